@@ -1,0 +1,132 @@
+"""Skills written in Python."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from hatch_skills._model.errors import InvalidValueError
+from hatch_skills._model.files import MemoryFiles
+from hatch_skills._model.names import SKILL_FILE, case_blind, name_fault, stays_inside
+from hatch_skills._model.skill import Skill
+from hatch_skills._model.text import with_lf
+
+_MAX_METADATA_DEPTH = 30
+
+
+def create_skill(
+    *,
+    name: str,
+    description: str,
+    instructions: str,
+    references: Mapping[str, str] | None = None,
+    files: Mapping[str, str | bytes] | None = None,
+    license: str | None = None,
+    compatibility: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
+    allowed_tools: str | Iterable[str] | None = None,
+) -> Skill:
+    """Make a skill from values, for a config or a module in a skills folder.
+
+    `description` says when to use the skill. `references` maps file names under `references/` to
+    text, and `files` maps any other relative paths to their content. A bad value raises
+    `SkillError`.
+    """
+    # Imported here so that its patterns are not compiled when a program only loads a bundle.
+    from hatch_skills._model.render import render_skill_file
+
+    caller = sys._getframe(1)
+    origin = f"create_skill() at {caller.f_code.co_filename}:{caller.f_lineno}"
+    try:
+        header = _header(name, description, license, compatibility, metadata, allowed_tools)
+        body = with_lf(_text("instructions", instructions)).strip()
+        contents = _contents(references, files)
+    except ValueError as error:
+        raise InvalidValueError(f"{origin}: {error}.") from None
+    contents[SKILL_FILE] = render_skill_file(header, f"\n{body}\n")
+    return Skill(header, MemoryFiles(contents), origin)
+
+
+def _header(
+    name: object,
+    description: object,
+    license: object,
+    compatibility: object,
+    metadata: object,
+    allowed_tools: object,
+) -> dict[str, Any]:
+    header: dict[str, Any] = {
+        "name": _text("name", name),
+        "description": _text("description", description).strip(),
+    }
+    if fault := name_fault(header["name"]):
+        raise ValueError(f"the name {name!r} {fault}")
+    if not header["description"]:
+        raise ValueError("description is empty; say when to use the skill")
+    if isinstance(allowed_tools, Iterable) and not isinstance(allowed_tools, str | Mapping):
+        allowed_tools = " ".join(_text("each of allowed_tools", tool) for tool in allowed_tools)
+    optional = {"license": license, "compatibility": compatibility, "allowed-tools": allowed_tools}
+    for key, value in optional.items():
+        if value is not None and _text(key.replace("-", "_"), value).strip():
+            header[key] = str(value)
+    if entries := _mapping("metadata", metadata):
+        header["metadata"] = _metadata(entries, depth=0)
+    return header
+
+
+def _metadata(value: object, depth: int) -> Any:
+    if depth > _MAX_METADATA_DEPTH:
+        raise ValueError(f"metadata is nested more than {_MAX_METADATA_DEPTH} levels deep")
+    if isinstance(value, Mapping):
+        return {
+            _text("each key of metadata", key): _metadata(item, depth + 1)
+            for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [_metadata(item, depth + 1) for item in value]
+    return _text("each value of metadata", value)
+
+
+def _contents(references: object, files: object) -> dict[str, bytes]:
+    entries: list[tuple[str, bytes]] = []
+    for file_name, text in _mapping("references", references).items():
+        if "/" in _text("each key of references", file_name):
+            raise ValueError(f"the reference {file_name!r} is a path; pass it in `files`")
+        entries.append((f"references/{file_name}", _text(f"{file_name!r}", text).encode()))
+    for path, content in _mapping("files", files).items():
+        data = content if isinstance(content, bytes) else _text(f"{path!r}", content).encode()
+        entries.append((_text("each key of files", path), data))
+    _check_paths([path for path, _ in entries])
+    return dict(entries)
+
+
+def _check_paths(paths: list[str]) -> None:
+    taken = {case_blind(SKILL_FILE): SKILL_FILE}
+    for path in paths:
+        if not stays_inside(path) or "\\" in path or path[1:2] == ":":
+            raise ValueError(f"{path!r} must be a relative path inside the skill, with slashes")
+        if other := taken.get(case_blind(path)):
+            raise ValueError(f"{path!r} and {other!r} would be the same file")
+        taken[case_blind(path)] = path
+    for path in paths:
+        folder = path
+        while folder := folder.rpartition("/")[0]:
+            if other := taken.get(case_blind(folder)):
+                raise ValueError(f"{other!r} is a file, so {path!r} cannot lie inside it")
+
+
+def _mapping(what: str, value: object) -> Mapping[Any, Any]:
+    if value is None:
+        return {}
+    if not isinstance(value, Mapping):
+        raise ValueError(f"{what} must be a mapping, not {type(value).__name__}")
+    return value
+
+
+def _text(what: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"{what} must be a string, not {type(value).__name__}")
+    # A plain copy, because a subclass such as an enum may print as something else.
+    text = value.encode("utf-8", "replace").decode()
+    if "\0" in text or text != value:
+        raise ValueError(f"{what} must be text, without NUL or lone surrogates")
+    return text

@@ -1,0 +1,133 @@
+"""`skills-manifest.json`: the only contract between the build and the reader."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from hatch_skills._model.errors import SkillError
+from hatch_skills._model.files import FileInfo
+from hatch_skills._model.names import SKILL_FILE, stays_inside
+
+MANIFEST_NAME = "skills-manifest.json"
+FORMAT = 1
+
+# One skill, as docs/manifest.schema.json describes it. Entries stay the dicts that `json` made,
+# because start-up has no time to copy thousands of them.
+Entry = dict[str, Any]
+
+_OPTIONAL_FIELDS = {"license": str, "compatibility": str, "allowed-tools": str, "metadata": dict}
+_PATH_CHARACTERS = frozenset("/\\.:\0")
+
+
+class Manifest(NamedTuple):
+    root: str
+    entries: list[Entry]
+
+
+def markdown_entry(
+    kind: str, source: str, frontmatter: Mapping[str, Any], files: Mapping[str, FileInfo]
+) -> Entry:
+    listed = {
+        path: {"size": info.size, "sha256": info.sha256}
+        | ({"executable": True} if info.executable else {})
+        for path, info in files.items()
+    }
+    return {
+        "name": frontmatter["name"],
+        "kind": kind,
+        "source": source,
+        "frontmatter": frontmatter,
+        "files": listed,
+    }
+
+
+def module_entry(source: str, module: str, literals: Mapping[str, str]) -> Entry:
+    name = {"name": literals["name"]} if "name" in literals else {}
+    return {**name, "kind": "module", "source": source, "module": module, "frontmatter": literals}
+
+
+def dump(distribution: str, version: str, root: str, entries: Iterable[Entry]) -> bytes:
+    """The manifest, with one skill a line so that it is compact and still diffs well."""
+    encode = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
+    ordered = sorted(entries, key=lambda entry: (entry.get("name", ""), entry["source"]))
+    head = {"distribution": {"name": distribution, "version": version}, "format": FORMAT}
+    skills = ",\n".join(map(encode, ordered))
+    return f'{encode(head | {"root": root})[:-1]},"skills":[\n{skills}\n]}}\n'.encode()
+
+
+def parse(data: bytes, package: str) -> Manifest:
+    """Read a manifest. The lists of files are checked later, by `listing`."""
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise damaged(package, f"it is not valid JSON ({error})") from None
+    version = document.get("format") if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise damaged(package, "it has no format number")
+    if version > FORMAT:
+        raise SkillError(
+            f"The {MANIFEST_NAME} of package {package!r} has format {version}, and this reader "
+            f"knows formats up to {FORMAT}: upgrade hatch-skills."
+        )
+    root, entries = document.get("root"), document.get("skills")
+    if not isinstance(root, str) or not stays_inside(root):
+        raise damaged(package, "its root is not a folder inside the package")
+    if not isinstance(entries, list):
+        raise damaged(package, "it has no list of skills")
+    for number, entry in enumerate(entries, 1):
+        if not _is_sound(entry):
+            raise damaged(package, f"skill number {number} lacks a field or has a wrong one")
+    return Manifest(root, entries)
+
+
+def listing(entry: Entry, package: str) -> dict[str, FileInfo]:
+    """The files of a Markdown skill."""
+    files = {}
+    for path, info in entry["files"].items():
+        if not stays_inside(path):
+            raise damaged(package, f"the path {path!r} leads out of skill {entry['name']!r}")
+        match info:
+            case {"size": int(size), "sha256": str(digest)} if size >= 0 and len(digest) == 64:
+                files[path] = FileInfo(size, info.get("executable") is True, digest)
+            case _:
+                raise damaged(package, f"{path!r} of {entry['name']!r} lacks a size or a digest")
+    return files
+
+
+def damaged(package: str, cause: str) -> SkillError:
+    return SkillError(
+        f"The {MANIFEST_NAME} of package {package!r} is damaged: {cause}. Reinstall the package."
+    )
+
+
+def _is_sound(entry: Any) -> bool:
+    try:
+        header = entry["frontmatter"]
+        if type(header) is not dict or type(entry["source"]) is not str:
+            return False
+        if entry["kind"] == "module":
+            return _is_one_name(entry["module"]) and all(
+                type(header.get(key, "")) is str for key in ("name", "description")
+            )
+        return (
+            entry["kind"] in ("flat", "packaged")
+            and _is_one_name(entry["name"])
+            and header["name"] == entry["name"]
+            and type(header["description"]) is str
+            and type(entry["files"]) is dict
+            and SKILL_FILE in entry["files"]
+            and (len(header) == 2 or _has_sound_options(header))
+        )
+    except (KeyError, TypeError):
+        return False
+
+
+def _has_sound_options(header: dict[str, Any]) -> bool:
+    for key, kind in _OPTIONAL_FIELDS.items():
+        if key in header and type(header[key]) is not kind:
+            return False
+    return True
+
+
+def _is_one_name(name: object) -> bool:
+    return type(name) is str and name != "" and _PATH_CHARACTERS.isdisjoint(name)

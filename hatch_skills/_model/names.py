@@ -1,0 +1,82 @@
+"""The form of skill names, tool lists and file paths."""
+
+import os
+import re
+import sys
+
+SKILL_FILE = "SKILL.md"
+MAX_NAME_LENGTH = 64
+MAX_DESCRIPTION_LENGTH = 1024
+MAX_COMPATIBILITY_LENGTH = 500
+_MAX_FOLDER_BYTES = 255
+
+_OS_SPELLS_UTF8 = sys.getfilesystemencoding() == "utf-8"
+
+
+def normalize_name(name: str) -> str:
+    """The Agent Skills form of a name: lower-case words of any script, joined by hyphens."""
+    if name.isascii():
+        return re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")
+
+    from unicodedata import category, normalize
+
+    # Lower-casing can undo the normal form, so normalise on both sides of it.
+    folded = normalize("NFKC", normalize("NFKC", name).lower())
+    kept = "".join(char if category(char)[0] in "LMN" else " " for char in folded)
+    return "-".join(kept.split())
+
+
+def name_fault(name: str) -> str | None:
+    """Why this is not a skill's name, or None if it is one."""
+    normal = normalize_name(name)
+    if not normal:
+        return "has no letter or digit"
+    if len(normal) > MAX_NAME_LENGTH:
+        return f"has {len(normal)} characters, over the limit of {MAX_NAME_LENGTH}"
+    if len(normal.encode()) > _MAX_FOLDER_BYTES:
+        return f"is over the limit of {_MAX_FOLDER_BYTES} bytes for a folder name"
+    if name != normal:
+        return f"is not lower-case words joined by hyphens, like {normal!r}"
+    return None
+
+
+def split_tools(text: str) -> tuple[str, ...]:
+    """Split `allowed-tools` at commas and spaces, except within a tool's parentheses."""
+    tools: list[str] = []
+    start = depth = 0
+    for mark in re.finditer(r"\s*+\(|\)|[\s,]+", text):
+        if mark[0].endswith("("):
+            depth += 1
+        elif mark[0] == ")":
+            depth = max(depth - 1, 0)
+        elif not depth:
+            tools.append(text[start : mark.start()])
+            start = mark.end()
+    return tuple(filter(None, [*tools, text[start:]]))
+
+
+def stays_inside(path: str) -> bool:
+    """Whether a slash-separated path names something below the folder that it is joined to."""
+    if "\0" in path or (os.name == "nt" and (":" in path or "\\" in path)):
+        return False
+    return all(part not in ("", ".", "..") for part in path.split("/"))
+
+
+def case_blind(path: str) -> str:
+    """Equal for two paths that are one file on macOS or Windows."""
+    if path.isascii():
+        return path.lower()
+
+    from unicodedata import normalize
+
+    return normalize("NFC", path.lower())
+
+
+def from_os(name: str) -> str:
+    """A file name as text. Names on disk are UTF-8 even where the locale is not."""
+    return name if _OS_SPELLS_UTF8 else os.fsencode(name).decode("utf-8", "surrogateescape")
+
+
+def to_os(name: str) -> str:
+    """The reverse of `from_os`."""
+    return name if _OS_SPELLS_UTF8 else os.fsdecode(name.encode("utf-8", "surrogateescape"))

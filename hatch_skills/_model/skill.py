@@ -1,0 +1,214 @@
+"""The one type that every skill has, wherever it came from."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from types import MappingProxyType
+from typing import IO, Any
+
+from hatch_skills._model.errors import SkillError, UnknownFileError, did_you_mean
+from hatch_skills._model.files import FileInfo, FileSource, MemoryFiles, measure
+from hatch_skills._model.names import SKILL_FILE, split_tools
+from hatch_skills._model.text import decode, is_text, with_lf
+
+
+class Skill:
+    """Guidance that a model loads when it is relevant. Immutable, and safe across threads.
+
+    Get one from `load_skills` or `create_skill`: the constructor is private.
+    """
+
+    __slots__ = ("_find_again", "_header", "_instructions", "_origin", "_references", "_source")
+
+    def __init__(
+        self,
+        header: dict[str, Any],
+        source: FileSource,
+        origin: str,
+        find_again: "Callable[[str], Skill] | None" = None,
+    ) -> None:
+        self._header = header
+        self._source = source
+        self._origin = origin
+        self._find_again = find_again
+        # Two threads may both fill these; they compute the same value.
+        self._instructions: str | None = None
+        self._references: Mapping[str, str] | None = None
+
+    @property
+    def name(self) -> str:
+        name: str = self._header["name"]
+        return name
+
+    @property
+    def description(self) -> str:
+        """When to use the skill."""
+        description: str = self._header["description"]
+        return description
+
+    @property
+    def instructions(self) -> str:
+        """The body of `SKILL.md`, trimmed, with LF line ends."""
+        if self._instructions is None:
+            self._instructions = read_body(self).strip()
+        return self._instructions
+
+    @property
+    def references(self) -> Mapping[str, str]:
+        """The text files directly under `references/`, by file name."""
+        if self._references is None:
+            self._references = MappingProxyType(
+                {
+                    path.removeprefix("references/"): self.read_text(path)
+                    for path in self.files
+                    if path.rpartition("/")[0] == "references" and holds_text(self, path)
+                }
+            )
+        return self._references
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The sorted paths of every file but `SKILL.md`."""
+        return tuple(sorted(path for path in self._source.listing() if path != SKILL_FILE))
+
+    @property
+    def frontmatter(self) -> Mapping[str, Any]:
+        """The whole header, keys outside the specification included."""
+        header: Mapping[str, Any] = _read_only(self._header)
+        return header
+
+    @property
+    def metadata(self) -> Mapping[str, Any]:
+        metadata: Mapping[str, Any] = _read_only(self._header.get("metadata", {}))
+        return metadata
+
+    @property
+    def license(self) -> str | None:
+        return self._header.get("license")
+
+    @property
+    def compatibility(self) -> str | None:
+        return self._header.get("compatibility")
+
+    @property
+    def allowed_tools(self) -> tuple[str, ...]:
+        return split_tools(self._header.get("allowed-tools", ""))
+
+    @property
+    def origin(self) -> str:
+        """Where the skill came from, for people to read."""
+        return self._origin
+
+    def read_bytes(self, path: str) -> bytes:
+        """The content of `SKILL.md` or of one of `files`."""
+        with open_file(self, path) as stream:
+            return stream.read()
+
+    def read_text(self, path: str) -> str:
+        """Like `read_bytes`, decoded. Line ends stay as they are."""
+        try:
+            return decode(self.read_bytes(path))
+        except UnicodeDecodeError:
+            raise SkillError(
+                f"{path!r} of {describe(self)} is not UTF-8 or UTF-16 text. Use read_bytes()."
+            ) from None
+
+    def __repr__(self) -> str:
+        return f"<Skill {self.name!r} from {self._origin}>"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Skill):
+            return NotImplemented
+        return self is other or (
+            (self._header, self.files) == (other._header, other.files)
+            and self.instructions == other.instructions
+            and all(digest_of(self, path) == digest_of(other, path) for path in self.files)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.description))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._find_again is not None:
+            return self._find_again, (self.name,)
+        listing = self._source.listing()
+        contents = {path: self.read_bytes(path) for path in listing}
+        executable = frozenset(path for path, info in listing.items() if info.executable)
+        return Skill, (self._header, MemoryFiles(contents, executable), self._origin)
+
+
+# The rest of the package needs more of a skill than users do. These functions give it that
+# without widening the public class.
+
+
+def header_of(skill: Skill) -> dict[str, Any]:
+    return skill._header
+
+
+def source_of(skill: Skill) -> FileSource:
+    return skill._source
+
+
+def listing_of(skill: Skill) -> Mapping[str, FileInfo]:
+    return skill._source.listing()
+
+
+def describe(skill: Skill) -> str:
+    return f"skill {skill.name!r} from {skill.origin}"
+
+
+def is_for_models(skill: Skill) -> bool:
+    flag = skill._header.get("disable-model-invocation")
+    return flag is None or str(flag).lower() not in ("true", "yes", "on")
+
+
+def read_body(skill: Skill) -> str:
+    """Everything below the header, untrimmed."""
+    # A checked header holds no `---`, so finding its end takes no YAML parser.
+    parts = with_lf(skill.read_text(SKILL_FILE)).split("---", 2)
+    if len(parts) < 3 or parts[0]:
+        raise SkillError(f"{SKILL_FILE} of {describe(skill)} has lost its header. Reinstall it.")
+    return parts[2].removeprefix("\n")
+
+
+@contextmanager
+def open_file(skill: Skill, path: str) -> Iterator[IO[bytes]]:
+    """Open a listed file. A failure to open or read it is a `SkillError`."""
+    listing = listing_of(skill)
+    if not isinstance(path, str) or path not in listing:
+        hint = did_you_mean(str(path), listing)
+        raise UnknownFileError(f"The {describe(skill)} has no file {path!r}.{hint}")
+    try:
+        with skill._source.open(path) as stream:
+            yield stream
+    except SkillError:
+        raise
+    # Folders, zips and their decompressors share no narrower base class.
+    except Exception as error:
+        missing = isinstance(error, FileNotFoundError | KeyError)
+        cause = "the file is missing" if missing else str(error)
+        raise SkillError(
+            f"Cannot read {path!r} of {describe(skill)}: {cause}. "
+            "Restore the file, or reinstall the package."
+        ) from error
+
+
+def holds_text(skill: Skill, path: str) -> bool:
+    with open_file(skill, path) as stream:
+        return is_text(stream)
+
+
+def digest_of(skill: Skill, path: str) -> str:
+    """A file's SHA-256: the manifest's if there is one."""
+    if recorded := listing_of(skill)[path].sha256:
+        return recorded
+    with open_file(skill, path) as stream:
+        return measure(stream)[1]
+
+
+def _read_only(value: Any) -> Any:
+    """A view that equals the value and cannot change it."""
+    if isinstance(value, dict):
+        return MappingProxyType({key: _read_only(item) for key, item in value.items()})
+    if isinstance(value, list):
+        return [_read_only(item) for item in value]
+    return value

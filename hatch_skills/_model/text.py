@@ -1,0 +1,55 @@
+"""Bytes to text, and text made safe to show."""
+
+import codecs
+import re
+from typing import IO
+
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_CHUNK = 1 << 16
+
+# Controls, line separators, direction overrides, surrogates and the two non-characters.
+_UNPRINTABLE = "[\x00-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+
+
+def encoding_of(start: bytes) -> str:
+    """The codec for a file that starts with these bytes. Both drop the byte order mark."""
+    return "utf-16" if start.startswith(_UTF16_MARKS) else "utf-8-sig"
+
+
+def decode(data: bytes) -> str:
+    """Read UTF-8, or UTF-16 with a byte order mark. Raises `UnicodeDecodeError` on all else."""
+    text = data.decode(encoding_of(data))
+    if "\0" in text:
+        position = max(data.find(b"\0\0" if data.startswith(_UTF16_MARKS) else b"\0"), 0)
+        raise UnicodeDecodeError("utf-8", data, position, position + 1, "text holds no NUL")
+    return text
+
+
+def is_text(stream: IO[bytes]) -> bool:
+    """Whether `decode` would accept the stream, without holding it in memory."""
+    chunk = stream.read(_CHUNK)
+    decoder = codecs.getincrementaldecoder("utf-16" if chunk[:2] in _UTF16_MARKS else "utf-8")()
+    try:
+        while chunk:
+            if "\0" in decoder.decode(chunk):
+                return False
+            chunk = stream.read(_CHUNK)
+        decoder.decode(b"", final=True)
+    except UnicodeError:
+        return False
+    return True
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def printable(text: str) -> str:
+    """One line in which nothing can steer a terminal or break XML: such characters are spelled."""
+    if text.isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
