@@ -1,0 +1,29 @@
+"""From folders to checked skills. It returns data, prints nothing and runs no author's code."""
+
+from hatch_skills._discovery.clashes import PATH_CLASH
+from hatch_skills._discovery.discover import (
+    discover_checkout,
+    discover_package,
+    discover_path,
+    discover_project,
+    discover_project_at,
+)
+from hatch_skills._discovery.found import Bundle, MarkdownSkill, ModuleSkill, Report, SourceFile
+from hatch_skills._discovery.junk import is_secret
+from hatch_skills._discovery.project import project_of_build
+
+__all__ = [
+    "PATH_CLASH",
+    "Bundle",
+    "MarkdownSkill",
+    "ModuleSkill",
+    "Report",
+    "SourceFile",
+    "discover_checkout",
+    "discover_package",
+    "discover_path",
+    "discover_project",
+    "discover_project_at",
+    "is_secret",
+    "project_of_build",
+]

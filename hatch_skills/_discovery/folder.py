@@ -1,0 +1,173 @@
+"""Sorts the entries of a skills folder into skills, modules and other files."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+from hatch_skills._discovery import limits
+from hatch_skills._discovery.checks import Draft, check
+from hatch_skills._discovery.document import declares_description
+from hatch_skills._discovery.found import Contents, SourceFile
+from hatch_skills._discovery.markdown import read_skill
+from hatch_skills._discovery.modules import read_module
+from hatch_skills._discovery.requirements import Dependencies
+from hatch_skills._discovery.walk import Directory, Listing, Walker
+from hatch_skills._model.names import from_os
+from hatch_skills._model.problems import Code, FatalProblemError, Problem
+
+MISPLACED = Code("error", "misplaced-skill-file")
+EMPTY_FOLDER = Code("warning", "empty-folder")
+HIDDEN_SKILL = Code("warning", "hidden-skill")
+
+_PRIVATE = ("_", ".")
+_TEST_MODULE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
+_DOCUMENTS = "README|LICEN[CS]E|CHANGELOG|CONTRIBUTING|AGENTS|CLAUDE"
+# README.md and readme.zh-CN.md, and LICENSE-MIT.md, but not license-check.md.
+_PROJECT_DOCUMENT = re.compile(rf"(?i:(?:{_DOCUMENTS})(?:\..+)?)|(?:{_DOCUMENTS})[-_].+")
+
+
+class Rules(NamedTuple):
+    """What a project says about its skills folders. The defaults suit a folder on its own."""
+
+    excludes: Callable[[str], bool] | None = None
+    selects: Callable[[str], bool] | None = None
+    dependencies: Dependencies | None = None
+
+
+class Reader(AbstractContextManager["Reader"]):
+    """Reads folders and files into `contents`.
+
+    Within `with reader:`, a fatal problem is recorded and ends only that block.
+    """
+
+    def __init__(self, rules: Rules) -> None:
+        self._walker = Walker(rules.excludes, rules.selects)
+        self._dependencies = rules.dependencies
+        self._problems: list[Problem] = []
+        self.contents = Contents()
+
+    def problems(self) -> list[Problem]:
+        return [*self._problems, *self._walker.problems()]
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, FatalProblemError):
+            self._problems.append(error.problem)
+        return isinstance(error, FatalProblemError)
+
+    def read_skills_folder(self, folder: Directory) -> None:
+        with self:
+            self._read_top(self._walker.listing(folder))
+
+    def read_skill_or_folder(self, folder: Directory) -> None:
+        with self:
+            listing = self._walker.listing(folder)
+            if entry := _skill_file_in(listing):
+                self._read_packaged(folder, listing, entry)
+            else:
+                self._read_top(listing)
+
+    def read_flat(self, file: SourceFile, stem: str) -> None:
+        with self:
+            self._add(*read_skill("flat", stem, file, {}))
+
+    def _read_top(self, listing: Listing) -> None:
+        for name, file in listing.files.items():
+            with self:
+                self._read_top_file(name, file)
+        self._warn_of_empty(self._search_below(listing, hidden=False)[1])
+
+    def _read_top_file(self, name: str, file: SourceFile) -> None:
+        stem, suffix = os.path.splitext(name)
+        if name.startswith(_PRIVATE):
+            self.contents.extras.append((name, file))
+        elif name.lower() == "skill.md":
+            folder = file.shown.removesuffix(name)
+            self._problems.append(
+                MISPLACED(
+                    file.shown,
+                    "a SKILL.md directly in the skills folder has no folder to name it",
+                    f"move it, with its files, to {folder}<name>/SKILL.md",
+                )
+            )
+        elif suffix.lower() == ".md" and (
+            not _PROJECT_DOCUMENT.fullmatch(stem) or declares_description(file)
+        ):
+            self.read_flat(file, stem)
+        elif suffix == ".py" and not _TEST_MODULE.fullmatch(name):
+            module, problems = read_module(stem, file)
+            self.contents.modules.append(module)
+            self._problems += problems
+        else:
+            self.contents.extras.append((name, file))
+
+    def _search_below(self, listing: Listing, hidden: bool) -> tuple[bool, list[Directory]]:
+        """Whether any folder of the listing holds a skill, and those that should but do not."""
+        any_skill, empty = False, []
+        for name, directory in listing.directories.items():
+            is_hidden = hidden or name.startswith(_PRIVATE)
+            extras_before = len(self.contents.extras)
+            if self._search(directory, is_hidden):
+                any_skill = True
+            elif not is_hidden and len(self.contents.extras) > extras_before:
+                empty.append(directory)
+        return any_skill, empty
+
+    def _search(self, directory: Directory, hidden: bool) -> bool:
+        """Read a skill or a category. False if it holds no skill and nothing said so yet."""
+        with self:
+            if directory.inner.count("/") > limits.FOLDER_LEVELS:
+                cause = f"it is over the limit of {limits.FOLDER_LEVELS} folders deep"
+                raise FatalProblemError(limits.LIMIT(directory.shown, cause, "flatten the tree"))
+            listing = self._walker.listing(directory)
+            entry = _skill_file_in(listing)
+            if entry and hidden:
+                self._problems.append(_hidden_skill(directory))
+            elif entry:
+                self._read_packaged(directory, listing, entry)
+            else:
+                return self._read_category(directory, listing, hidden)
+        return True
+
+    def _read_category(self, directory: Directory, listing: Listing, hidden: bool) -> bool:
+        self.contents.extras += (
+            (directory.inner + name, file) for name, file in listing.files.items()
+        )
+        any_skill, empty = self._search_below(listing, hidden)
+        if any_skill:
+            self._warn_of_empty(empty)
+        return any_skill or "skill.md" in map(str.lower, listing.left_out)
+
+    def _read_packaged(self, directory: Directory, listing: Listing, entry: str) -> None:
+        resources = self._walker.skill_tree(directory, listing)
+        folder_name = from_os(os.path.basename(directory.path))
+        self._add(*read_skill("packaged", folder_name, resources.pop(entry), resources))
+
+    def _add(self, draft: Draft, problems: list[Problem]) -> None:
+        self.contents.skills.append(draft.skill)
+        self._problems += problems
+        self._problems += check(draft._replace(dependencies=self._dependencies))
+
+    def _warn_of_empty(self, directories: list[Directory]) -> None:
+        self._problems += (
+            EMPTY_FOLDER(
+                directory.shown,
+                "the folder holds no SKILL.md, so its files ship but are not skills",
+                "name a skill's main file SKILL.md; for shared files, start the folder's name "
+                "with an underscore",
+            )
+            for directory in directories
+        )
+
+
+def _skill_file_in(listing: Listing) -> str | None:
+    return next((name for name in listing.files if name.lower() == "skill.md"), None)
+
+
+def _hidden_skill(directory: Directory) -> Problem:
+    return HIDDEN_SKILL(
+        directory.shown,
+        "this skill is left out, because a folder's name starts with `_` or `.`",
+        "rename the folder to ship it, or add it to the hook's `exclude`",
+    )

@@ -1,0 +1,85 @@
+"""What discovery finds."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from hatch_skills._model.problems import Problem, counted, errors_in, tally
+
+
+class SourceFile(NamedTuple):
+    path: str
+    """Absolute, as the operating system spells it."""
+    shown: str
+    """As configured, with slashes and links unresolved: relative to the project in a build."""
+    size: int
+    modified_ns: int
+    executable: bool
+
+
+class MarkdownSkill(NamedTuple):
+    kind: Literal["flat", "packaged"]
+    name: str
+    frontmatter: dict[str, Any]
+    file: SourceFile
+    content: bytes
+    """The `SKILL.md` that ships."""
+    rewritten: bool
+    """Whether `content` differs from the author's file."""
+    resources: dict[str, SourceFile]
+    """Every other file, by its path inside the skill."""
+
+
+class ModuleSkill(NamedTuple):
+    stem: str
+    literals: dict[str, str]
+    """The name and the description, as far as they are known without running the module."""
+    file: SourceFile
+
+    @property
+    def name(self) -> str | None:
+        return self.literals.get("name")
+
+
+@dataclass
+class Contents:
+    """Everything that ships from one or more skills folders."""
+
+    skills: list[MarkdownSkill] = field(default_factory=list)
+    modules: list[ModuleSkill] = field(default_factory=list)
+    extras: list[tuple[str, SourceFile]] = field(default_factory=list)
+    """Files that are not skills, each with its path inside the skills folder."""
+
+    def source_files(self) -> list[SourceFile]:
+        files = [module.file for module in self.modules] + [file for _, file in self.extras]
+        for skill in self.skills:
+            files += [skill.file, *skill.resources.values()]
+        return files
+
+
+class Bundle(NamedTuple):
+    """The skills of one package."""
+
+    package: str
+    folders: list[str]
+    """Absolute, links unresolved."""
+    target: str
+    contents: Contents
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.contents.skills or self.contents.modules)
+
+
+class Report(NamedTuple):
+    bundles: list[Bundle]
+    problems: list[Problem]
+    strict: bool = False
+
+    @property
+    def fails(self) -> bool:
+        return bool(self.problems if self.strict else errors_in(self.problems))
+
+    def summary(self) -> str:
+        count = sum(len(each.contents.skills) + len(each.contents.modules) for each in self.bundles)
+        because = " (strict: warnings count as errors)" if self.strict and self.problems else ""
+        return f"{counted(count, 'skill')}, {tally(self.problems)}{because}"

@@ -1,0 +1,246 @@
+"""Lists the files under a skills folder that may ship, and says why the others may not."""
+
+import os
+import posixpath
+import re
+import stat
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from hatch_skills._discovery import limits
+from hatch_skills._discovery.found import SourceFile
+from hatch_skills._discovery.junk import is_environment, is_junk, is_secret
+from hatch_skills._model.names import case_blind, from_os
+from hatch_skills._model.problems import Code, FatalProblemError, Problem
+
+SYMLINK = Code("warning", "symlink")
+SPECIAL_FILE = Code("warning", "special-file")
+SECRET = Code("warning", "secret-file")
+NOT_SELECTED = Code("warning", "not-selected")
+WINDOWS_NAME = Code("warning", "windows-name")
+UNREADABLE = Code("error", "unreadable")
+FILE_NAME = Code("error", "file-name")
+CASE_CLASH = Code("error", "case-clash")
+
+_NOT_ON_WINDOWS = re.compile(
+    r'[<>:"|?*\\\x00-\x1f]|[. ]\Z|\A(?:con|prn|aux|nul|com[1-9]|lpt[1-9]) *(?:\.|\Z)', re.IGNORECASE
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_EXAMPLES_SHOWN = 5
+
+
+class Directory(NamedTuple):
+    path: str
+    shown: str
+    inner: str = ""
+    """Its path inside the skills folder, with a final slash unless it is that folder."""
+
+
+class Listing(NamedTuple):
+    files: dict[str, SourceFile]
+    directories: dict[str, Directory]
+    left_out: list[str]
+
+
+class Walker:
+    """Lists directories, and collects the problems of what it leaves out.
+
+    `excludes` takes a path inside the skills folder, and `selects` a path as it is shown.
+    """
+
+    def __init__(
+        self, excludes: Callable[[str], bool] | None, selects: Callable[[str], bool] | None
+    ) -> None:
+        self._excludes = excludes
+        self._selects = selects
+        self._problems: list[Problem] = []
+        self._unselected: list[str] = []
+        self._shipping_directories: set[str] = set()
+
+    def problems(self) -> list[Problem]:
+        return [*self._problems, *self._selection_problems()]
+
+    def listing(self, directory: Directory) -> Listing:
+        listing = Listing({}, {}, [])
+        try:
+            with os.scandir(directory.path) as scan:
+                entries = sorted(scan, key=lambda entry: entry.name)
+        except OSError as error:
+            raise FatalProblemError(unreadable(directory.shown, error)) from None
+        spellings: dict[str, str] = {}
+        for entry in entries:
+            name = from_os(entry.name)
+            if is_junk(name):
+                continue
+            found = self._admit(entry, name, directory)
+            if found is None or not self._has_usable_name(name, found.shown, spellings):
+                listing.left_out.append(name)
+            elif isinstance(found, Directory):
+                listing.directories[name] = found
+            else:
+                listing.files[name] = found
+        if listing.files:
+            self._shipping_directories.add(directory.shown)
+        return listing
+
+    def skill_tree(self, top: Directory, listing: Listing) -> dict[str, SourceFile]:
+        """Every file of a packaged skill, by its path inside the skill."""
+        files: dict[str, SourceFile] = {}
+        size = 0
+        pending = [("", listing)]
+        while pending:
+            prefix, listing = pending.pop()
+            for name, file in listing.files.items():
+                files[prefix + name] = file
+                size += file.size
+            if len(files) > limits.SKILL_FILES:
+                raise _too_big(top, f"{limits.SKILL_FILES:,} files")
+            if size > limits.SKILL_BYTES:
+                raise _too_big(top, f"{limits.SKILL_BYTES >> 30} GiB")
+            if listing.directories and prefix.count("/") >= limits.FOLDER_LEVELS:
+                raise _too_big(top, f"{limits.FOLDER_LEVELS} folders deep")
+            for name, directory in listing.directories.items():
+                pending.append((f"{prefix}{name}/", self.listing(directory)))
+        return files
+
+    def _admit(
+        self, entry: os.DirEntry[str], name: str, parent: Directory
+    ) -> SourceFile | Directory | None:
+        shown, inner = f"{parent.shown}/{name}", parent.inner + name
+        if self._excludes and self._excludes(f"{inner}/" if os.path.isdir(entry.path) else inner):
+            return None
+        try:
+            status = entry.stat(follow_symlinks=False)
+        except OSError as error:
+            self._problems.append(unreadable(shown, error))
+            return None
+        is_directory = stat.S_ISDIR(status.st_mode)
+        if is_directory and is_environment(entry.path):
+            return None
+        if problem := _reason_to_withhold(name, shown, status):
+            self._problems.append(problem)
+        elif is_directory:
+            return Directory(entry.path, shown, f"{inner}/")
+        elif self._selects and not self._selects(shown):
+            self._unselected.append(shown)
+        elif not os.access(entry.path, os.R_OK):
+            self._problems.append(unreadable(shown, PermissionError(0, "Permission denied")))
+        else:
+            return source_file(entry.path, shown, status)
+        return None
+
+    def _has_usable_name(self, name: str, shown: str, spellings: dict[str, str]) -> bool:
+        if not name.isascii() and _SURROGATE.search(name):
+            self._problems.append(FILE_NAME(shown, "the name is not valid UTF-8", "rename it"))
+            return False
+        if (other := spellings.setdefault(case_blind(name), shown)) != shown:
+            self._problems.append(case_clash(shown, other))
+            return False
+        if not fits_windows(name):
+            self._problems.append(
+                WINDOWS_NAME(
+                    shown,
+                    "Windows cannot hold a file of this name, so the wheel will not install there",
+                    'rename it: no <>:"|?*\\, no final dot or space, no device name such as aux',
+                )
+            )
+        return True
+
+    def _selection_problems(self) -> Iterator[Problem]:
+        """One warning for each file, or for a whole folder of which nothing is left."""
+        if not self._unselected:
+            return
+        shipping = {above for each in self._shipping_directories for above in _lineage(each)}
+        groups: dict[str, list[str]] = {}
+        for shown in self._unselected:
+            dropped = [each for each in _lineage(shown) if each not in shipping]
+            groups.setdefault(dropped[-1] if shipping else dropped[1], []).append(shown)
+        for top, members in groups.items():
+            place, what = (members[0], "this file") if len(members) == 1 else (top, _some(members))
+            yield NOT_SELECTED(
+                place,
+                f"Hatch's file selection (.gitignore or `exclude`) leaves out {what}",
+                f'to ship it, add "/{place}" to `artifacts` in [tool.hatch.build]; '
+                "if not, add it to the hook's `exclude`",
+            )
+
+
+def source_file(path: str, shown: str, status: os.stat_result) -> SourceFile:
+    executable = bool(status.st_mode & stat.S_IXUSR)
+    return SourceFile(path, shown, status.st_size, status.st_mtime_ns, executable)
+
+
+def read_at_most(file: SourceFile, size: int) -> bytes:
+    try:
+        with open(file.path, "rb") as stream:
+            # Asking for a large size would allocate all of it.
+            return stream.read(min(size, file.size + 1))
+    except OSError as error:
+        raise FatalProblemError(unreadable(file.shown, error)) from None
+
+
+def fits_windows(name: str) -> bool:
+    return _NOT_ON_WINDOWS.search(name) is None
+
+
+def unreadable(shown: str, error: OSError) -> Problem:
+    return UNREADABLE(
+        shown, f"it cannot be read: {error.strerror or error}", "make it readable, or exclude it"
+    )
+
+
+def case_clash(shown: str, other: str) -> Problem:
+    return CASE_CLASH(
+        shown,
+        f"it differs from {other} only in letter case or Unicode form, "
+        "so one would replace the other on macOS and Windows",
+        "rename one of them",
+    )
+
+
+def _reason_to_withhold(name: str, shown: str, status: os.stat_result) -> Problem | None:
+    if is_secret(name):
+        return SECRET(
+            shown,
+            "it may hold secrets, so it is left out",
+            "move it out of the skills folder, or rename it to .env.example if it is a template",
+        )
+    if stat.S_ISLNK(status.st_mode) or _is_junction(status):
+        return SYMLINK(
+            shown,
+            "symbolic links are never followed, so it is left out",
+            "replace the link with a copy, or add it to the hook's `exclude`",
+        )
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+        return SPECIAL_FILE(
+            shown,
+            "it is a socket, pipe or device, so it is left out",
+            "delete it, or add it to the hook's `exclude`",
+        )
+    return None
+
+
+def _is_junction(status: os.stat_result) -> bool:
+    """Windows' other kind of link to a folder."""
+    return os.name == "nt" and getattr(status, "st_reparse_tag", 0) == 0xA0000003
+
+
+def _too_big(skill: Directory, limit: str) -> FatalProblemError:
+    return FatalProblemError(
+        limits.LIMIT(
+            skill.shown,
+            f"the skill is over the limit of {limit}",
+            "move what the model does not need out of it, or list that in the hook's `exclude`",
+        )
+    )
+
+
+def _lineage(shown: str) -> Iterator[str]:
+    while shown.strip("/"):
+        yield shown
+        shown = posixpath.dirname(shown)
+
+
+def _some(paths: list[str]) -> str:
+    more = ", ..." if len(paths) > _EXAMPLES_SHOWN else ""
+    return f"all {len(paths):,} files here ({', '.join(paths[:_EXAMPLES_SHOWN])}{more})"
