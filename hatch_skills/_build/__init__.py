@@ -1,0 +1,1 @@
+"""From checked skills to a wheel or an sdist. The one place that alters a build."""
