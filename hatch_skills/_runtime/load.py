@@ -1,0 +1,116 @@
+"""Loads a package's skills and merges the config's into them."""
+
+import os
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from types import ModuleType
+from typing import Any, TypeAlias
+
+from hatch_skills._model.errors import InvalidValueError, NoSkillsError
+from hatch_skills._model.skill import Skill
+from hatch_skills._runtime import reader
+from hatch_skills._runtime.log import warn_once
+from hatch_skills._runtime.skillset import SkillSet, merged
+
+_Entry: TypeAlias = "Skill | SkillSet | str | os.PathLike[str]"
+_Config: TypeAlias = "_Entry | Iterable[_Entry] | None"
+
+_warned_of_function: set[ModuleType] = set()
+
+
+def load_skills(
+    package: str | ModuleType,
+    config: "_Config | Callable[..., _Config]" = None,
+    *,
+    context: object = None,
+    missing_ok: bool = False,
+) -> SkillSet:
+    """The skills that a package ships, merged with those of `config`.
+
+    `config` holds skills, skill sets, and paths to a Markdown file, a skill or a skills folder.
+    Where a name collides, config wins, with a warning. If `config` is a function, the package's
+    skills are ignored and its result is all there is; it gets `context` if it takes an argument.
+    With `missing_ok`, a package without skills is no error.
+    """
+    module = reader.resolve(package)
+    if not callable(config):
+        return _with_config(_package_skills(module, missing_ok), config)
+    result = _call_instead(config, context, module)
+    if isinstance(result, Awaitable):
+        getattr(result, "close", lambda: None)()
+        raise InvalidValueError("The config function is async: use `await aload_skills(...)`.")
+    return _with_config(SkillSet(), result)
+
+
+async def aload_skills(
+    package: str | ModuleType,
+    config: "_Config | Callable[..., _Config | Awaitable[_Config]]" = None,
+    *,
+    context: object = None,
+    missing_ok: bool = False,
+) -> SkillSet:
+    """Like `load_skills`, and awaits a config function that is async."""
+    if not callable(config):
+        return load_skills(package, config, missing_ok=missing_ok)
+    result = _call_instead(config, context, reader.resolve(package))
+    return _with_config(SkillSet(), await result if isinstance(result, Awaitable) else result)
+
+
+def _package_skills(module: ModuleType, missing_ok: bool) -> SkillSet:
+    try:
+        return reader.package_skills(module)
+    except NoSkillsError:
+        if missing_ok:
+            return SkillSet()
+        raise
+
+
+def _with_config(discovered: SkillSet, config: object) -> SkillSet:
+    return discovered if config is None else merged(discovered, _skills_in(config))
+
+
+def _skills_in(config: object) -> Iterator[Skill]:
+    # A dict would yield its keys, and bytes their numbers.
+    is_many = isinstance(config, Iterable) and not isinstance(config, str | bytes | Mapping)
+    for entry in config if is_many and isinstance(config, Iterable) else [config]:
+        if isinstance(entry, Skill):
+            yield entry
+        elif isinstance(entry, SkillSet):
+            yield from entry.values()
+        elif isinstance(entry, str | os.PathLike):
+            yield from SkillSet.from_path(entry).values()
+        else:
+            raise InvalidValueError(
+                f"The config holds a value of type {type(entry).__name__}. It can hold skills "
+                "from create_skill(), SkillSets and paths, or be a function that returns them."
+            )
+
+
+def _call_instead(function: Callable[..., Any], context: object, module: ModuleType) -> Any:
+    from inspect import signature
+
+    _warn_of_ignored_skills(module)
+    try:
+        parameters = signature(function).parameters.values()
+    except ValueError:  # Some built-in callables have no signature.
+        return function()
+    for parameter in parameters:
+        if parameter.kind < parameter.KEYWORD_ONLY:
+            return function(context)
+        if parameter.name == "context":
+            return function(context=context)
+    return function()
+
+
+def _warn_of_ignored_skills(module: ModuleType) -> None:
+    if module in _warned_of_function:
+        return
+    try:
+        found = reader.discover(module)
+    except NoSkillsError:
+        found = reader.Discovered([], {}, [])
+    if count := len(found.markdown_skills) + len(found.modules):
+        warn_once(
+            f"The config is a function, so the skills of package {module.__name__!r} are ignored "
+            f"({count} in all). To keep them, return load_skills({module.__name__!r}) among yours."
+        )
+    _warned_of_function.add(module)

@@ -1,0 +1,102 @@
+"""Imports module skills as `<package>.skills.<stem>`, wherever their folder is."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from importlib.resources.abc import Traversable
+from types import ModuleType
+
+from hatch_skills._model.errors import SkillError
+from hatch_skills._model.skill import Skill, header_of, source_of
+from hatch_skills._runtime.bundle import origin
+
+_ABSENT = object()
+
+
+class _SkillsFolders:
+    """Finds and loads `<package>.skills`. As an importer, it gets Python's own thread safety."""
+
+    def __init__(self) -> None:
+        self.folders: dict[str, list[Traversable]] = {}
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name not in self.folders:
+            return None
+        init = self._init_file(name)
+        spec = ModuleSpec(name, self, origin=str(init) if init else None)  # type: ignore[arg-type]
+        spec.submodule_search_locations = _locations(self.folders[name])
+        spec.has_location = init is not None
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        if init := self._init_file(module.__name__):
+            exec(compile(init.read_bytes(), str(init), "exec", dont_inherit=True), vars(module))
+
+    def _init_file(self, name: str) -> Traversable | None:
+        files = (folder.joinpath("__init__.py") for folder in self.folders[name])
+        return next((file for file in files if file.is_file()), None)
+
+
+_importer = _SkillsFolders()
+sys.meta_path.insert(0, _importer)
+
+
+def import_skills(
+    package: ModuleType,
+    folders: list[Traversable],
+    sources: dict[str, str],
+    find_again: Callable[[str], Skill] | None,
+) -> list[Skill]:
+    skills = []
+    for stem, source in sources.items():
+        where = origin(source, package.__name__)
+        try:
+            module = _import(package, folders, stem)
+        except (Exception, SystemExit) as error:
+            raise SkillError(
+                f"The module skill {where} failed to import: {type(error).__name__}: {error}"
+            ) from error
+        skill = getattr(module, "skill", _ABSENT)
+        if not isinstance(skill, Skill):
+            raise _not_a_skill(skill, where)
+        skills.append(Skill(header_of(skill), source_of(skill), where, find_again))
+    return skills
+
+
+def _import(package: ModuleType, folders: list[Traversable], stem: str) -> ModuleType:
+    parent = f"{package.__name__}.skills"
+    if f"{parent}.{stem}" not in sys.modules:
+        _importer.folders[parent] = folders
+        # Importing a submodule binds it in its package, where `skills` may be the author's name.
+        attribute = vars(package).get("skills", _ABSENT)
+        skills_package = importlib.import_module(parent)
+        if attribute is not _ABSENT and attribute is not skills_package:
+            vars(package)["skills"] = attribute
+        # The program may have imported it before us, from its one natural folder.
+        known = list(skills_package.__path__)
+        if missing := [each for each in _locations(folders) if each not in known]:
+            skills_package.__path__ = known + missing
+        # In a checkout, the file may be newer than Python's listing of its folder.
+        for location in _locations(folders):
+            sys.path_importer_cache.pop(location, None)
+    return importlib.import_module(f"{parent}.{stem}")
+
+
+def _locations(folders: list[Traversable]) -> list[str]:
+    return [str(folder).rstrip("/") for folder in folders]
+
+
+def _not_a_skill(found: object, where: str) -> SkillError:
+    if found is _ABSENT:
+        return SkillError(
+            f"The module skill {where} has not bound `skill`. If it imports code that calls "
+            "load_skills(), that is a circle: move the call into a function."
+        )
+    return SkillError(
+        f"In the module skill {where}, `skill` is of type {type(found).__name__}. "
+        "Make it with create_skill()."
+    )

@@ -1,0 +1,131 @@
+"""An immutable set of skills, and what can be done with one."""
+
+import os
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, ValuesView
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hatch_skills._model.errors import InvalidValueError, UnknownSkillError, did_you_mean
+from hatch_skills._model.skill import Skill, is_for_models
+from hatch_skills._runtime.log import warn_once
+
+if TYPE_CHECKING:
+    from hatch_skills._runtime.search import Hit
+
+
+class SkillSet(Mapping[str, Skill]):
+    """Skills by name. Immutable, and safe across threads.
+
+    Of two skills with one name the later wins, with a warning.
+    """
+
+    __slots__ = ("_skills",)
+
+    def __init__(self, skills: Iterable[Skill] = ()) -> None:
+        self._skills = _overlaid({}, skills.values() if isinstance(skills, SkillSet) else skills)
+
+    @classmethod
+    def from_path(cls, path: str | os.PathLike[str]) -> "SkillSet":
+        """Read a Markdown file, a skill's folder or a skills folder. No module is imported."""
+        from hatch_skills._runtime.unbuilt import skills_at
+
+        if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+            raise InvalidValueError(f"Expected the path of a skill or a folder, not {path!r}.")
+        return of_named(skills_at(Path(os.path.expanduser(path))))
+
+    def catalog(self, budget: int | None = None) -> str:
+        """Names and descriptions as XML for the system prompt; "" if there are none.
+
+        With a `budget` in characters, it lists what fits and tells the model to search the rest.
+        """
+        from hatch_skills._runtime.catalog import catalog
+
+        return catalog(self._for_models(), budget)
+
+    def search(self, query: str, limit: int = 5) -> "list[Hit]":
+        """The skills that best match plain text, best first."""
+        from hatch_skills._runtime.search import search
+
+        return search(self._for_models(), query, limit)
+
+    def tools(self) -> list[Callable[..., str]]:
+        """`load_skill`, `read_skill_file` and `search_skills`, or none if there is no skill."""
+        from hatch_skills._runtime.tools import tools
+
+        return tools(self._for_models())
+
+    def as_directory(self) -> AbstractContextManager[Path]:
+        """A private folder that holds each skill as `<name>/SKILL.md`, removed on exit."""
+        from hatch_skills._runtime.directory import temporary_copy
+
+        return temporary_copy(self.values())
+
+    def verify(self) -> None:
+        """Raise a `SkillError` that names each file that differs from the manifest."""
+        from hatch_skills._runtime.verify import verify
+
+        verify(self.values())
+
+    def _for_models(self) -> dict[str, Skill]:
+        """Sorted, so that the order of the config cannot spoil a cached prompt or index."""
+        return {name: skill for name, skill in sorted(self.items()) if is_for_models(skill)}
+
+    def __getitem__(self, name: str) -> Skill:
+        try:
+            return self._skills[name]
+        except KeyError:
+            hint = did_you_mean(str(name), self._skills)
+            raise UnknownSkillError(f"There is no skill {name!r}.{hint}") from None
+
+    # Mapping's own versions go through __getitem__, which looks for close names on every miss.
+    def __contains__(self, name: object) -> bool:
+        return name in self._skills
+
+    if not TYPE_CHECKING:  # Type checkers keep Mapping's precise overloads.
+
+        def get(self, key, default=None):
+            return self._skills.get(key, default)
+
+    def values(self) -> ValuesView[Skill]:
+        return self._skills.values()
+
+    def items(self) -> ItemsView[str, Skill]:
+        return self._skills.items()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._skills)
+
+    def __len__(self) -> int:
+        return len(self._skills)
+
+    def __repr__(self) -> str:
+        return f"<SkillSet {list(self._skills)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SkillSet, (tuple(self.values()),)
+
+
+def of_named(skills: dict[str, Skill]) -> SkillSet:
+    """Wrap a dict that nobody else will change."""
+    skill_set = SkillSet()
+    skill_set._skills = skills
+    return skill_set
+
+
+def merged(discovered: SkillSet, config: Iterable[Skill]) -> SkillSet:
+    return of_named(_overlaid(dict(discovered._skills), config))
+
+
+def _overlaid(named: dict[str, Skill], config: Iterable[Skill]) -> dict[str, Skill]:
+    for skill in config:
+        if not isinstance(skill, Skill):
+            raise InvalidValueError(f"A SkillSet holds skills, not {type(skill).__name__} values.")
+        earlier = named.pop(skill.name, skill)
+        if earlier is not skill:
+            warn_once(
+                f"Skill {skill.name!r} from {earlier.origin} is overridden by the config's, "
+                f"from {skill.origin}."
+            )
+        named[skill.name] = skill
+    return named
