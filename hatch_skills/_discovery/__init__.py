@@ -2,11 +2,12 @@
 
 from hatch_skills._discovery.clashes import PATH_CLASH
 from hatch_skills._discovery.discover import (
-    discover_checkout,
     discover_package,
     discover_path,
     discover_project,
     discover_project_at,
+    discover_sources,
+    homes_for_new_skills,
 )
 from hatch_skills._discovery.found import Bundle, MarkdownSkill, ModuleSkill, Report, SourceFile
 from hatch_skills._discovery.junk import is_secret
@@ -19,11 +20,12 @@ __all__ = [
     "ModuleSkill",
     "Report",
     "SourceFile",
-    "discover_checkout",
     "discover_package",
     "discover_path",
     "discover_project",
     "discover_project_at",
+    "discover_sources",
+    "homes_for_new_skills",
     "is_secret",
     "project_of_build",
 ]

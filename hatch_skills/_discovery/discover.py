@@ -12,7 +12,7 @@ from hatch_skills._discovery.packages import SKILLS, default_folder
 from hatch_skills._discovery.project import Project, projects_with_hook, read_project
 from hatch_skills._discovery.project_checks import check_package, check_project
 from hatch_skills._discovery.walk import Directory, source_file
-from hatch_skills._model.names import from_os, to_os
+from hatch_skills._model.names import from_os, stays_inside, to_os
 from hatch_skills._model.problems import (
     Code,
     FatalProblemError,
@@ -46,17 +46,36 @@ def discover_project(project: Project) -> Report:
             for plan in empty
         )
     problems += check_project(project, bundles)
-    return Report(bundles, _reported(problems, options), options.strict)
+    return Report(bundles, _reported(problems, options), project.root, options.strict)
 
 
 def discover_project_at(root: Path) -> Report:
     try:
         return discover_project(read_project(root))
     except FatalProblemError as fatal:
-        return Report([], [fatal.problem])
+        return Report([], [fatal.problem], root)
 
 
-def discover_checkout(package: str, directory: Path) -> Report | None:
+def homes_for_new_skills(root: Path) -> dict[str, str]:
+    """For each package that has or could have skills, the folder where the build would look."""
+    project = read_project(root)
+    options, placements, problems = _plan(project)
+    if placements:
+        return {placement.package.name: placement.folders[0] for placement in placements}
+    first = options.paths[0] if options.paths else ""
+    if stays_inside(first) and not any(char in first for char in "*?["):
+        return {"": first}
+    if problems:
+        raise FatalProblemError(problems[0])
+    return {package.name: package.join(SKILLS) for package in project.packages}
+
+
+def discover_sources(package: str, directory: Path) -> Report:
+    """The bundle, if any, of an importable package that has no manifest."""
+    return _discover_checkout(package, directory) or discover_package(package, directory)
+
+
+def _discover_checkout(package: str, directory: Path) -> Report | None:
     """The bundle of a source package, or None if no project above builds it with the hook."""
     for root in projects_with_hook(directory.resolve()):
         try:
@@ -72,7 +91,7 @@ def discover_checkout(package: str, directory: Path) -> Report | None:
                 bundle, found = _read_bundle(project, options, placement)
                 bundles += [] if bundle.is_empty else [bundle]
                 problems += found
-        return Report(bundles, _reported(problems, options))
+        return Report(bundles, _reported(problems, options), root)
     return None
 
 
@@ -86,7 +105,8 @@ def discover_package(package: str, directory: Path) -> Report:
     reader.read_skills_folder(Directory(folder, f"{package.replace('.', '/')}/{target}"))
     bundle = Bundle(package, [folder], target, reader.contents)
     problems = in_reading_order(with_clashes(reader.contents, reader.problems()))
-    return Report([] if bundle.is_empty else [bundle], problems)
+    root = directory.absolute().parents[min(package.count("."), len(directory.parents) - 1)]
+    return Report([] if bundle.is_empty else [bundle], problems, root)
 
 
 def discover_path(path: Path) -> Report:

@@ -1,6 +1,7 @@
 """What discovery finds."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from hatch_skills._model.problems import Problem, counted, errors_in, tally
@@ -73,11 +74,17 @@ class Bundle(NamedTuple):
 class Report(NamedTuple):
     bundles: list[Bundle]
     problems: list[Problem]
+    root: Path = Path()
+    """What the paths of the problems are relative to."""
     strict: bool = False
 
     @property
+    def errors(self) -> list[Problem]:
+        return errors_in(self.problems)
+
+    @property
     def fails(self) -> bool:
-        return bool(self.problems if self.strict else errors_in(self.problems))
+        return bool(self.problems if self.strict else self.errors)
 
     def summary(self) -> str:
         count = sum(len(each.contents.skills) + len(each.contents.modules) for each in self.bundles)

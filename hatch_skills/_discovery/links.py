@@ -29,7 +29,7 @@ _FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d+[.)]) +)?(`{3,}+(?=[^`]*$)|~{3,})(.*
 _LIST_ITEM = re.compile(r" *(?:[-*+]|\d+[.)])\s")
 _CODE_SPAN = re.compile(r"(?<!`)(`{1,9}+)(?!`)(?:[^\n]|\n(?!\n)){1,1000}?(?<!`)\1(?!`)")
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_MOST_REPORTED = 100
+_MOST_REPORTED = 200
 
 
 def broken(body: str, shipped: Iterable[str], shown: str, first_line: int) -> Iterator[Problem]:
@@ -43,15 +43,19 @@ def broken(body: str, shipped: Iterable[str], shown: str, first_line: int) -> It
     prose = _without_code(body)
     missing: dict[str, int] = {}
     for position, path in sorted(_targets(prose)):
-        if path not in known and len(missing) < _MOST_REPORTED:
+        if path not in known:
             missing.setdefault(path, position)
-    for path, position in missing.items():
+    for number, (path, position) in enumerate(missing.items()):
         line = first_line + prose.count("\n", 0, position)
+        if number == _MOST_REPORTED:
+            cause = f"from here on, {len(missing) - number:,} more links lead nowhere"
+            yield BROKEN_LINK(shown, cause, "mend those above, and check again", line)
+            return
         if path.partition("/")[0] == "..":
             cause = f"the link to {path} leads outside the skill, where a model cannot follow it"
             yield BROKEN_LINK(shown, cause, "copy the file into the skill, or name the skill", line)
         else:
-            hint = did_you_mean(path, known) if len(known) < 1000 else ""
+            hint = did_you_mean(path, known) if len(known) * len(missing) < 5000 else ""
             cause = f"the link to {path} leads to no file that ships with the skill"
             yield BROKEN_LINK(shown, cause, f"add the file, or correct the link.{hint}", line)
 

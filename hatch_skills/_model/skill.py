@@ -192,6 +192,13 @@ def open_file(skill: Skill, path: str) -> Iterator[IO[bytes]]:
         ) from error
 
 
+def chunks_of(skill: Skill, path: str) -> Iterator[bytes]:
+    """For copying: unlike within `open_file`, a failure to write stays the caller's own."""
+    with open_file(skill, path) as stream:
+        while chunk := stream.read(1 << 18):
+            yield chunk
+
+
 def holds_text(skill: Skill, path: str) -> bool:
     with open_file(skill, path) as stream:
         return is_text(stream)

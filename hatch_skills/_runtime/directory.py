@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hatch_skills._model.errors import SkillError
 from hatch_skills._model.names import to_os
-from hatch_skills._model.skill import Skill, describe, listing_of, open_file
+from hatch_skills._model.skill import Skill, chunks_of, describe, listing_of
 
 
 @contextmanager
@@ -26,7 +26,7 @@ def write_skill(skill: Skill, folder: Path) -> None:
         try:
             destination.parent.mkdir(parents=True, exist_ok=True)
             with open(destination, "xb") as stream:
-                stream.writelines(_chunks(skill, path))
+                stream.writelines(chunks_of(skill, path))
             if info.executable:
                 mode = destination.stat().st_mode
                 os.chmod(destination, mode | (mode & 0o444) >> 2)
@@ -35,10 +35,3 @@ def write_skill(skill: Skill, folder: Path) -> None:
                 f"Cannot write {path!r} of {describe(skill)} to {folder.parent}: "
                 f"{error.strerror or error}."
             ) from error
-
-
-def _chunks(skill: Skill, path: str) -> Iterator[bytes]:
-    # A generator, so that a failure to write is not taken for a failure to read.
-    with open_file(skill, path) as stream:
-        while chunk := stream.read(1 << 18):
-            yield chunk

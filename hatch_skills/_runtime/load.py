@@ -34,7 +34,8 @@ def load_skills(
     module = reader.resolve(package)
     if not callable(config):
         return _with_config(_package_skills(module, missing_ok), config)
-    result = _call_instead(config, context, module)
+    _warn_of_ignored_skills(module)
+    result = _call(config, context)
     if isinstance(result, Awaitable):
         getattr(result, "close", lambda: None)()
         raise InvalidValueError("The config function is async: use `await aload_skills(...)`.")
@@ -51,7 +52,21 @@ async def aload_skills(
     """Like `load_skills`, and awaits a config function that is async."""
     if not callable(config):
         return load_skills(package, config, missing_ok=missing_ok)
-    result = _call_instead(config, context, reader.resolve(package))
+    _warn_of_ignored_skills(reader.resolve(package))
+    return await _from_function(config, context)
+
+
+async def merge_config(discovered: SkillSet, config: object, source: str) -> SkillSet:
+    """The same rules, for skills that come from something other than a package."""
+    if not callable(config):
+        return _with_config(discovered, config)
+    if discovered:
+        warn_once(f"The config is a function, so the skills of {source} are ignored.")
+    return await _from_function(config, None)
+
+
+async def _from_function(function: Callable[..., Any], context: object) -> SkillSet:
+    result = _call(function, context)
     return _with_config(SkillSet(), await result if isinstance(result, Awaitable) else result)
 
 
@@ -70,8 +85,8 @@ def _with_config(discovered: SkillSet, config: object) -> SkillSet:
 
 def _skills_in(config: object) -> Iterator[Skill]:
     # A dict would yield its keys, and bytes their numbers.
-    is_many = isinstance(config, Iterable) and not isinstance(config, str | bytes | Mapping)
-    for entry in config if is_many and isinstance(config, Iterable) else [config]:
+    is_one = isinstance(config, str | bytes | Mapping)
+    for entry in config if isinstance(config, Iterable) and not is_one else [config]:
         if isinstance(entry, Skill):
             yield entry
         elif isinstance(entry, SkillSet):
@@ -85,10 +100,9 @@ def _skills_in(config: object) -> Iterator[Skill]:
             )
 
 
-def _call_instead(function: Callable[..., Any], context: object, module: ModuleType) -> Any:
+def _call(function: Callable[..., Any], context: object) -> Any:
     from inspect import signature
 
-    _warn_of_ignored_skills(module)
     try:
         parameters = signature(function).parameters.values()
     except ValueError:  # Some built-in callables have no signature.

@@ -49,7 +49,7 @@ def package_skills(module: ModuleType) -> SkillSet:
 def discover(module: ModuleType) -> Discovered:
     if found := _manifests.get(module):
         return found
-    package, directories = module.__name__, _directories(module)
+    package, directories = module.__name__, directories_of(module)
     if directory := _with_manifest(directories):
         with _reading_manifest:
             if module not in _manifests:
@@ -64,7 +64,11 @@ def discover(module: ModuleType) -> Discovered:
 
     if sources := discover_sources(package, directories):
         return Discovered(*sources)
-    raise NoSkillsError(
+    raise no_skills(package, directories)
+
+
+def no_skills(package: str, directories: list[Traversable]) -> NoSkillsError:
+    return NoSkillsError(
         f"Package {package!r} has no {MANIFEST_NAME} and no skills folder (in "
         f"{', '.join(map(str, directories))}). Most likely it was built without "
         "[tool.hatch.build.hooks.skills], its data files were stripped, or the skills belong to "
@@ -73,7 +77,7 @@ def discover(module: ModuleType) -> Discovered:
 
 
 def built_bundle(module: ModuleType) -> BuiltBundle | None:
-    directory = _with_manifest(_directories(module))
+    directory = _with_manifest(directories_of(module))
     return BuiltBundle(module.__name__, directory) if directory else None
 
 
@@ -108,7 +112,7 @@ def _with_manifest(directories: list[Traversable]) -> Traversable | None:
     return next((each for each in directories if each.joinpath(MANIFEST_NAME).is_file()), None)
 
 
-def _directories(module: ModuleType) -> list[Traversable]:
+def directories_of(module: ModuleType) -> list[Traversable]:
     if getattr(module, "__file__", None):
         return [resources.files(module)]
     # `resources.files` fails on a namespace package that has a portion in a zip.

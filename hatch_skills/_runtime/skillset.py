@@ -11,7 +11,7 @@ from hatch_skills._model.skill import Skill, is_for_models
 from hatch_skills._runtime.log import warn_once
 
 if TYPE_CHECKING:
-    from hatch_skills._runtime.search import Hit
+    from hatch_skills._runtime.search import Hit, Searcher
 
 
 class SkillSet(Mapping[str, Skill]):
@@ -20,10 +20,11 @@ class SkillSet(Mapping[str, Skill]):
     Of two skills with one name the later wins, with a warning.
     """
 
-    __slots__ = ("_skills",)
+    __slots__ = ("_searcher", "_skills")
 
     def __init__(self, skills: Iterable[Skill] = ()) -> None:
         self._skills = _overlaid({}, skills.values() if isinstance(skills, SkillSet) else skills)
+        self._searcher: Searcher | None = None
 
     @classmethod
     def from_path(cls, path: str | os.PathLike[str]) -> "SkillSet":
@@ -45,15 +46,17 @@ class SkillSet(Mapping[str, Skill]):
 
     def search(self, query: str, limit: int = 5) -> "list[Hit]":
         """The skills that best match plain text, best first."""
-        from hatch_skills._runtime.search import search
+        if self._searcher is None:
+            from hatch_skills._runtime.search import Searcher
 
-        return search(self._for_models(), query, limit)
+            self._searcher = Searcher(self._for_models().values())
+        return self._searcher.search(query, limit)
 
     def tools(self) -> list[Callable[..., str]]:
         """`load_skill`, `read_skill_file` and `search_skills`, or none if there is no skill."""
         from hatch_skills._runtime.tools import tools
 
-        return tools(self._for_models())
+        return tools(self._for_models(), self.search)
 
     def as_directory(self) -> AbstractContextManager[Path]:
         """A private folder that holds each skill as `<name>/SKILL.md`, removed on exit."""

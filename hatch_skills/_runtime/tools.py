@@ -8,6 +8,7 @@ from hatch_skills._model.skill import Skill, listing_of
 from hatch_skills._model.text import printable
 from hatch_skills._runtime.log import warn_once
 from hatch_skills._runtime.pages import page
+from hatch_skills._runtime.search import Hit
 
 _MOST_LISTED = 200
 _MOST_ECHOED = 200
@@ -17,7 +18,9 @@ class _MistakeError(Exception):
     """Carries the answer to a call that the model should make differently."""
 
 
-def tools(skills: Mapping[str, Skill]) -> list[Callable[..., str]]:
+def tools(
+    skills: Mapping[str, Skill], search: Callable[[str], list[Hit]]
+) -> list[Callable[..., str]]:
     def load_skill(name: str) -> str:
         """Load a skill's instructions and the list of its files.
 
@@ -47,7 +50,7 @@ def tools(skills: Mapping[str, Skill]) -> list[Callable[..., str]]:
         Args:
             query: Keywords or the whole task, in plain words.
         """
-        return _answer(lambda: _matches(skills, query))
+        return _answer(lambda: _matches(search("" if query is None else str(query))))
 
     return [load_skill, read_skill_file, search_skills] if skills else []
 
@@ -130,10 +133,7 @@ def _find_file(skill: Skill, path: str) -> str:
     raise _MistakeError(f"Skill {skill.name!r} has no file {_echo(path)}.{hint} {choices}")
 
 
-def _matches(skills: Mapping[str, Skill], query: object) -> str:
-    from hatch_skills._runtime.search import search
-
-    hits = search(skills, "" if query is None else str(query), limit=5)
+def _matches(hits: list[Hit]) -> str:
     if not hits:
         return "No skill matches. Try other words for the topic, or go on without a skill."
     entries = (

@@ -13,7 +13,6 @@ from hatch_skills import _discovery
 from hatch_skills._model.errors import SkillError
 from hatch_skills._model.files import FileInfo
 from hatch_skills._model.names import SKILL_FILE
-from hatch_skills._model.problems import errors_in
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import by_name, origin
 from hatch_skills._runtime.log import warn_once
@@ -27,8 +26,7 @@ def discover_sources(
         if not isinstance(directory, Path):
             _refuse_zipped_sources(package, directory)
             continue
-        report = _discovery.discover_checkout(package, directory)
-        report = report or _discovery.discover_package(package, directory)
+        report = _discovery.discover_sources(package, directory)
         _enforce(report, f"The skills of package {package!r}")
         for bundle in report.bundles:
             modules = {module.stem: module.file.shown for module in bundle.contents.modules}
@@ -60,7 +58,7 @@ def markdown_skills(bundle: _discovery.Bundle) -> list[Skill]:
 
 
 def _enforce(report: _discovery.Report, subject: str) -> None:
-    if errors := errors_in(report.problems):
+    if errors := report.errors:
         raise SkillError("\n".join([f"{subject} cannot be loaded:", *map(str, errors)]))
     for problem in report.problems:
         warn_once(str(problem))

@@ -16,7 +16,8 @@ class Difference(NamedTuple):
     origin: str
 
     def __str__(self) -> str:
-        return printable(f"{self.skill}/{self.path} {self.cause}; from {self.origin}")
+        path = f"{self.skill}/{self.path}" if self.skill else self.path
+        return printable(f"{path} {self.cause}; from {self.origin}")
 
 
 def verify(skills: Iterable[Skill]) -> None:

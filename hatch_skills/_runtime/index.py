@@ -1,0 +1,107 @@
+"""A BM25 index of skills, in SQLite's FTS5. docs/search.md gives the reasons for the numbers."""
+
+import math
+import threading
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from hatch_skills._model.errors import SkillError
+from hatch_skills._model.skill import Skill, open_file
+from hatch_skills._model.text import encoding_of
+from hatch_skills._runtime.words import indexable
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+_CREATE = """
+    CREATE VIRTUAL TABLE skills USING fts5(
+        name, description, body, refs, content='', tokenize='porter unicode61 remove_diacritics 2'
+    )
+"""
+_INSERT = "INSERT INTO skills(rowid, name, description, body, refs) VALUES (?, ?, ?, ?, ?)"
+_COUNT = "SELECT count(*) FROM skills WHERE skills MATCH ?"
+_SCORES = "SELECT rowid, bm25(skills, 3.0, 2.0, 0.2, 0.1) FROM skills WHERE skills MATCH ?"
+
+_INDEXED_BYTES_OF_A_FILE = 1 << 20
+_MOST_TERMS = 2000
+# A long query stops after this many scored rows for each skill. What is left are its most common
+# words, which cost the most and tell the least.
+_ROWS_PER_SKILL = 12
+_LEAST_ROWS = 3000
+
+
+class Index:
+    """Row `n` is the `n`th skill. It holds no skill, so that equal sets can share it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._database: Connection | None = None
+        self._size = 0
+
+    def build_once(self, skills: Iterable[Skill]) -> None:
+        with self._lock:
+            if self._database is not None:
+                return
+            database = _connect()
+            weakref.finalize(self, database.close)
+            with database:
+                self._size = database.executemany(_INSERT, _rows(skills)).rowcount
+                database.execute("INSERT INTO skills(skills) VALUES ('optimize')")
+            self._database = database
+
+    def scores(self, terms: dict[str, float]) -> dict[str, dict[int, float]]:
+        """What each term adds to the score of each row that has it."""
+        scores = {}
+        budget = max(_ROWS_PER_SKILL * self._size, _LEAST_ROWS)
+        with self._lock:
+            assert self._database is not None
+            run = self._database.execute
+            wanted = sorted(terms, key=terms.__getitem__, reverse=True)[:_MOST_TERMS]
+            rows_with = {term: run(_COUNT, (f'"{term}"',)).fetchone()[0] for term in wanted}
+            odds = {term: (self._size - n + 0.5) / (n + 0.5) for term, n in rows_with.items() if n}
+            worth = {term: terms[term] * math.log1p(odds[term]) for term in odds}
+            for term in sorted(worth, key=worth.__getitem__, reverse=True):
+                # FTS5 counts a word that half of the rows have as nothing, and in a set of four
+                # skills that is most words. Swap its IDF for one that stays positive.
+                scale = -worth[term] / (math.log(odds[term]) if odds[term] > 1 else 1e-6)
+                scores[term] = {row: scale * bm25 for row, bm25 in run(_SCORES, (f'"{term}"',))}
+                if (budget := budget - rows_with[term]) <= 0:
+                    break
+        return scores
+
+
+def reference_texts(skill: Skill) -> Iterator[tuple[str, str]]:
+    """The text under `references/`, and Markdown anywhere in the skill, by path."""
+    for path in skill.files:
+        if path.startswith("references/") or path.lower().endswith(".md"):
+            with open_file(skill, path) as stream:
+                data = stream.read(_INDEXED_BYTES_OF_A_FILE)
+            text = data.decode(encoding_of(data), "replace")
+            # The cut may have halved the last character.
+            if "\0" not in text and text[:-1].count("\ufffd") <= data.count("\ufffd".encode()):
+                yield path, text
+
+
+def _rows(skills: Iterable[Skill]) -> Iterator[tuple[int | str, ...]]:
+    for row, skill in enumerate(skills):
+        references = "\n".join(text for _, text in reference_texts(skill))
+        texts = (skill.name, skill.description, skill.instructions, references)
+        yield row, *map(indexable, texts)
+
+
+def _connect() -> "Connection":
+    advice = "Use a Python whose SQLite has it, such as those from python.org, uv or conda-forge."
+    try:
+        import sqlite3
+    except ImportError as error:
+        raise SkillError(f"Search needs sqlite3 with FTS5, which is missing. {advice}") from error
+    database = sqlite3.connect(":memory:", check_same_thread=False)
+    try:
+        database.execute(_CREATE)
+    except sqlite3.OperationalError as error:
+        database.close()
+        raise SkillError(
+            f"Search needs FTS5, which SQLite {sqlite3.sqlite_version} lacks ({error}). {advice}"
+        ) from error
+    return database
