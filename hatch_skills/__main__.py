@@ -1,0 +1,5 @@
+import sys
+
+from hatch_skills._cli import main
+
+sys.exit(main())

@@ -1,0 +1,52 @@
+"""`serve`."""
+
+import asyncio
+import pkgutil
+import sys
+from argparse import Namespace
+from contextlib import redirect_stdout
+from importlib.metadata import version
+
+from hatch_skills._cli.selecting import as_set, open_sound
+from hatch_skills._cli.terminal import GOOD, WrongCallError
+from hatch_skills._model.errors import SkillError
+from hatch_skills._runtime.load import merge_config
+from hatch_skills._runtime.skillset import SkillSet
+
+_CATALOG_BUDGET = 16_000
+
+
+def serve(options: Namespace) -> int:
+    try:
+        from hatch_skills.mcp import skills_extension
+    except ImportError as error:
+        raise SkillError(str(error)) from None
+    from mcp.server.mcpserver import MCPServer
+
+    # Standard output carries the protocol, so whatever the config prints must go elsewhere.
+    with redirect_stdout(sys.stderr):
+        skills = _skills(options)
+    server = MCPServer(
+        "hatch-skills",
+        version=version("hatch-skills"),
+        # A client without the extension learns of the skills only from here.
+        instructions=skills.catalog(_CATALOG_BUDGET) or None,
+        extensions=[skills_extension(skills)],
+    )
+    server.run("stdio")
+    return GOOD
+
+
+def _skills(options: Namespace) -> SkillSet:
+    source = open_sound(options)
+    if options.config is None:
+        return as_set(source)
+    if not all(options.config.partition(":")):
+        raise WrongCallError(f"--config takes MODULE:ATTRIBUTE, not {options.config!r}.")
+    # As `python -m` would, so that both ways to start the command find the same config.
+    sys.path.append("")
+    try:
+        config = pkgutil.resolve_name(options.config)
+    except Exception as error:
+        raise WrongCallError(f"The config {options.config} cannot be loaded: {error!r}") from None
+    return asyncio.run(merge_config(as_set(source), config, source.label))

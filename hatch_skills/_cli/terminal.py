@@ -1,0 +1,104 @@
+"""All that the command prints passes through here, so no skill can steer the terminal."""
+
+import json
+import os
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TextIO
+
+from hatch_skills._model.problems import Problem
+from hatch_skills._model.text import printable, printable_lines
+
+GOOD, PROBLEMS, WRONG_CALL = 0, 1, 2
+
+# None is a number that is not known.
+Cell = str | int | None
+
+_COLOURS = {"error": "1;31", "warning": "1;33", "heading": "1"}
+
+
+class WrongCallError(Exception):
+    """The command line asks for something that makes no sense."""
+
+
+def say(text: str) -> None:
+    _write(sys.stdout, printable_lines(text))
+
+
+def say_json(value: object) -> None:
+    # ASCII escapes keep it exact under any locale, and free of raw control characters.
+    _write(sys.stdout, json.dumps(value, indent=2).replace("\x7f", "\\u007f"))
+
+
+def say_bytes(chunks: Iterable[bytes]) -> None:
+    with _reader_may_leave(sys.stdout):
+        sys.stdout.buffer.writelines(chunks)
+
+
+def say_table(headings: Sequence[str], rows: Sequence[Sequence[Cell]], width: int) -> None:
+    """Numbers align right. The last column is cut to fit `width`, unless that is 0."""
+    cells = [list(headings), *([_cell(value) for value in row] for row in rows)]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)][:-1]
+    numeric = [not isinstance(rows[0][index], str) for index in range(len(widths))]
+    room = max(width - sum(widths) - 2 * len(widths), 20) if width else 0
+    for number, row in enumerate(cells):
+        padding = (" " * (wide - _width(cell)) for cell, wide in zip(row, widths, strict=False))
+        padded = [
+            pad + cell if right else cell + pad
+            for cell, pad, right in zip(row, padding, numeric, strict=False)
+        ]
+        line = "  ".join([*padded, _cut(row[-1], room) if room else row[-1]])
+        _write(sys.stdout, line if number else _paint(sys.stdout, "heading", line))
+
+
+def say_problem(problem: Problem, source_line: str | None, stream: TextIO) -> None:
+    label = _paint(stream, problem.severity, problem.label)
+    lines = [f"{problem.place}: {label}: {printable(problem.cause)}"]
+    if source_line:
+        lines.append(f"  {problem.line} | {_cut(printable(source_line), 160)}")
+    _write(stream, "\n".join([*lines, problem.advice]))
+
+
+def complain(text: str, severity: str = "error") -> None:
+    _write(sys.stderr, f"{_paint(sys.stderr, severity, severity)}: {printable_lines(text)}")
+
+
+def _write(stream: TextIO, text: str) -> None:
+    with _reader_may_leave(stream):
+        stream.write(text + "\n")
+
+
+@contextmanager
+def _reader_may_leave(stream: TextIO) -> Iterator[None]:
+    """After `| head`, go on in silence, so that the exit status still tells the truth."""
+    try:
+        yield
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _paint(stream: TextIO, role: str, text: str) -> str:
+    wanted = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return f"\x1b[{_COLOURS[role]}m{text}\x1b[0m" if wanted else text
+
+
+def _cell(value: Cell) -> str:
+    if value is None:
+        return "?"
+    return f"{value:,}" if isinstance(value, int) else printable(" ".join(value.split()))
+
+
+def _width(text: str) -> int:
+    return len(text) + sum(unicodedata.east_asian_width(char) in ("W", "F") for char in text)
+
+
+def _cut(text: str, room: int) -> str:
+    if _width(text[: room + 1]) <= room:
+        return text
+    text = text[:room]
+    while _width(text) > room - 3:
+        text = text[:-1]
+    return text + "..."
