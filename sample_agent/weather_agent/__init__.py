@@ -1,0 +1,1 @@
+"""A small agent that ships its skills in its wheel."""
