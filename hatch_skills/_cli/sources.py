@@ -5,6 +5,7 @@ import sys
 import zipfile
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
+from importlib.machinery import PathFinder
 from importlib.resources.abc import Traversable
 from importlib.util import find_spec
 from pathlib import Path
@@ -59,7 +60,7 @@ def open_source(given: str | None, run_modules: bool = True) -> Source:
     if given is None:
         return _project(current_project())
     path = Path(given)
-    if not given or not os.path.exists(path):
+    if not given or not os.path.exists(path) or _means_installed_package(given):
         return _installed(given, run_modules)
     if (path / "pyproject.toml").is_file() and not (path / "SKILL.md").is_file():
         return _project(path)
@@ -70,7 +71,7 @@ def open_source(given: str | None, run_modules: bool = True) -> Source:
     if (path / MANIFEST_NAME).is_file():
         return _from_bundles(given, [BuiltBundle(path.resolve().name, path)])
     if (path / "__init__.py").is_file():
-        report = _discovery.discover_package(path.resolve().name, path.resolve())
+        report = _discovery.discover_sources(path.resolve().name, path.resolve())
         if report.bundles or report.problems:
             return _from_report(given, report)
     if path.is_file() and path.suffix.lower() != ".md":
@@ -165,6 +166,13 @@ def _unbuilt(package: str, directories: list[Traversable]) -> Source:
             if report.bundles or report.problems:
                 return _from_report(package, report)
     raise reader.no_skills(package, directories)
+
+
+def _means_installed_package(given: str) -> bool:
+    """In a project's root, `my_agent` is a folder too. `./my_agent` always means the folder."""
+    if not given.isidentifier() or given == "skills" or not Path(given, "__init__.py").is_file():
+        return False
+    return PathFinder.find_spec(given, sys.path[1:]) is not None
 
 
 def _is_importable(name: str) -> bool:

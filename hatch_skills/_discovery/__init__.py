@@ -2,7 +2,6 @@
 
 from hatch_skills._discovery.clashes import PATH_CLASH
 from hatch_skills._discovery.discover import (
-    discover_package,
     discover_path,
     discover_project,
     discover_project_at,
@@ -20,7 +19,6 @@ __all__ = [
     "ModuleSkill",
     "Report",
     "SourceFile",
-    "discover_package",
     "discover_path",
     "discover_project",
     "discover_project_at",

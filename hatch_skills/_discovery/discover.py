@@ -72,7 +72,7 @@ def homes_for_new_skills(root: Path) -> dict[str, str]:
 
 def discover_sources(package: str, directory: Path) -> Report:
     """The bundle, if any, of an importable package that has no manifest."""
-    return _discover_checkout(package, directory) or discover_package(package, directory)
+    return _discover_checkout(package, directory) or _discover_default_folder(package, directory)
 
 
 def _discover_checkout(package: str, directory: Path) -> Report | None:
@@ -95,7 +95,7 @@ def _discover_checkout(package: str, directory: Path) -> Report | None:
     return None
 
 
-def discover_package(package: str, directory: Path) -> Report:
+def _discover_default_folder(package: str, directory: Path) -> Report:
     """A package that was built without the hook: its default folder, with the defaults."""
     target = default_folder(directory)
     if target is None:

@@ -1,0 +1,72 @@
+"""Seeded skills and projects to measure."""
+
+import itertools
+import random
+from pathlib import Path
+
+PACKAGE = "agent"
+
+_PYPROJECT = f"""\
+[build-system]
+requires = ["hatchling"]
+build-backend = "hatchling.build"
+
+[project]
+name = "{PACKAGE}"
+version = "1"
+"""
+_HOOK = '[tool.hatch.build.hooks.skills]\nignore = ["no-runtime-dependency"]\n'
+_SYLLABLES = [c + v for c in "bdfgklmnprtvz" for v in "aiou"]
+_WORDS = ["".join(parts) for parts in itertools.product(_SYLLABLES, repeat=3)][::5]
+# Zipf's law, as in real text: a few words are everywhere and most are rare.
+_WEIGHTS = list(itertools.accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
+
+
+def prose(rng: random.Random, words: int) -> str:
+    drawn = rng.choices(_WORDS, cum_weights=_WEIGHTS, k=words)
+    return "\n".join(" ".join(drawn[at : at + 12]) for at in range(0, words, 12))
+
+
+def typical_skills(folder: Path, count: int) -> None:
+    """A 25-word description and a 700-word body each; every third has a reference as long."""
+    rng = random.Random(count)
+    for number in range(count):
+        name = f"skill-{number:05}"
+        description = "Use when " + " ".join(prose(rng, 23).split())
+        header = f"---\nname: {name}\ndescription: {description}\nlicense: MIT\n---\n"
+        _write(folder / name / "SKILL.md", f"{header}\n{prose(rng, 700)}\n")
+        if number % 3 == 0:
+            _write(folder / name / "references/details.md", prose(rng, 700))
+
+
+def tiny_skills(folder: Path, count: int, flat: bool) -> None:
+    """Flat ones have no `name`, so the build has to rewrite every one."""
+    for number in range(count):
+        name, rest = f"skill-{number:05}", f"description: Use for case {number}.\n---\nDo it.\n"
+        if flat:
+            _write(folder / f"{name}.md", f"---\n{rest}")
+        else:
+            _write(folder / name / "SKILL.md", f"---\nname: {name}\n{rest}")
+
+
+def large_asset(folder: Path, mebibytes: int) -> None:
+    tiny_skills(folder, 1, flat=False)
+    block = random.Random(0).randbytes(1 << 20)
+    with open(folder / "skill-00000/weights.bin", "wb") as stream:
+        stream.writelines(itertools.repeat(block, mebibytes))
+
+
+def project(root: Path) -> Path:
+    """A project with the hook. Returns where its skills go."""
+    _write(root / PACKAGE / "__init__.py", "")
+    set_hook(root, on=True)
+    return root / PACKAGE / "skills"
+
+
+def set_hook(root: Path, on: bool) -> None:
+    _write(root / "pyproject.toml", _PYPROJECT + (_HOOK if on else ""))
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf-8")
