@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from hatch_skills._build.intercept import ArchivedFile
+from hatch_skills._build.staging import ArchivedFile
 from hatch_skills._model import manifest
 from hatch_skills._model.files import FileInfo, measure
 from hatch_skills._model.names import SKILL_FILE
@@ -34,8 +34,8 @@ def for_sdist(bundles: list[Bundle], distribution_path: Callable[[str], str]) ->
     return Cargo(sources, files)
 
 
-def for_wheel(bundles: list[Bundle], name: str, version: str, staging: str) -> Cargo:
-    """Files go in straight from the source. Only what is rewritten is staged."""
+def for_wheel(bundles: list[Bundle], name: str, version: str) -> Cargo:
+    """Files go in straight from the source. Only what is rewritten is held in memory."""
     cargo = Cargo(_sources(bundles))
     for bundle in bundles:
         package = bundle.package.replace(".", "/")
@@ -43,13 +43,13 @@ def for_wheel(bundles: list[Bundle], name: str, version: str, staging: str) -> C
         cargo.roots.append(root)
         for path, file in contents.extras:
             cargo.files.append(ArchivedFile(file.path, file.shown, f"{root}/{path}"))
-        entries = [_add_skill(cargo, skill, root, staging) for skill in contents.skills]
+        entries = [_add_skill(cargo, skill, root) for skill in contents.skills]
         for stem, literals, file in contents.modules:
             cargo.files.append(ArchivedFile(file.path, file.shown, f"{root}/{stem}.py"))
             entries.append(manifest.module_entry(file.shown, stem, literals))
         if entries:
             content = manifest.dump(name, version, bundle.target, entries)
-            _add_content(cargo, f"{package}/{manifest.MANIFEST_NAME}", content, staging)
+            _add_content(cargo, f"{package}/{manifest.MANIFEST_NAME}", content)
     return cargo
 
 
@@ -57,12 +57,12 @@ def _sources(bundles: list[Bundle]) -> list[SourceFile]:
     return [file for bundle in bundles for file in bundle.contents.source_files()]
 
 
-def _add_skill(cargo: Cargo, skill: MarkdownSkill, root: str, staging: str) -> manifest.Entry:
+def _add_skill(cargo: Cargo, skill: MarkdownSkill, root: str) -> manifest.Entry:
     folder = f"{root}/{skill.name}"
     cargo.skill_folders.add(folder)
     main, executable = f"{folder}/{SKILL_FILE}", skill.file.executable
     if skill.rewritten:
-        _add_content(cargo, main, skill.content, staging, executable)
+        _add_content(cargo, main, skill.content, executable)
     else:
         cargo.files.append(ArchivedFile(skill.file.path, skill.file.shown, main))
         cargo.digests[main] = hashlib.sha256(skill.content).hexdigest()
@@ -76,13 +76,6 @@ def _add_skill(cargo: Cargo, skill: MarkdownSkill, root: str, staging: str) -> m
     return manifest.markdown_entry(skill.kind, skill.file.shown, skill.frontmatter, listing)
 
 
-def _add_content(
-    cargo: Cargo, destination: str, content: bytes, staging: str, executable: bool = False
-) -> None:
-    path = os.path.join(staging, str(len(cargo.files)))
-    with open(path, "wb") as stream:
-        stream.write(content)
-    if executable:
-        os.chmod(path, 0o755)
-    cargo.files.append(ArchivedFile(path, "", destination))
+def _add_content(cargo: Cargo, destination: str, content: bytes, executable: bool = False) -> None:
+    cargo.files.append(ArchivedFile("", "", destination, content, executable))
     cargo.digests[destination] = hashlib.sha256(content).hexdigest()

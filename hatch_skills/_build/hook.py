@@ -45,14 +45,14 @@ class SkillsBuildHook(BuildHookInterface[Any]):
         if report.fails:
             self.app.abort("hatch-skills: the build is stopped")
         builder = self.build_config.builder
-        with self._stopping_on_problems(), workspace(self.directory, builder) as staging:
+        with self._stopping_on_problems(), workspace(self.directory, builder) as scratch:
             if self.target_name == "wheel":
                 name, version = self.metadata.core.name, self.metadata.version
-                ours = cargo.for_wheel(report.bundles, name, version, staging)
+                ours = cargo.for_wheel(report.bundles, name, version)
             else:
                 ours = cargo.for_sdist(report.bundles, self.build_config.get_distribution_path)
             files = ours.files + withhold.other_files(builder, report.bundles, ours)
-            with intercept.archiving(builder, files):
+            with intercept.archiving(builder, files, scratch):
                 yield
             self._cargo = ours
 

@@ -7,21 +7,14 @@ build stops here; if it keeps one and no longer calls it, the audit discards the
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 from hatchling.builders.plugin import interface
 
+from hatch_skills._build.staging import ArchivedFile, Stage, StagedFile
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 UNSUPPORTED = Code("error", "unsupported-hatchling")
-
-
-class ArchivedFile(NamedTuple):
-    """The fields of hatchling's `IncludedFile`."""
-
-    path: str
-    relative_path: str
-    distribution_path: str
 
 
 def around_archive(config: Any, context: Callable[[], AbstractContextManager[None]]) -> None:
@@ -55,14 +48,15 @@ def selected_files(builder: Any, may_enter: Callable[[str, str], bool]) -> list[
 
 
 @contextmanager
-def archiving(builder: Any, files: list[ArchivedFile]) -> Iterator[None]:
+def archiving(builder: Any, files: list[ArchivedFile], scratch: str) -> Iterator[None]:
     """Make the builder archive just these files."""
-    calls = []
+    calls, stage = [], Stage(scratch)
 
-    def recurse() -> Iterator[interface.IncludedFile]:
+    def recurse() -> Iterator[interface.IncludedFile | StagedFile]:
         calls.append(True)
-        ordered = sorted(files, key=lambda file: file.distribution_path)
-        return (interface.IncludedFile(*file) for file in ordered)
+        for file in sorted(files, key=lambda file: file.distribution_path):
+            is_on_disk = file.content is None
+            yield interface.IncludedFile(*file[:3]) if is_on_disk else StagedFile(file, stage)
 
     with _replaced(builder, "recurse_included_files", recurse):
         yield

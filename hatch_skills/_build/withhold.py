@@ -5,7 +5,8 @@ from functools import cache, cached_property
 from typing import Any
 
 from hatch_skills._build.cargo import Cargo
-from hatch_skills._build.intercept import ArchivedFile, selected_files
+from hatch_skills._build.intercept import selected_files
+from hatch_skills._build.staging import ArchivedFile
 from hatch_skills._model.problems import FatalProblemError
 from hatch_skills._discovery import PATH_CLASH, Bundle, is_secret
 

@@ -10,11 +10,11 @@ from typing import Any
 @contextmanager
 def workspace(output: str, builder: Any) -> Iterator[str]:
     before = _artifacts(output, builder.artifact_project_id)
-    with tempfile.TemporaryDirectory(prefix="hatch-skills-") as staging:
+    with tempfile.TemporaryDirectory(prefix="hatch-skills-") as scratch:
         # Hatchling drafts the archive in a temporary file. Here, that goes when the folder does.
-        default, tempfile.tempdir = tempfile.tempdir, staging
+        default, tempfile.tempdir = tempfile.tempdir, scratch
         try:
-            yield staging
+            yield scratch
         except BaseException:
             for path, _ in _artifacts(output, builder.artifact_project_id) - before:
                 os.remove(path)

@@ -132,7 +132,10 @@ def _from_bundles(label: str, bundles: list[BuiltBundle]) -> Source:
     items: list[Item] = []
     for bundle in bundles:
         kinds = _kinds(bundle.entries)
-        items += (_item(bundle.package, kinds[each.name], each) for each in bundle.markdown_skills)
+        items += (
+            _item(bundle.package, kinds[each.name], each)
+            for each in bundle.markdown_skills.values()
+        )
         items += (
             _module_item(bundle.package, entry["module"], entry["frontmatter"], entry["source"])
             for entry in bundle.module_entries

@@ -1,7 +1,7 @@
 """The checks on a Markdown skill that could be read. To add one, write it and list it in CHECKS."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from hatch_skills._discovery import links, requirements
 from hatch_skills._discovery.found import MarkdownSkill
@@ -18,7 +18,8 @@ NESTED_METADATA = Code("warning", "nested-metadata")
 BINARY_REFERENCE = Code("warning", "binary-reference")
 
 
-class Draft(NamedTuple):
+@dataclass(slots=True)
+class Draft:
     """A skill, with what a check needs to point at a line of the author's file."""
 
     skill: MarkdownSkill

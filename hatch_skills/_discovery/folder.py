@@ -145,9 +145,10 @@ class Reader(AbstractContextManager["Reader"]):
         self._add(*read_skill("packaged", folder_name, resources.pop(entry), resources))
 
     def _add(self, draft: Draft, problems: list[Problem]) -> None:
+        draft.dependencies = self._dependencies
         self.contents.skills.append(draft.skill)
         self._problems += problems
-        self._problems += check(draft._replace(dependencies=self._dependencies))
+        self._problems += check(draft)
 
     def _warn_of_empty(self, directories: list[Directory]) -> None:
         self._problems += (

@@ -3,6 +3,8 @@
 import os
 import re
 
+ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+
 _JUNK = re.compile(
     r"""
       __pycache__ | .*\.py[co] | node_modules
@@ -21,9 +23,7 @@ def is_junk(name: str) -> bool:
 
 def is_environment(directory: str) -> bool:
     """Whether this is a virtual environment, whatever its name."""
-    return os.access(f"{directory}/pyvenv.cfg", os.F_OK) or os.access(
-        f"{directory}/conda-meta", os.F_OK
-    )
+    return any(os.path.exists(f"{directory}/{mark}") for mark in ENVIRONMENT_MARKS)
 
 
 def is_secret(name: str) -> bool:

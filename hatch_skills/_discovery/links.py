@@ -34,11 +34,12 @@ _MOST_REPORTED = 200
 
 def broken(body: str, shipped: Iterable[str], shown: str, first_line: int) -> Iterator[Problem]:
     """One warning for each target, at its first mention."""
-    if not any(_targets(body)):
+    paths = {path for _, path in _targets(body)} if "]" in body or "<" in body else set()
+    if not paths:
         return
     known = {".", *shipped}
     known |= {path[:end] for path in known for end, char in enumerate(path) if char == "/"}
-    if all(path in known for _, path in _targets(body)):
+    if paths <= known:
         return
     prose = _without_code(body)
     missing: dict[str, int] = {}

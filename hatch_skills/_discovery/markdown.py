@@ -8,7 +8,7 @@ from hatch_skills._discovery.comments import comments_by_key
 from hatch_skills._discovery.found import MarkdownSkill, SourceFile
 from hatch_skills._model.names import name_fault, normalize_name
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
-from hatch_skills._model.render import render_skill_file
+from hatch_skills._model.render import render_skill_file, with_name_line
 
 BAD_NAME = Code("error", "bad-name")
 RENAMED = Code("warning", "name-mismatch")
@@ -32,9 +32,11 @@ def parse_skill(
     name, renames = _name(kind, label, values.get("name"), file.shown, lines.get("name", 1))
 
     frontmatter = values | {"name": name} if "name" in values else {"name": name} | values
-    is_portable = parts.is_tidy and tree.is_portable and as_written and values.get("name") == name
-    if is_portable:
+    is_portable = parts.is_tidy and tree.is_portable and as_written
+    if is_portable and values.get("name") == name:
         content = data
+    elif is_portable and "name" not in values and not tree.scalars[0].start_mark.column:
+        content = with_name_line(data, name)
     else:
         body = f"{parts.banner}\n{parts.body}" if parts.banner else parts.body
         comments = comments_by_key(tree, {key: lines[key] for key in values})

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hatch_skills._discovery import limits
 from hatch_skills._discovery.found import SourceFile
-from hatch_skills._discovery.junk import is_environment, is_junk, is_secret
+from hatch_skills._discovery.junk import ENVIRONMENT_MARKS, is_environment, is_junk, is_secret
 from hatch_skills._model.names import case_blind, from_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
@@ -67,6 +67,8 @@ class Walker:
                 entries = sorted(scan, key=lambda entry: entry.name)
         except OSError as error:
             raise FatalProblemError(unreadable(directory.shown, error)) from None
+        if not ENVIRONMENT_MARKS.isdisjoint(entry.name for entry in entries):
+            return listing
         spellings: dict[str, str] = {}
         for entry in entries:
             name = from_os(entry.name)
@@ -115,7 +117,7 @@ class Walker:
             self._problems.append(unreadable(shown, error))
             return None
         is_directory = stat.S_ISDIR(status.st_mode)
-        if is_directory and is_environment(entry.path):
+        if is_directory and is_secret(name) and is_environment(entry.path):
             return None
         if problem := _reason_to_withhold(name, shown, status):
             self._problems.append(problem)
@@ -172,9 +174,11 @@ def source_file(path: str, shown: str, status: os.stat_result) -> SourceFile:
 
 def read_at_most(file: SourceFile, size: int) -> bytes:
     try:
+        if file.size <= size:
+            with open(file.path, "rb", buffering=0) as whole:
+                return whole.readall()
         with open(file.path, "rb") as stream:
-            # Asking for a large size would allocate all of it.
-            return stream.read(min(size, file.size + 1))
+            return stream.read(size)
     except OSError as error:
         raise FatalProblemError(unreadable(file.shown, error)) from None
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from hatch_skills._model.errors import SkillError
 from hatch_skills._model.files import FileInfo
@@ -17,11 +17,6 @@ Entry = dict[str, Any]
 
 _OPTIONAL_FIELDS = {"license": str, "compatibility": str, "allowed-tools": str, "metadata": dict}
 _PATH_CHARACTERS = frozenset("/\\.:\0")
-
-
-class Manifest(NamedTuple):
-    root: str
-    entries: list[Entry]
 
 
 def markdown_entry(
@@ -55,8 +50,8 @@ def dump(distribution: str, version: str, root: str, entries: Iterable[Entry]) -
     return f'{encode(head | {"root": root})[:-1]},"skills":[\n{skills}\n]}}\n'.encode()
 
 
-def parse(data: bytes, package: str) -> Manifest:
-    """Read a manifest. The lists of files are checked later, by `listing`."""
+def parse(data: bytes, package: str) -> tuple[str, list[Entry]]:
+    """The root and the skills. The lists of files are checked later, by `listing`."""
     try:
         document = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -77,7 +72,7 @@ def parse(data: bytes, package: str) -> Manifest:
     for number, entry in enumerate(entries, 1):
         if not _is_sound(entry):
             raise damaged(package, f"skill number {number} lacks a field or has a wrong one")
-    return Manifest(root, entries)
+    return root, entries
 
 
 def listing(entry: Entry, package: str) -> dict[str, FileInfo]:

@@ -16,6 +16,8 @@ _OS_SPELLS_UTF8 = sys.getfilesystemencoding() == "utf-8"
 def normalize_name(name: str) -> str:
     """The Agent Skills form of a name: lower-case words of any script, joined by hyphens."""
     if name.isascii():
+        if name.islower() and all(map(str.isalnum, name.split("-"))):
+            return name
         return re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")
 
     from unicodedata import category, normalize

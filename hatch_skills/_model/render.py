@@ -45,6 +45,11 @@ def render_skill_file(
     return "\n".join(lines).encode()
 
 
+def with_name_line(skill_file: bytes, name: str) -> bytes:
+    """For a file that lacks nothing else, so that the author's layout stays."""
+    return skill_file.replace(b"---\n", f"---\nname: {_scalar(name)}\n".encode(), 1)
+
+
 def _block(collection: dict[str, Any] | list[Any]) -> Iterator[str]:
     if isinstance(collection, dict):
         entries = [(_key(key), value) for key, value in collection.items()]

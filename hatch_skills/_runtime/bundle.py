@@ -7,7 +7,6 @@ from importlib.resources.abc import Traversable
 from typing import IO
 
 from hatch_skills._model import manifest
-from hatch_skills._model.errors import SkillError
 from hatch_skills._model.files import FileInfo
 from hatch_skills._model.names import from_os, to_os
 from hatch_skills._model.skill import Skill
@@ -31,8 +30,8 @@ class BuiltBundle:
         self._directory = directory
         self._root, self.entries = manifest.parse(data, package)
         self.module_entries = [entry for entry in self.entries if entry["kind"] == "module"]
-        self.markdown_skills = [
-            Skill(
+        self.markdown_skills = {
+            entry["name"]: Skill(
                 entry["frontmatter"],
                 _PackageFiles(self, entry),
                 origin(entry["source"], package),
@@ -40,8 +39,8 @@ class BuiltBundle:
             )
             for entry in self.entries
             if entry["kind"] != "module"
-        ]
-        if len({skill.name for skill in self.markdown_skills}) < len(self.markdown_skills):
+        }
+        if len(self.markdown_skills) + len(self.module_entries) < len(self.entries):
             raise manifest.damaged(package, "two skills have the same name")
 
     def locate(self, path: str = "") -> Traversable:
@@ -77,18 +76,6 @@ class BuiltBundle:
 
 def origin(source: str, package: str) -> str:
     return f"{source} (package {package})"
-
-
-def by_name(skills: list[Skill], package: str) -> dict[str, Skill]:
-    """Sorted. A module that computes its name can clash in a way that the build cannot see."""
-    named: dict[str, Skill] = {}
-    for skill in sorted(skills, key=lambda skill: skill.name):
-        if (other := named.setdefault(skill.name, skill)) is not skill:
-            raise SkillError(
-                f"Package {package!r} has two skills called {skill.name!r}: {other.origin} and "
-                f"{skill.origin}. Rename one."
-            )
-    return named
 
 
 class _PackageFiles:

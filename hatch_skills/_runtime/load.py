@@ -121,7 +121,7 @@ def _warn_of_ignored_skills(module: ModuleType) -> None:
     try:
         found = reader.discover(module)
     except NoSkillsError:
-        found = reader.Discovered([], {}, [])
+        found = reader.Discovered({}, {}, [])
     if count := len(found.markdown_skills) + len(found.modules):
         warn_once(
             f"The config is a function, so the skills of package {module.__name__!r} are ignored "

@@ -7,23 +7,29 @@ from functools import partial
 from importlib import import_module, resources
 from importlib.resources.abc import Traversable
 from types import ModuleType
-from typing import NamedTuple
 
 from hatch_skills._model.errors import InvalidValueError, NoSkillsError, SkillError
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.skill import Skill
-from hatch_skills._runtime.bundle import BuiltBundle, by_name
+from hatch_skills._runtime.bundle import BuiltBundle
 from hatch_skills._runtime.skillset import SkillSet, of_named
 
 
-class Discovered(NamedTuple):
-    """A package's skills, before its modules are imported."""
+class Discovered:
+    """A package's skills, before its modules are imported. `modules` has their sources by stem."""
 
-    markdown_skills: list[Skill]
-    modules: dict[str, str]
-    """The source file of each module skill, by its stem."""
-    folders: list[Traversable]
-    find_again: Callable[[str], Skill] | None = None
+    # Not a dataclass or a NamedTuple: making either would show in the start-up time.
+    def __init__(
+        self,
+        markdown_skills: dict[str, Skill],
+        modules: dict[str, str],
+        folders: list[Traversable],
+        find_again: Callable[[str], Skill] | None = None,
+    ) -> None:
+        self.markdown_skills = markdown_skills
+        self.modules = modules
+        self.folders = folders
+        self.find_again = find_again
 
 
 # Keyed by the module itself, so that a package that is imported afresh is read afresh.
@@ -41,8 +47,9 @@ def package_skills(module: ModuleType) -> SkillSet:
         # No lock is held here: a module may import anything, or start a thread that loads skills.
         from hatch_skills._runtime.modules import import_skills
 
-        members = members + import_skills(module, found.folders, found.modules, found.find_again)
-    skills = of_named(by_name(members, module.__name__))
+        imported = import_skills(module, found.folders, found.modules, found.find_again)
+        members = _joined(members, imported)
+    skills = of_named({name: members[name] for name in sorted(members)})
     return _loaded.setdefault(module, skills) if module in _manifests else skills
 
 
@@ -96,6 +103,18 @@ def resolve(package: str | ModuleType) -> ModuleType:
             f"{module.__name__!r} is not in a package. Pass the package that holds the skills."
         )
     return _import(module.__package__)
+
+
+def _joined(markdown_skills: dict[str, Skill], module_skills: list[Skill]) -> dict[str, Skill]:
+    """A module that computes its name can clash in a way that the build cannot see."""
+    named = dict(markdown_skills)
+    for skill in module_skills:
+        if (other := named.setdefault(skill.name, skill)) is not skill:
+            raise SkillError(
+                f"Two skills are called {skill.name!r}: {other.origin} and {skill.origin}. "
+                "Rename one."
+            )
+    return named
 
 
 def _import(name: str) -> ModuleType:

@@ -14,13 +14,13 @@ from hatch_skills._model.errors import SkillError
 from hatch_skills._model.files import FileInfo
 from hatch_skills._model.names import SKILL_FILE
 from hatch_skills._model.skill import Skill
-from hatch_skills._runtime.bundle import by_name, origin
+from hatch_skills._runtime.bundle import origin
 from hatch_skills._runtime.log import warn_once
 
 
 def discover_sources(
     package: str, directories: list[Traversable]
-) -> tuple[list[Skill], dict[str, str], list[Traversable]] | None:
+) -> tuple[dict[str, Skill], dict[str, str], list[Traversable]] | None:
     """A package's Markdown skills, its modules by stem, and its skills folders."""
     for directory in directories:
         if not isinstance(directory, Path):
@@ -30,7 +30,7 @@ def discover_sources(
         _enforce(report, f"The skills of package {package!r}")
         for bundle in report.bundles:
             modules = {module.stem: module.file.shown for module in bundle.contents.modules}
-            return markdown_skills(bundle), modules, list(map(Path, bundle.folders))
+            return _by_name(bundle), modules, list(map(Path, bundle.folders))
     return None
 
 
@@ -43,7 +43,7 @@ def skills_at(path: Path) -> dict[str, Skill]:
             f"The module skill {module.file.shown} is left out: a path is never imported. "
             "Import it yourself, and put its `skill` in the config."
         )
-    return by_name(markdown_skills(bundle), str(path))
+    return _by_name(bundle)
 
 
 def markdown_skills(bundle: _discovery.Bundle) -> list[Skill]:
@@ -55,6 +55,10 @@ def markdown_skills(bundle: _discovery.Bundle) -> list[Skill]:
         )
         for skill in bundle.contents.skills
     ]
+
+
+def _by_name(bundle: _discovery.Bundle) -> dict[str, Skill]:
+    return {skill.name: skill for skill in sorted(markdown_skills(bundle), key=lambda s: s.name)}
 
 
 def _enforce(report: _discovery.Report, subject: str) -> None:
