@@ -17,7 +17,9 @@ TAB_INDENT = Code("error", "tab-indent")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 # Line breaks to YAML 1.1 and ordinary characters to 1.2, and a stray byte order mark.
 _DISPUTED = re.compile("[\x85\u2028\u2029\ufeff]")
-_NOT_PORTABLE = re.compile(r"""[\t\x85\u2028\u2029\ufeff]|---|^[ -]*\? |["'|>]#""", re.MULTILINE)
+_NOT_PORTABLE = re.compile(
+    r"""[\t\x85\u2028\u2029\ufeff]|---|^[ -]*\? |[:-] +[|>][-+0-9]*#""", re.MULTILINE
+)
 _FULL_WIDTH = re.compile(r" *([\w-]++) *：")
 _NO_SPACE = re.compile(r" *([\w-]++):\S")
 

@@ -145,13 +145,17 @@ class _Loader:
         value: str = event.value
         if not value.isascii() and value.encode("utf-8", "ignore").decode() != value:
             _refuse(event, "an escape names half of a surrogate pair")
-        if event.style in ("'", '"') and event.start_mark.line != event.end_mark.line:
-            # YAML 1.2 wants the further lines indented; 1.1 does not care.
-            lines = self._lines[event.start_mark.line + 1 : event.end_mark.line + 1]
-            if any(line[: indent + 1].strip() for line in lines):
-                self._tree.is_portable = False
+        if event.style in ("'", '"') and self._bends_quoting_rules(event, indent):
+            self._tree.is_portable = False
         is_text = event.tag in _TEXT_TAGS or (event.style and event.tag is None)
         return value if is_text else Plain(value)
+
+    def _bends_quoting_rules(self, event: Any, indent: int) -> bool:
+        """YAML 1.2 wants further lines indented, and a space before a comment. 1.1 does not."""
+        lines = self._lines[event.start_mark.line : event.end_mark.line + 1]
+        return any(line[: indent + 1].strip() for line in lines[1:]) or any(
+            line.startswith("#", event.end_mark.column) for line in lines[-1:]
+        )
 
     def _mapping(self, level: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}

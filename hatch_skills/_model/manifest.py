@@ -53,7 +53,10 @@ def dump(distribution: str, version: str, root: str, entries: Iterable[Entry]) -
 def parse(data: bytes, package: str) -> tuple[str, list[Entry]]:
     """The root and the skills. The lists of files are checked later, by `listing`."""
     try:
-        document = json.loads(data)
+        document = json.loads(data.decode())
+        if b"\\u" in data:
+            # JSON can spell half a surrogate pair, which nothing could encode later.
+            json.dumps(document, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
         raise damaged(package, f"it is not valid JSON ({error})") from None
     version = document.get("format") if isinstance(document, dict) else None

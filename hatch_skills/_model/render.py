@@ -39,7 +39,7 @@ def render_skill_file(
     lines = ["---"]
     for key, value in frontmatter.items():
         if comments:
-            lines += (_NEEDS_ESCAPE.sub(" ", comment) for comment in comments.get(key, ()))
+            lines += (_NEEDS_ESCAPE.sub(" ", text).rstrip() for text in comments.get(key, ()))
         lines += _block({key: value})
     lines += ["---", body]
     return "\n".join(lines).encode()

@@ -1,0 +1,68 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("support")
+
+from hatch_skills._cli import main  # noqa: E402
+from hatch_skills._runtime import log  # noqa: E402
+from support.importing import importable  # noqa: E402
+from support.projects import Project  # noqa: E402
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+# No framework may report to its makers.
+os.environ.update(
+    OPENAI_AGENTS_DISABLE_TRACING="1", LANGSMITH_TRACING="false", OTEL_SDK_DISABLED="true"
+)
+
+
+@pytest.fixture(autouse=True)
+def _no_warning_said_yet():
+    log._said.clear()
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def on_path():
+    """Call it with a folder or a zip to import from there until the test ends."""
+    with ExitStack() as stack:
+        yield lambda location: stack.enter_context(importable(location))
+
+
+@pytest.fixture(params=["folder", "zip", "editable"])
+def install(request, on_path):
+    """Call it with a project to make that importable, in each of the three ways."""
+
+    def install(project):
+        form = request.param
+        on_path(project.wheel() if form == "zip" else project.install(form == "editable"))
+
+    return install
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command, and gives its status, output and errors."""
+
+    def cli(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return (status, *capsys.readouterr())
+
+    return cli

@@ -1,0 +1,92 @@
+import pytest
+
+from support.invariants import read
+from support.projects import PYPROJECT, markdown
+
+
+def codes(text):
+    return [problem.code for problem in read(text)[1]]
+
+
+def test_lengths_warn_and_nothing_is_cut():
+    assert codes(markdown("a" * 1024, compatibility="b" * 500)) == []
+    skill, problems = read(markdown("a" * 1025, compatibility="b" * 501))
+    assert [problem.code for problem in problems] == ["long-description", "long-compatibility"]
+    assert len(skill.frontmatter["description"]) == 1025
+
+
+def test_empty_body():
+    assert codes(markdown(body=" \n")) == ["empty-body"]
+
+
+def test_nested_metadata_is_kept_with_one_warning():
+    skill, problems = read(markdown(metadata="{a: [1], b: {c: no}, d: e}"))
+    assert skill.frontmatter["metadata"] == {"a": ["1"], "b": {"c": "no"}, "d": "e"}
+    assert [problem.code for problem in problems] == ["nested-metadata"]
+
+
+def test_references_that_are_not_text(project):
+    references = {"old.txt": b"caf\xe9", "wide.md": "é".encode("utf-16"), "map.png": b"\xff"}
+    project.create(
+        {"a/SKILL.md": markdown()} | {f"a/references/{k}": v for k, v in references.items()}
+    )
+    [problem] = project.problems()
+    assert (problem.code, problem.path.rpartition("/")[2]) == ("binary-reference", "old.txt")
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "[a](gone.md)",
+        '![a](./assets/gone.png "Title")',
+        "[a](<gone too.md>)",
+        "[`a`](gone.md#part)",
+        "[a]: gone.md",
+        '<img alt="a" src="gone.png">',
+        "[a](../b/SKILL.md)",
+        "[a](references/Here%20too.md)",
+        "[a](gone.md) and [again](./gone.md)",
+    ],
+)
+def test_broken_links(project, link):
+    body = f"```\ncode\n```\n\n{link}"
+    project.create({"a/SKILL.md": markdown(body=body), "a/references/here too.md": ""})
+    assert [(problem.code, problem.line) for problem in project.problems()] == [("broken-link", 8)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "[a](references/here%20too.md?x#y) [b](references/) [c](SKILL.md) [d](#top) [e](.)",
+        "[a](https://example.com/a.md) [b](mailto:a@example.com) [c](/etc/a.md) [d](~/a.md)",
+        "[a](url) [b]({base}/a.md) [c](path/to/a.md) handlers[0](event) [^1]: a.md",
+        "`[a](gone.md)` and ``a ` [b](gone.md)`` <!-- [c](gone.md) -->",
+        "```md\n[a](gone.md)\n```sh\nls\n```\n[b](gone.md)\n```",
+        "1. Step\n   ~~~\n   [a](gone.md)\n   ~~~",
+        "Text\n\n    [a](gone.md)",
+    ],
+)
+def test_links_that_are_fine_or_no_links(project, body):
+    project.create({"a/SKILL.md": markdown(body=body), "a/references/here too.md": ""})
+    assert project.problems() == []
+
+
+def test_a_flood_of_broken_links_is_counted():
+    problems = read(markdown(body="\n".join(f"[a]({n}.md)" for n in range(250))))[1]
+    assert (len(problems), problems[-1].cause) == (201, "from here on, 50 more links lead nowhere")
+
+
+@pytest.mark.parametrize(
+    ("wanted", "expected"),
+    [
+        ("Py_PDF>=5", []),
+        ("demo", []),
+        ('"py-pdf\\n\\nrich"', ["undeclared-requirement"]),
+        ("py-pdf>=6", ["undeclared-requirement"]),
+        ("not a requirement", ["bad-requirement"]),
+    ],
+)
+def test_requirements(project, wanted, expected):
+    pyproject = PYPROJECT.replace('"hatch-skills"', '"hatch-skills", "py.pdf==5.1"')
+    skill = markdown(metadata=f"\n  requires-dist: {wanted}")
+    assert project.create({"a.md": skill}, files={"pyproject.toml": pyproject}).codes() == expected
