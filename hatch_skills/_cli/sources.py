@@ -175,7 +175,9 @@ def _means_installed_package(given: str) -> bool:
     """In a project's root, `my_agent` is a folder too. `./my_agent` always means the folder."""
     if not given.isidentifier() or given == "skills" or not Path(given, "__init__.py").is_file():
         return False
-    return PathFinder.find_spec(given, sys.path[1:]) is not None
+    # `python -m` puts the current folder first on the path, and that does not install sources.
+    is_built = Path(given, MANIFEST_NAME).is_file()
+    return PathFinder.find_spec(given, sys.path if is_built else sys.path[1:]) is not None
 
 
 def _is_importable(name: str) -> bool:

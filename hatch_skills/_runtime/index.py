@@ -1,5 +1,6 @@
 """A BM25 index of skills, in SQLite's FTS5. docs/search.md gives the reasons for the numbers."""
 
+import codecs
 import math
 import threading
 import weakref
@@ -77,9 +78,13 @@ def reference_texts(skill: Skill) -> Iterator[tuple[str, str]]:
         if path.startswith("references/") or path.lower().endswith(".md"):
             with open_file(skill, path) as stream:
                 data = stream.read(_INDEXED_BYTES_OF_A_FILE)
-            text = data.decode(encoding_of(data), "replace")
-            # The cut may have halved the last character.
-            if "\0" not in text and text[:-1].count("\ufffd") <= data.count("\ufffd".encode()):
+            # Unless told that the data is final, a decoder forgives a cut within a character.
+            decoder = codecs.getincrementaldecoder(encoding_of(data))()
+            try:
+                text = decoder.decode(data, final=len(data) < _INDEXED_BYTES_OF_A_FILE)
+            except UnicodeError:
+                continue
+            if "\0" not in text:
                 yield path, text
 
 

@@ -129,7 +129,7 @@ def _find_file(skill: Skill, path: str) -> str:
     choices = (
         f"Its files are:\n{_file_list(skill)}" if skill.files else f"It has only {SKILL_FILE}."
     )
-    hint = did_you_mean(tidy, listing)
+    hint = did_you_mean(tidy, listing) or did_you_mean(f"references/{tidy}", listing)
     raise _MistakeError(f"Skill {skill.name!r} has no file {_echo(path)}.{hint} {choices}")
 
 

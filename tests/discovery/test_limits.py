@@ -86,4 +86,4 @@ def test_just_below(project, fill):
 
 @pytest.mark.parametrize("opener", ["[", "{a: ", "- "])
 def test_extreme_nesting_does_not_crash(project, opener):
-    assert project.create({"a.md": markdown(k=f"\n {opener * 15_000}")}).codes() == ["limit"]
+    assert project.create({"a.md": markdown(k=f"\n - {opener * 15_000}")}).codes() == ["limit"]

@@ -1,0 +1,75 @@
+import os
+import pty
+import re
+import subprocess
+import sys
+
+import pytest
+
+from support.faults import ASCII_LOCALE
+from support.projects import markdown, python, write
+
+COMMAND = [sys.executable, "-m", "hatch_skills"]
+NASTY = "x\x1b]0;title\x07\x9b2J\u202e\x7f"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        ["check"],
+        ["list"],
+        ["list", "--json"],
+        ["show", "a"],
+        ["show", "a", "--json"],
+        ["show", "a", f"{NASTY}.md"],
+        ["show", "a", NASTY],
+        ["search", "title"],
+        ["list", "--" + NASTY],
+    ],
+    ids=ascii,
+)
+def test_control_characters_never_get_through(cli, project, monkeypatch, call):
+    skill = markdown('"x\\e[2J\\r\\x9b"', f"{NASTY} [a](gone.md)")
+    project.create({"a/SKILL.md": skill, f"a/{NASTY}.md": f"{NASTY}\rhidden"})
+    monkeypatch.chdir(project.root)
+    _, output, errors = cli(*call)
+    assert re.search(r"\\(x1b|u001b)", output + errors)
+    assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]", output + errors)
+
+
+def on_a_terminal(*arguments, **environment):
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | environment
+    subprocess.run([*COMMAND, *arguments], stdout=theirs, stderr=theirs, env=environment)
+    os.close(theirs)
+    with open(ours, "rb", buffering=0) as screen:
+        return screen.read(10_000)
+
+
+def test_colour_only_on_a_terminal_that_wants_it(tmp_path):
+    write(tmp_path, {"a.md": "Text"})
+    assert b"\x1b[1;31merror[no-header]" in on_a_terminal("check", tmp_path)
+    assert b": error[no-header]: " in on_a_terminal("check", tmp_path, NO_COLOR="1")
+    assert ": error[no-header]: " in python(*COMMAND[1:], "check", tmp_path, check=False).stdout
+
+
+def test_a_binary_file_goes_to_a_pipe_but_not_to_a_terminal(tmp_path):
+    write(tmp_path, {"a/SKILL.md": markdown(), "a/map.png": b"\x1b\xff"})
+    call = ["show", "a", "map.png", "--source", tmp_path]
+    assert b"is a binary file" in on_a_terminal(*call)
+    assert subprocess.run([*COMMAND, *call], capture_output=True).stdout == b"\x1b\xff"
+
+
+@pytest.mark.parametrize(("call", "status"), [(["list"], 0), (["check", "--strict"], 1)])
+def test_a_closed_pipe_is_quiet_and_keeps_the_status(tmp_path, call, status):
+    write(tmp_path, {"a.md": markdown(name="b")})
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([*COMMAND, *call, tmp_path], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (status, b"")
+
+
+def test_an_ascii_locale(tmp_path):
+    write(tmp_path, {"天气.md": markdown("雨")})
+    assert "\\u96e8" in python(*COMMAND[1:], "list", tmp_path, env=ASCII_LOCALE).stdout

@@ -1,0 +1,107 @@
+import gc
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from hatch_skills import SkillError, SkillSet, create_skill
+
+
+def skill(name, description, instructions="Go.", **files):
+    files = {f"references/{key}.md": text for key, text in files.items()}
+    return create_skill(name=name, description=description, instructions=instructions, files=files)
+
+
+def sample():
+    sizes = "Filler. " * 100 + "\nStones like golf balls dent roofs.\n" + "Filler. " * 100
+    return SkillSet(
+        [
+            skill("storms", "Use for hail.", "Go indoors.", sizes=sizes, binary=b"zebra\xff"),
+            skill("gardens", "Use for plants.", "Cover seedlings before hail. Visit a café."),
+            skill("weather-zh", "查询天气预报", "明天有雨时提醒带伞。"),
+            skill("weather-ja", "台風の情報", "カミナリが鳴ったら避難する。"),
+            skill("hindi", "मौसम की जानकारी"),
+        ]
+    )
+
+
+def names(query, **options):
+    return [hit.skill.name for hit in sample().search(query, **options)]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("HAIL", ["storms", "gardens"]),
+        ("storm", ["storms"]),
+        ("covering the seedling", ["gardens"]),
+        ("cafe", ["gardens"]),
+        ("\uff48\uff41\uff49\uff4c", ["storms", "gardens"]),
+        ("北京的天气怎么样？", ["weather-zh"]),
+        ("雨", ["weather-zh"]),
+        ("カミナリのときは？", ["weather-ja"]),
+        ("मौसम", ["hindi"]),
+        ('NOT "hail* AND (name:^ NEAR/2 -', ["storms", "gardens"]),
+        ("before", ["gardens"]),
+        ("zebra", []),
+        (" ?! \0 \ud800", []),
+        (" ".join(f"word{n}" for n in range(1500)) + " plants", ["gardens"]),
+    ],
+    ids=lambda value: ascii(value)[:20],
+)
+def test_queries_are_plain_text(query, expected):
+    assert names(query) == expected
+
+
+def test_a_hit_shows_where_the_match_is():
+    [hit] = sample().search("dented by a golf ball")
+    assert (hit.skill.name, hit.path) == ("storms", "references/sizes.md")
+    assert hit.snippet.startswith("Stones like golf balls dent roofs.")
+    assert len(hit.snippet) < 220
+    first, second = sample().search("hail")
+    assert (first.path, first.snippet) == ("SKILL.md", "Use for hail.")
+    assert first.score > second.score > 0
+
+
+def test_a_word_that_half_of_a_small_set_has_still_counts():
+    skills = SkillSet(
+        [
+            skill("a", "Use for temperature."),
+            skill("b", "Use for baking.", "Mind the temperature."),
+            skill("c", "Use for boats.", "Boats need care. Give the wind."),
+            skill("d", "Use for nothing."),
+        ]
+    )
+    assert skills.search("give the temperature")[0].skill.name == "a"
+
+
+def test_limits():
+    assert (names("hail", limit=1), names("hail", limit=0)) == (["storms"], [])
+    for arguments in (("hail", -1), ("hail", "1"), (None, 1)):
+        with pytest.raises(SkillError, match="must be"):
+            sample().search(*arguments)
+
+
+def test_equal_sets_build_one_index_between_them(monkeypatch):
+    connect, opened = sqlite3.connect, []
+    monkeypatch.setattr(sqlite3, "connect", lambda *a, **k: opened.append(a) or connect(*a, **k))
+
+    def request(_):
+        skills = SkillSet([*sample().values(), skill("new", "Only in this test.")])
+        return skills.search("test")[0].skill is skills["new"]
+
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(request, range(16)))
+    gc.collect()
+    assert request(None)
+    assert len(opened) == 1
+
+
+def test_a_sqlite_without_fts5(monkeypatch):
+    class WithoutFts5(sqlite3.Connection):
+        def execute(self, statement, *arguments):
+            return super().execute(statement.replace("fts5", "absent"), *arguments)
+
+    monkeypatch.setattr(sqlite3, "connect", WithoutFts5)
+    with pytest.raises(SkillError, match="Search needs FTS5"):
+        SkillSet([skill("a", "Indexed nowhere else.")]).search("nowhere")
