@@ -7,7 +7,7 @@ from functools import wraps
 from typing import Any
 from urllib.parse import quote, unquote
 
-from hatch_skills._model.errors import SkillError
+from hatch_skills._model.errors import MissingExtraError, SkillError
 from hatch_skills._model.names import SKILL_FILE
 from hatch_skills._model.skill import Skill, digest_of, header_of, listing_of
 from hatch_skills._runtime.conform import conforming
@@ -21,7 +21,7 @@ try:
     from mcp.server.extension import ToolBinding
     from mcp.shared.exceptions import MCPError
 except ImportError as error:
-    raise ImportError(
+    raise MissingExtraError(
         "Serving skills over MCP needs the extra `mcp` of hatch-skills. "
         'Install what it adds with: pip install "mcp[skills]>=2.4.1,<3"'
     ) from error

@@ -9,7 +9,6 @@ from importlib.metadata import version
 
 from hatch_skills._cli.selecting import as_set, open_sound
 from hatch_skills._cli.terminal import GOOD, WrongCallError
-from hatch_skills._model.errors import SkillError
 from hatch_skills._runtime.load import merge_config
 from hatch_skills._runtime.skillset import SkillSet
 
@@ -17,10 +16,8 @@ _CATALOG_BUDGET = 16_000
 
 
 def serve(options: Namespace) -> int:
-    try:
-        from hatch_skills.mcp import skills_extension
-    except ImportError as error:
-        raise SkillError(str(error)) from None
+    # Ours comes first: without the extra, it says how to get it.
+    from hatch_skills.mcp import skills_extension  # noqa: I001
     from mcp.server.mcpserver import MCPServer
 
     # Standard output carries the protocol, so whatever the config prints must go elsewhere.

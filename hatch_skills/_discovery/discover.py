@@ -82,7 +82,7 @@ def _discover_checkout(package: str, directory: Path) -> Report | None:
             project = read_project(root)
         except FatalProblemError as fatal:
             return Report([], [fatal.problem._replace(path=str(root / fatal.problem.path))])
-        if project.options is None or not _maps(project, package, directory):
+        if not _maps(project, package, directory):
             continue
         options, placements, problems = _plan(project)
         bundles = []

@@ -100,8 +100,10 @@ def _decode(data: bytes, shown: str) -> str:
     except UnicodeDecodeError as error:
         codec = "utf-16" if encoding_of(data) == "utf-16" else "utf-8"
         line = with_lf(error.object[: error.start].decode(codec, "replace")).count("\n") + 1
-        cause = f"the file is not UTF-8 text (byte 0x{error.object[error.start]:02x})"
-        raise FatalProblemError(ENCODING(shown, cause, "save it as UTF-8", line)) from None
+        byte = error.object[error.start]
+        cause = f"the file is not UTF-8 text: it holds {f'the byte {byte:#x}' if byte else 'a NUL'}"
+        fix = "save it as UTF-8" + ("" if byte else ", without NUL characters")
+        raise FatalProblemError(ENCODING(shown, cause, fix, line)) from None
 
 
 def _missing_header(text: str, shown: str, first_line: int) -> Problem:

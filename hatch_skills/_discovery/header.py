@@ -21,6 +21,9 @@ _NOT_PORTABLE = re.compile(
     r"""[\t\x85\u2028\u2029\ufeff]|---|^[ -]*\? |[:-] +[|>][-+0-9]*#""", re.MULTILINE
 )
 _FULL_WIDTH = re.compile(r" *([\w-]++) *：")
+# Pasting from a web page brings no-break spaces, and an input method ideographic ones.
+_ODD_SPACE = re.compile(r" *(?:[\w-]++:?)?([^\S \t])")
+_SWALLOWED_KEY = re.compile(rf"[^\S ]|(?i:{'|'.join(SPEC_KEYS)})(?:\s*[:：]|[^\S ]$)")
 _NO_SPACE = re.compile(r" *([\w-]++):\S")
 
 
@@ -71,11 +74,7 @@ def _require_mapping(tree: Tree, header: str, shown: str) -> None:
         tree.value = {}
     if isinstance(tree.value, dict):
         # These parse, though not as meant: `description：a: b` and an indented `author：me`.
-        suspects = [
-            line
-            for key, line in tree.key_lines.items()
-            if "：" in key and key.partition("：")[0].strip().lower() in SPEC_KEYS
-        ]
+        suspects = [line for key, line in tree.key_lines.items() if _SWALLOWED_KEY.match(key)]
         if isinstance(metadata := tree.value.get("metadata"), str) and "：" in metadata:
             suspects.append(tree.key_lines.get("metadata", 0) + 1)
         if suspects and (slip := _slip(header, suspects, shown)):
@@ -124,6 +123,9 @@ def _slip(header: str, suspects: list[int], shown: str) -> Problem | None:
             cause = f"a full-width colon (：) follows `{key[1]}`"
             fix = f"type an ASCII colon and a space: `{key[1]}: ...`"
             return FULL_WIDTH_COLON(shown, cause, fix, number)
+        if space := _ODD_SPACE.match(text):
+            cause = f"U+{ord(space[1]):04X} looks like a space, but YAML does not take it for one"
+            return SYNTAX(shown, cause, "retype the spaces around the key", number)
         if (key := _NO_SPACE.match(text)) and "://" not in key.string[: key.end() + 1]:
             cause = f"no space follows the colon after `{key[1]}`"
             return SYNTAX(shown, cause, f"write `{key[1]}: ...`", number)

@@ -22,6 +22,8 @@ BAD_PROJECT = Code("error", "bad-project")
 
 HOOK = "skills"
 _HOOK_TABLE = re.compile(rf"hooks\W+{HOOK}\b|^\s*{HOOK}\s*[=.]")
+# A table of the wrong shape, as hatchling reports it or as we trip over it.
+_WRONG_SHAPE = (AttributeError, TypeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -75,11 +77,9 @@ def project_of_build(builder: Any, own_options: Mapping[str, Any]) -> Project:
 
 def read_project(root: Path) -> Project:
     """The project in a folder, read without running any of its hooks."""
-    document = _read_toml(root / "pyproject.toml")
     try:
-        hatch = document.get("tool", {}).get("hatch", {}) | _read_toml(root / "hatch.toml")
-        build, metadata = hatch.get("build", {}), document.get("project", {})
-        name = metadata.get("name", root.name)
+        metadata, build = _tables(root)
+        name = metadata.get("name", "")
         wheel: Any = WheelBuilder(str(root), metadata=_InertMetadata(str(root), name, build))
         declared = map(wheel.metadata.context.format, metadata.get("dependencies", []))
         is_dynamic = "dependencies" in metadata.get("dynamic", [])
@@ -89,21 +89,41 @@ def read_project(root: Path) -> Project:
             guards_sdist=_hook_table(build, "sdist") is not None,
             dependencies=None if is_dynamic else dependencies_of(name, declared),
         )
-    # A table of the wrong shape, as hatchling reports it or as the lines above trip over it.
-    except (AttributeError, TypeError, ValueError) as error:
-        cause = f"Hatch cannot use this configuration: {error}"
-        raise FatalProblemError(BAD_PROJECT("pyproject.toml", cause, "correct it")) from None
+    except _WRONG_SHAPE as error:
+        raise _unusable(error) from None
 
 
 def projects_with_hook(directory: Path) -> Iterator[Path]:
-    """The folders at or above this one that may hold a project with the hook, nearest first."""
+    """The projects at or above this folder that set the hook, nearest first."""
     for root in (directory, *directory.parents):
         if root.name in ("site-packages", "dist-packages"):
             return
-        files = [root / "pyproject.toml", root / "hatch.toml"]
-        texts = [file.read_text("utf-8", "replace") for file in files if os.access(file, os.R_OK)]
-        if os.path.isfile(files[0]) and any("hooks" in text and HOOK in text for text in texts):
+        if os.access(root / "pyproject.toml", os.R_OK) and _sets_hook(root):
             yield root
+
+
+def _sets_hook(root: Path) -> bool:
+    try:
+        return _hook_table(_tables(root)[1], "wheel") is not None
+    except (FatalProblemError, *_WRONG_SHAPE):
+        # Somebody else's broken file is none of our business, but one meant for us is.
+        return b"hooks.skills" in (root / "pyproject.toml").read_bytes()
+
+
+def _tables(root: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """`[project]`, and Hatch's build table from wherever it is set."""
+    document = _read_toml(root / "pyproject.toml")
+    hatch = document.get("tool", {}).get("hatch", {}) | _read_toml(root / "hatch.toml")
+    return document.get("project", {}), hatch.get("build", {})
+
+
+def _unusable(error: Exception) -> FatalProblemError:
+    if str(error).startswith("Unable to determine which files"):
+        cause = "Hatch cannot tell what goes into the wheel: no package has the project's name"
+        fix = 'set `packages = ["src/my_agent"]` in [tool.hatch.build.targets.wheel]'
+    else:
+        cause, fix = f"Hatch cannot use this configuration: {error}", "correct that field"
+    return FatalProblemError(BAD_PROJECT("pyproject.toml", cause, fix))
 
 
 class _InertMetadata(ProjectMetadata[PluginManager]):
@@ -129,9 +149,7 @@ def _project(
     try:
         starts = [os.path.relpath(path, root) for path in config.only_include]
     except ValueError as error:
-        cause = f"Hatch cannot tell what goes into the wheel: {str(error).partition(':')[0]}"
-        fix = 'set `packages = ["src/my_agent"]` in [tool.hatch.build.targets.wheel]'
-        raise FatalProblemError(BAD_PROJECT("pyproject.toml", cause, fix)) from None
+        raise _unusable(error) from None
 
     def selects(shown: str) -> bool:
         path = to_os(shown)

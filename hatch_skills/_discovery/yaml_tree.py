@@ -19,6 +19,7 @@ DUPLICATE_KEY = Code("error", "duplicate-key")
 
 # libyaml is eight times as fast, where PyYAML was built with it.
 _Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_LEVELS = f"{limits.HEADER_LEVELS} levels"
 _CORE = "tag:yaml.org,2002:"
 _TEXT_TAGS = {f"{_CORE}str", f"{_CORE}timestamp"}
 _KNOWN_TAGS = _TEXT_TAGS | {_CORE + name for name in ("int", "float", "bool", "null", "map", "seq")}
@@ -51,7 +52,12 @@ class _Anchored(NamedTuple):
 
 def load(text: str, shown: str) -> Tree:
     """Raises `yaml.YAMLError` on bad syntax, and `FatalProblemError` on other faults."""
-    tree: Tree = HANDLER.load(text, Loader=partial(_Loader, shown=shown))
+    try:
+        tree: Tree = HANDLER.load(text, Loader=partial(_Loader, shown=shown))
+    except yaml.MarkedYAMLError as error:
+        if _is_too_deep(error):
+            raise _over_limit(shown, _LEVELS, error.problem_mark) from None
+        raise
     return tree
 
 
@@ -64,9 +70,19 @@ def is_well_formed(text: str) -> bool:
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > limits.HEADER_LEVELS:
                 break
-    except yaml.YAMLError:
-        return False
+    except yaml.YAMLError as error:
+        return _is_too_deep(error)
     return True
+
+
+def _is_too_deep(error: yaml.YAMLError) -> bool:
+    """libyaml scans ahead, and so can meet its own limit before we meet ours."""
+    return "maximum nesting depth" in str(getattr(error, "problem", ""))
+
+
+def _over_limit(shown: str, limit: str, mark: Any) -> FatalProblemError:
+    cause, fix = f"the header is over the limit of {limit}", "move the data to a file"
+    return FatalProblemError(limits.LIMIT(shown, cause, fix, mark.line + 1))
 
 
 class _Loader:
@@ -187,15 +203,14 @@ class _Loader:
         if level > self._deepest:
             self._deepest = level
         if level > limits.HEADER_LEVELS:
-            limit = f"{limits.HEADER_LEVELS} levels"
+            limit = _LEVELS
         elif self._values > limits.HEADER_VALUES:
             limit = f"{limits.HEADER_VALUES:,} values, with aliases expanded"
         elif self._characters > limits.EXPANDED_HEADER_CHARACTERS:
             limit = f"{limits.EXPANDED_HEADER_CHARACTERS >> 20} MiB of text, with aliases expanded"
         else:
             return
-        cause, fix = f"the header is over the limit of {limit}", "move the data to a file"
-        raise FatalProblemError(limits.LIMIT(self._shown, cause, fix, event.start_mark.line + 1))
+        raise _over_limit(self._shown, limit, event.start_mark)
 
 
 def _merged(value: Any) -> dict[str, Any] | None:

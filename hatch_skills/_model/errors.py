@@ -27,6 +27,10 @@ class NoSkillsError(SkillError):
     """A package with neither a manifest nor a skills folder."""
 
 
+class MissingExtraError(SkillError, ImportError):
+    """An optional dependency is not installed."""
+
+
 def did_you_mean(wanted: str, known: Iterable[str]) -> str:
     """A sentence to append that offers the closest known names, or "" if none is close."""
     from difflib import get_close_matches

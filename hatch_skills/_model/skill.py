@@ -213,9 +213,9 @@ def digest_of(skill: Skill, path: str) -> str:
 
 
 def _read_only(value: Any) -> Any:
-    """A view that equals the value and cannot change it."""
+    """A view that equals the value and cannot change it. Sorted, as a manifest has it."""
     if isinstance(value, dict):
-        return MappingProxyType({key: _read_only(item) for key, item in value.items()})
+        return MappingProxyType({key: _read_only(value[key]) for key in sorted(value)})
     if isinstance(value, list):
         return [_read_only(item) for item in value]
     return value

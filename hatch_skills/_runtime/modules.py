@@ -19,9 +19,12 @@ class _SkillsFolders:
 
     def __init__(self) -> None:
         self.folders: dict[str, list[Traversable]] = {}
+        self.owners: dict[str, ModuleType] = {}
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name not in self.folders:
+        # A package that was imported afresh may be another one of the same name.
+        owner = self.owners.get(name)
+        if owner is None or sys.modules.get(owner.__name__) is not owner:
             return None
         init = self._init_file(name)
         spec = ModuleSpec(name, self, origin=str(init) if init else None)  # type: ignore[arg-type]
@@ -70,7 +73,7 @@ def import_skills(
 def _import(package: ModuleType, folders: list[Traversable], stem: str) -> ModuleType:
     parent = f"{package.__name__}.skills"
     if f"{parent}.{stem}" not in sys.modules:
-        _importer.folders[parent] = folders
+        _importer.folders[parent], _importer.owners[parent] = folders, package
         # Importing a submodule binds it in its package, where `skills` may be the author's name.
         attribute = vars(package).get("skills", _ABSENT)
         skills_package = importlib.import_module(parent)

@@ -123,6 +123,8 @@ def _find_file(skill: Skill, path: str) -> str:
     for candidate in (path, tidy, f"references/{tidy}", tidy.removeprefix(f"{skill.name}/")):
         if candidate in listing:
             return candidate
+    if len(namesakes := [each for each in listing if each.endswith(f"/{tidy}")]) == 1:
+        return namesakes[0]
     if inside := [each for each in skill.files if each.startswith(f"{tidy}/")]:
         lines = "\n".join(f"- {printable(each)}" for each in inside[: 5 * _MOST_LISTED])
         raise _MistakeError(f"{_echo(path)} is a folder of {len(inside)} files:\n{lines}")

@@ -89,7 +89,8 @@ class Loader(importlib.machinery.SourceFileLoader):
         return compile({edit}, self.path, "exec")
 class Finder:
     def find_spec(name, path, target=None):
-        if name.startswith("hatchling.") and (spec := importlib.machinery.PathFinder.find_spec(name, path)):
+        spec = importlib.machinery.PathFinder.find_spec(name, path)
+        if spec and name.startswith("hatchling."):
             spec.loader = Loader(name, spec.origin)
             return spec
 sys.meta_path.insert(0, Finder)

@@ -41,7 +41,13 @@ def test_reading_a_source_runs_none_of_its_code(cli, source, tmp_path):
         ["tides", "packaged", ["map.png", "references/table.md", "skills-manifest.json"], 19, 4],
         ["units", "flat", [], 19, 110],
     ]
-    assert cli("list", *source)[1].splitlines()[3].split()[:6] == "units flat 0 19 110 Use".split()
+    assert cli("list", *source)[1].splitlines()[3].split()[:5] == [
+        "units",
+        "flat",
+        "0",
+        "19",
+        "110",
+    ]
     assert cli("show", "tides", *flag) == (0, "Read the table.\n", "")
     assert cli("show", "tides", "references/table.md", *flag) == (0, "high\n", "")
     assert json.loads(cli("search", "high", *source, "--json")[1])[0]["name"] == "tides"

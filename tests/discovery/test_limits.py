@@ -87,3 +87,8 @@ def test_just_below(project, fill):
 @pytest.mark.parametrize("opener", ["[", "{a: ", "- "])
 def test_extreme_nesting_does_not_crash(project, opener):
     assert project.create({"a.md": markdown(k=f"\n - {opener * 15_000}")}).codes() == ["limit"]
+
+
+def test_extreme_nesting_is_not_taken_for_text_to_repair(project):
+    skill = markdown(a="b: c", k="[" * 5000 + "]" * 5000)
+    assert project.create({"a.md": skill}).codes() == ["limit"]

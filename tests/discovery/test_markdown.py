@@ -23,7 +23,7 @@ def test_encodings_and_line_ends(encoding, newline):
     "text",
     [
         "name: a\ndescription: Plain, with C# and a:b.",
-        "# Why\ndescription: 'It''s \"so\"'   # note\n\nname:   a\nlevel: 3\nratio: 1.5\nnone: null",
+        "# Why\ndescription: 'It''s \"so\"'   # note\n\nname:   a\nlevel: 3\nratio: 1.5\nnil: null",
         'name: a\ndescription: "Use when: x #y"\ncolor: "#fff"\nversion: 1.0.0',
         "name: a\ndescription: >-\n  Use when: x\n  #y\nallowed-tools: Read, Grep",
         'name: a\ndescription: "one\n  two"\nlist:\n- a: b\n- c\nmetadata:\n    v: "1.10"',
@@ -181,6 +181,15 @@ def test_a_list_where_text_belongs_is_joined():
 )
 def test_errors_in_the_header(text, code, line):
     assert header(text) == (None, [(code, line)])
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["license:\xa0MIT", "license:\xa0a: b", "\xa0\xa0k: v", "\u3000k: v", "license\xa0: MIT"],
+)
+def test_a_space_that_is_none_is_named(line):
+    [problem] = read(f"---\ndescription: A.\xa0B.\nmetadata:\n{line}\n---\nBody")[1]
+    assert (problem.line, "looks like a space" in problem.cause) == (4, True)
 
 
 @pytest.mark.parametrize(

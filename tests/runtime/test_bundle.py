@@ -63,7 +63,7 @@ thread.start(), thread.join()
 
 
 def test_a_zipapp(package, tmp_path):
-    main = "import hatch_skills\nprint([s.references for s in hatch_skills.load_skills('demo').values()][0]['x.md'])"
+    main = "import hatch_skills\nprint(hatch_skills.load_skills('demo')['a'].references['x.md'])"
     zipapp.create_archive(write(package.parent, {"__main__.py": main}), tmp_path / "app.pyz")
     shutil.rmtree(package)
     assert python(tmp_path / "app.pyz").stdout == "X\n"

@@ -28,7 +28,8 @@ def test_every_budget_is_kept_and_what_is_left_out_is_counted():
     whole = skills.catalog()
     assert skills.catalog(len(whole)) == whole
     for budget in range(110, len(whole)):
-        assert len(catalog := skills.catalog(budget=budget)) <= budget
+        catalog = skills.catalog(budget=budget)
+        assert len(catalog) <= budget
         root = ElementTree.fromstring(catalog)
         left_out = 12 - len(root.findall("skill"))
         assert root.find("more").text.startswith(f"{left_out} more")

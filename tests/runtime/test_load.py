@@ -44,7 +44,7 @@ def test_config_may_hold_sets_and_paths_which_are_read_on_each_call(tmp_path):
     assert load_skills("demo", config=once)["p"].instructions == "Old"
 
 
-@pytest.mark.parametrize("config", [3, [None], {"a": "b"}, [[]], b"path", lambda: [lambda: []]])
+@pytest.mark.parametrize("config", [3, [None], {"a": "b"}, [[]], b"path", lambda: [list]])
 def test_a_config_of_the_wrong_type(config):
     with pytest.raises(SkillError, match="The config holds a value of type"):
         load_skills("demo", config=config)

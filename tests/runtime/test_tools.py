@@ -30,6 +30,14 @@ def test_load_gives_the_instructions_and_the_files():
     assert re.findall("^- (.*)", answer, re.MULTILINE) == sorted(FILES)
 
 
+def test_a_bare_name_is_enough_if_only_one_file_has_it():
+    files = {"references/ports/north.md": "North", "a/x.md": "", "b/x.md": ""}
+    skill = create_skill(name="a", description="A.", instructions="Go.", files=files)
+    _, read, _ = SkillSet([skill]).tools()
+    assert read("a", "north.md") == "North"
+    assert "has no file" in read("a", "x.md")
+
+
 def test_a_huge_file_list_is_capped_and_can_be_browsed():
     files = {f"deep/{n}": "" for n in range(500)} | {"top.md": ""}
     big = create_skill(name="a", description="A.", instructions="Go.", files=files)

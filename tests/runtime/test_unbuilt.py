@@ -34,6 +34,16 @@ def test_only_the_project_that_maps_the_package_counts(project, on_path):
     assert list(load_skills("demo")) == ["theirs"]
 
 
+@pytest.mark.parametrize("text", ["[tool.other]\nhooks = ['skills']", "[broken"])
+def test_a_project_above_that_does_not_set_the_hook_is_passed_over(tmp_path, on_path, text):
+    files = {"pyproject.toml": text, "demo/__init__.py": "", "demo/skills/a.md": markdown()}
+    on_path(write(tmp_path, files))
+    assert list(load_skills("demo")) == ["a"]
+    write(tmp_path, {"pyproject.toml": "[tool.hatch.build.hooks.skills]\n[broken"})
+    with pytest.raises(SkillError, match="bad-project"):
+        load_skills("demo")
+
+
 def test_a_package_without_skills(tmp_path, on_path):
     on_path(write(tmp_path, {"demo/__init__.py": ""}))
     with pytest.raises(SkillError, match=r"Package 'demo' has no.*built without"):
