@@ -8,6 +8,7 @@ pytest.register_assert_rewrite("support")
 
 from hatch_skills._cli import main  # noqa: E402
 from hatch_skills._runtime import log  # noqa: E402
+from support.docs import copy_of  # noqa: E402
 from support.importing import importable  # noqa: E402
 from support.projects import Project  # noqa: E402
 
@@ -66,3 +67,10 @@ def cli(capsys):
         return (status, *capsys.readouterr())
 
     return cli
+
+
+@pytest.fixture
+def weather_agent(tmp_path, on_path):
+    """The sample agent, built and imported from its wheel."""
+    root = copy_of("sample_agent", tmp_path / "sample_agent")
+    on_path(Project(root).wheel())

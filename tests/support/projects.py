@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tarfile
+import tempfile
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,7 +95,7 @@ def snapshot(skills):
     return [
         (
             *(s.name, s.description, s.instructions, s.origin, s.allowed_tools),
-            *(json.dumps(s.frontmatter, default=dict, sort_keys=True), dict(s.references)),
+            *(json.dumps(s.frontmatter, default=dict), dict(s.references)),
             {path: s.read_bytes(path) for path in ("SKILL.md", *s.files)},
         )
         for s in skills.values()
@@ -113,7 +114,6 @@ class Project:
     def __init__(self, root):
         self.root = root
         self.folder = root / "src/demo/skills"
-        self._outputs = 0
 
     def create(self, skills=None, options="", files=None, package="src/demo"):
         write(self.root, {"pyproject.toml": PYPROJECT + options})
@@ -166,7 +166,4 @@ class Project:
         return site
 
     def scratch(self):
-        self._outputs += 1
-        folder = self.root.with_name(f"{self.root.name}-out-{self._outputs}")
-        folder.mkdir()
-        return folder
+        return Path(tempfile.mkdtemp(dir=self.root.parent))

@@ -1,0 +1,59 @@
+"""The stored wheel was built by the release that introduced format 1. Never rebuild it."""
+
+import json
+import pickle
+import zipfile
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from hatch_skills import load_skills
+from support.projects import REPOSITORY, markdown, members, module
+
+WHEEL = Path(__file__).with_name("format-1.whl")
+SCHEMA = json.loads((REPOSITORY / "docs/manifest.schema.json").read_text())
+MANIFEST = "demo/skills-manifest.json"
+PICKLED_SKILL = b"chatch_skills._runtime.reader\n_bundled_skill\n(Vdemo\nVunits\ntR."
+
+
+@pytest.mark.parametrize("unpacked", [False, True])
+def test_it_opens_whole(tmp_path, on_path, unpacked):
+    with zipfile.ZipFile(WHEEL) as wheel:
+        wheel.extractall(tmp_path)
+    on_path(tmp_path if unpacked else WHEEL)
+    skills = load_skills("demo")
+    skills.verify()
+    assert {name: (s.description, s.instructions) for name, s in skills.items()} == {
+        "computed": ("Use it.", "Made at run time."),
+        "house-style": ("Use it.", "Be brief."),
+        "tides": ("Use when: tides turn", "Read [the table](references/table.md)."),
+        "units": ("Use for units.", "Give both."),
+        "天气": ("查询天气", "带伞。"),
+    }
+    tides = skills["tides"]
+    assert (tides.license, tides.compatibility) == ("MIT", "Needs sh")
+    assert (tides.allowed_tools, tides.frontmatter["level"]) == (("Read", "Bash(git add:*)"), 3)
+    assert tides.metadata == {"version": "1.10", "tags": ["sea"]}
+    assert tides.references == {"table.md": "high 06:10\r\n"}
+    assert tides.files == ("assets/map.png", "references/table.md", "scripts/fetch.sh")
+    assert tides.read_bytes("assets/map.png") == b"\x89PNG\0"
+    with skills.as_directory() as folder:
+        assert (folder / "tides/scripts/fetch.sh").stat().st_mode & 0o100
+    assert pickle.loads(PICKLED_SKILL) is skills["units"]
+
+
+def test_the_stored_manifest_and_a_fresh_one_fit_the_schema(project):
+    skills = {"a.md": markdown(), "b/SKILL.md": markdown(), "b/x": "", "c.py": module("c")}
+    (project.create(skills | {"d.py": "skill = made()"}).folder / "b/x").chmod(0o755)
+    for wheel in (WHEEL, project.wheel()):
+        jsonschema.validate(json.loads(members(wheel)[MANIFEST]), SCHEMA)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [('"files"', '"x"'), ('"flat"', '"x"'), ('"assets/', '"../'), ('"size":', '"size":-')],
+)
+def test_the_schema_refuses_damage(old, new):
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(json.loads(members(WHEEL)[MANIFEST].decode().replace(old, new)), SCHEMA)

@@ -1,0 +1,43 @@
+"""A line of public_surface.txt is a promise. Add lines; never take one away."""
+
+import inspect
+from dataclasses import fields
+from pathlib import Path
+
+import hatch_skills
+import hatch_skills.mcp
+from hatch_skills._cli.arguments import parser
+from hatch_skills._discovery.options import Options
+from hatch_skills._runtime.search import Hit
+
+
+def signature(name, function):
+    found = inspect.signature(function)
+    bare = [each.replace(annotation=each.empty) for each in found.parameters.values()]
+    return f"{'async ' * inspect.iscoroutinefunction(function)}{name}{inspect.Signature(bare)}"
+
+
+def surface():
+    for module in (hatch_skills, hatch_skills.mcp):
+        for name in module.__all__:
+            value, path = getattr(module, name), f"{module.__name__}.{name}"
+            yield path if inspect.isclass(value) else signature(path, value)
+    yield signature("SkillSet", hatch_skills.SkillSet)
+    for owner in (hatch_skills.Skill, hatch_skills.SkillSet):
+        for name in sorted(name for name in vars(owner) if not name.startswith("_")):
+            value, path = getattr(owner, name), f"{owner.__name__}.{name}"
+            yield signature(path, value) if callable(value) else path
+    yield from (f"hit.{name}" for name in Hit._fields)
+    skill = hatch_skills.create_skill(name="a", description="A.", instructions="A")
+    for tool in hatch_skills.SkillSet([skill]).tools():
+        yield signature(f"tool {tool.__name__}", tool)
+    yield from (f"option {each.name} = {each.default!r}" for each in fields(Options))
+    for command in parser()._subparsers._group_actions[0].choices.values():
+        flags = (each.option_strings[-1:] or [each.metavar] for each in command._actions)
+        yield " ".join([command.prog, *(flag for [flag] in flags)])
+
+
+def test_the_public_surface():
+    assert (
+        list(surface()) == Path(__file__).with_name("public_surface.txt").read_text().splitlines()
+    )

@@ -1,0 +1,70 @@
+"""Runs each page from top to bottom, in a copy of the sample agent."""
+
+import json
+import re
+import shlex
+import subprocess
+
+import jsonschema
+import pytest
+
+import hatch_skills.hooks  # noqa: F401  The build declares problem codes too.
+from hatch_skills._model.problems import CODES
+from support.docs import blocks, copy_of
+from support.projects import PYPROJECT, REPOSITORY, Project, python, write
+
+PAGES = sorted(path.relative_to(REPOSITORY) for path in REPOSITORY.glob("docs/*.md"))
+HEAD = PYPROJECT.replace("demo", "weather-agent").replace("[tool.hatch.build.hooks.skills]\n", "")
+# tests/frameworks runs the recipes; tests/frontends and .ci/run the README's shell commands.
+WITH_EXAMPLES = [page for page in PAGES if blocks(page) and page.stem != "recipes"]
+
+
+@pytest.mark.parametrize("page", ["README.md", *WITH_EXAMPLES], ids=str)
+def test_examples(tmp_path, page):
+    root = tmp_path / "project"
+    copy_of("sample_agent/weather_agent", root / "weather_agent")
+    write(
+        root,
+        {"pyproject.toml": HEAD + "[tool.hatch.build.hooks.skills]", "my_agent/__init__.py": ""},
+    )
+    installed, script = {"PYTHONPATH": root, "PYTHONUTF8": 1}, ""
+    for _, language, file, text in blocks(page):
+        if file:
+            write(root, {file: text})
+        elif language == "toml":
+            build = Project(write(root, {"pyproject.toml": HEAD + text})).build("wheel")
+            assert build.artifact, build.output
+            assert "warning" not in build.output
+        elif language == "python":
+            python("-c", script := script + text, env=installed)
+        elif language == "console":
+            for command, expected in re.findall(r"\$ hatch-skills (.*)\n((?:(?!\$ ).*\n)*)", text):
+                call = ["-m", "hatch_skills", *shlex.split(command)]
+                done = python(*call, cwd=root, env=installed, stdin=subprocess.DEVNULL)
+                assert done.stdout == expected
+        elif language == "json":
+            schema = json.loads((REPOSITORY / "docs/manifest.schema.json").read_text())
+            jsonschema.validate(json.loads(text), schema)
+        else:
+            assert language == "text" or (language, page) == ("sh", "README.md")
+
+
+def test_every_problem_has_its_row():
+    page = (REPOSITORY / "docs/problems.md").read_text("utf-8")
+    documented = {
+        code: severity
+        for severity, table in zip(("error", "warning"), page.split("\n## ")[1:], strict=True)
+        for code in re.findall(r"^\| `(.*?)` \|", table, re.MULTILINE)
+    }
+    assert documented == CODES
+
+
+@pytest.mark.parametrize("page", ["README.md", "sample_agent/README.md", *PAGES], ids=str)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(?ms)^```.*?^```$", "", (REPOSITORY / page).read_text("utf-8"))
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
+        target = (REPOSITORY / page).parent / path
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

@@ -1,0 +1,43 @@
+import pytest
+
+from support.projects import REPOSITORY, python
+
+
+def weather_agent(*arguments, before="", check=True):
+    script = f"{before}\nfrom weather_agent.cli import main\nmain()"
+    return python("-c", script, *arguments, cwd=REPOSITORY / "sample_agent", check=check)
+
+
+def test_alone_it_shows_its_skills_and_their_origins():
+    done = weather_agent()
+    lines = done.stdout.splitlines()
+    origins = dict(zip(lines[::3], lines[2::3], strict=True))
+    assert list(origins) == [
+        "forecast-style",
+        "severe-weather",
+        "units",
+        "small-boats",
+        "what-to-wear",
+    ]
+    assert "skills/units.md" in origins["units"]
+    assert "config.py" in origins["what-to-wear"]
+    assert "overridden" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("question", "says"),
+    [
+        ("hail is forecast, what do I do?", "Search finds severe-weather"),
+        ("what temperature is it?", "both Celsius and Fahrenheit"),
+        ("zebra", "finds no skill"),
+    ],
+)
+def test_offline_it_shows_what_a_model_would_get(question, says):
+    output = weather_agent(question).stdout
+    assert output.startswith("No model ran.")
+    assert says in output
+
+
+def test_without_the_extra_it_says_how_to_get_it():
+    before = "import sys; sys.modules['pydantic_ai'] = None"
+    assert "[model]" in weather_agent("Hi", "--model", "test", before=before, check=False).stderr
