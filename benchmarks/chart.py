@@ -4,7 +4,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 from measure import Cost
-from startup import FLOOR, OURS
+from startup import OURS
 
 
 def draw(costs: dict[str, Cost], count: int, path: Path) -> None:
@@ -12,7 +12,7 @@ def draw(costs: dict[str, Cost], count: int, path: Path) -> None:
     times = [1000 * costs[name].seconds for name in names]
     figure, axes = plt.subplots(figsize=(7, 2.6), layout="constrained")
     bars = axes.barh(
-        ["floor (json.loads)" if name == FLOOR else name for name in names],
+        names,
         times,
         color=["#1f6feb" if name == OURS else "#b1b8c0" for name in names],
     )

@@ -1,6 +1,7 @@
 """Runs things in fresh processes, and takes medians."""
 
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -60,8 +61,12 @@ def install(root: Path) -> Path:
 
 
 def medians(contenders: Mapping[str, Callable[[], Cost]], runs: int) -> dict[str, Cost]:
-    """They take turns, so that a slow spell hits all alike. The first round only warms caches."""
-    rounds = [{name: run() for name, run in contenders.items()} for _ in range(runs + 1)][1:]
+    """They take turns in changing order, so that a slow spell hits all alike."""
+    orders = [
+        random.Random(seed).sample(list(contenders), len(contenders)) for seed in range(runs + 1)
+    ]
+    # The first round only warms the caches.
+    rounds = [{name: contenders[name]() for name in order} for order in orders][1:]
     return {
         name: Cost(*map(median, zip(*(each[name] for each in rounds), strict=True)))
         for name in contenders

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import generate
 from measure import Cost, build, command, install, medians, snippet, wheel_of
-from startup import FLOOR, OURS, fastest_peer, startup
+from startup import FLOOR, OURS, PEERS, startup
 
 _LOADED = 'from hatch_skills import create_skill, load_skills\nskills = load_skills("agent")'
 _COUNT_READS = """
@@ -70,14 +70,16 @@ def _ms(cost: Cost) -> str:
 
 def _startup_rows(sites: dict[int, Path], plan: Plan, chart: Path | None) -> Iterator[Row]:
     for count, factor in ((plan.many, 10.0), (plan.few, 1.5)):
-        costs = startup(sites[count], count, 3 * plan.runs)
-        ours, peer = costs[OURS], fastest_peer(costs)
-        gain, loss = costs[peer].seconds / ours.seconds, ours.seconds / costs[FLOOR].seconds
-        peers = ", ".join(f"{n} {_ms(cost)}" for n, cost in costs.items() if n not in (OURS, FLOOR))
+        costs = startup([OURS, *PEERS], sites[count], count, 5 * plan.runs)
+        gain = min(costs[peer].seconds for peer in PEERS) / costs[OURS].seconds
+        peers = ", ".join(f"{peer} {_ms(costs[peer])}" for peer in PEERS)
         work = f"Import and list {count:,} skills"
-        measured = f"{_ms(ours)}: {gain:.1f} times as fast ({peers})"
+        measured = f"{_ms(costs[OURS])}: {gain:.1f} times as fast ({peers})"
         yield Row(work, measured, f"{factor:g} times the fastest peer", gain >= factor)
-        measured = f"{loss:.2f} times its {_ms(costs[FLOOR])}"
+        # These two are only milliseconds apart, so they need many more runs.
+        ours, floor = startup([OURS, FLOOR], sites[count], count, 20 * plan.runs).values()
+        loss = ours.seconds / floor.seconds
+        measured = f"{_ms(ours)}: {loss:.2f} times its {_ms(floor)}"
         yield Row(f"{work}, against the floor", measured, "at most 1.3", loss <= 1.3)
         if chart and count == plan.many:
             from chart import draw

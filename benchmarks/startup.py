@@ -44,15 +44,9 @@ source = LocalDirLazySkillSource(source=LocalDir(src=Path("agent/skills")))
 found = [(s.name, s.description) for s in source.list_skill_metadata(skills_path="skills")]
 """,
 }
+PEERS = [name for name in _LOADERS if name not in (OURS, FLOOR)]
 
 
-def startup(site: Path, count: int, runs: int) -> dict[str, Cost]:
+def startup(names: list[str], site: Path, count: int, runs: int) -> dict[str, Cost]:
     check = f"assert len(found) == {count} and all(d.startswith('Use when') for _, d in found)"
-    contenders = {
-        name: partial(snippet, code, site, check=check) for name, code in _LOADERS.items()
-    }
-    return medians(contenders, runs)
-
-
-def fastest_peer(costs: dict[str, Cost]) -> str:
-    return min(costs.keys() - {OURS, FLOOR}, key=costs.__getitem__)
+    return medians({n: partial(snippet, _LOADERS[n], site, check=check) for n in names}, runs)

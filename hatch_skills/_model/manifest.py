@@ -15,9 +15,6 @@ FORMAT = 1
 # because start-up has no time to copy thousands of them.
 Entry = dict[str, Any]
 
-_OPTIONAL_FIELDS = {"license": str, "compatibility": str, "allowed-tools": str, "metadata": dict}
-_PATH_CHARACTERS = frozenset("/\\.:\0")
-
 
 def markdown_entry(
     kind: str, source: str, frontmatter: Mapping[str, Any], files: Mapping[str, FileInfo]
@@ -54,8 +51,9 @@ def parse(data: bytes, package: str) -> tuple[str, list[Entry]]:
     """The root and the skills. The lists of files are checked later, by `listing`."""
     try:
         document = json.loads(data.decode())
-        if b"\\u" in data:
-            # JSON can spell half a surrogate pair, which nothing could encode later.
+        # JSON can spell half a surrogate pair, which nothing could encode later. Looking for the
+        # backslash alone is much the faster test, so it goes first.
+        if b"\\" in data and b"\\u" in data:
             json.dumps(document, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
         raise damaged(package, f"it is not valid JSON ({error})") from None
@@ -72,9 +70,9 @@ def parse(data: bytes, package: str) -> tuple[str, list[Entry]]:
         raise damaged(package, "its root is not a folder inside the package")
     if not isinstance(entries, list):
         raise damaged(package, "it has no list of skills")
-    for number, entry in enumerate(entries, 1):
-        if not _is_sound(entry):
-            raise damaged(package, f"skill number {number} lacks a field or has a wrong one")
+    if not all(sound := list(map(_is_sound, entries))):
+        number = sound.index(False) + 1
+        raise damaged(package, f"skill number {number} lacks a field or has a wrong one")
     return root, entries
 
 
@@ -99,33 +97,24 @@ def damaged(package: str, cause: str) -> SkillError:
 
 
 def _is_sound(entry: Any) -> bool:
+    """Written flat, without loops or helpers, because it runs for every skill at start-up."""
     try:
-        header = entry["frontmatter"]
-        if type(header) is not dict or type(entry["source"]) is not str:
+        header, kind = entry["frontmatter"], entry["kind"]
+        is_module, get = kind == "module", header.get
+        name = entry["module" if is_module else "name"]
+        if type(name) is not str or type(entry["source"]) is not str or not name:
             return False
-        if entry["kind"] == "module":
-            return _is_one_name(entry["module"]) and all(
-                type(header.get(key, "")) is str for key in ("name", "description")
-            )
+        if "/" in name or "\\" in name or "." in name or ":" in name or "\0" in name:
+            return False
+        if is_module:
+            return type(get("name", "")) is type(get("description", "")) is str
         return (
-            entry["kind"] in ("flat", "packaged")
-            and _is_one_name(entry["name"])
-            and header["name"] == entry["name"]
-            and type(header["description"]) is str
-            and type(entry["files"]) is dict
+            kind in ("flat", "packaged")
+            and header["name"] == name
+            and type(header["description"]) is type(get("allowed-tools", "")) is str
+            and type(get("license", "")) is type(get("compatibility", "")) is str
+            and type(get("metadata", header)) is type(entry["files"]) is dict
             and SKILL_FILE in entry["files"]
-            and (len(header) == 2 or _has_sound_options(header))
         )
-    except (KeyError, TypeError):
+    except (AttributeError, KeyError, TypeError):
         return False
-
-
-def _has_sound_options(header: dict[str, Any]) -> bool:
-    for key, kind in _OPTIONAL_FIELDS.items():
-        if key in header and type(header[key]) is not kind:
-            return False
-    return True
-
-
-def _is_one_name(name: object) -> bool:
-    return type(name) is str and name != "" and _PATH_CHARACTERS.isdisjoint(name)

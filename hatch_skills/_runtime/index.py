@@ -39,6 +39,7 @@ class Index:
         self._lock = threading.Lock()
         self._database: Connection | None = None
         self._size = 0
+        self._row_counts: dict[str, int] = {}
 
     def build_once(self, skills: Iterable[Skill]) -> None:
         with self._lock:
@@ -59,8 +60,13 @@ class Index:
             assert self._database is not None
             run = self._database.execute
             wanted = sorted(terms, key=terms.__getitem__, reverse=True)[:_MOST_TERMS]
-            rows_with = {term: run(_COUNT, (f'"{term}"',)).fetchone()[0] for term in wanted}
-            odds = {term: (self._size - n + 0.5) / (n + 0.5) for term, n in rows_with.items() if n}
+            # Only words that the index has are remembered, so queries cannot fill the memory.
+            rows_with = self._row_counts
+            for term in wanted:
+                if term not in rows_with and (count := run(_COUNT, (f'"{term}"',)).fetchone()[0]):
+                    rows_with[term] = count
+            counts = ((term, rows_with[term]) for term in wanted if term in rows_with)
+            odds = {term: (self._size - n + 0.5) / (n + 0.5) for term, n in counts}
             worth = {term: terms[term] * math.log1p(odds[term]) for term in odds}
             for term in sorted(worth, key=worth.__getitem__, reverse=True):
                 # FTS5 counts a word that half of the rows have as nothing, and in a set of four
