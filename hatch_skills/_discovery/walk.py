@@ -1,22 +1,21 @@
 """Lists the files under a skills folder that may ship, and says why the others may not."""
 
 import os
-import posixpath
 import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from hatch_skills._discovery import limits
 from hatch_skills._discovery.found import SourceFile
 from hatch_skills._discovery.junk import ENVIRONMENT_MARKS, is_environment, is_junk, is_secret
+from hatch_skills._discovery.unselected import not_selected
 from hatch_skills._model.names import case_blind, from_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 SYMLINK = Code("warning", "symlink")
 SPECIAL_FILE = Code("warning", "special-file")
 SECRET = Code("warning", "secret-file")
-NOT_SELECTED = Code("warning", "not-selected")
 WINDOWS_NAME = Code("warning", "windows-name")
 UNREADABLE = Code("error", "unreadable")
 FILE_NAME = Code("error", "file-name")
@@ -26,7 +25,6 @@ _NOT_ON_WINDOWS = re.compile(
     r'[<>:"|?*\\\x00-\x1f]|[. ]\Z|\A(?:con|prn|aux|nul|com[1-9]|lpt[1-9]) *(?:\.|\Z)', re.IGNORECASE
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_EXAMPLES_SHOWN = 5
 
 
 class Directory(NamedTuple):
@@ -54,11 +52,11 @@ class Walker:
         self._excludes = excludes
         self._selects = selects
         self._problems: list[Problem] = []
-        self._unselected: list[str] = []
+        self._unselected: dict[str, str] = {}
         self._shipping_directories: set[str] = set()
 
     def problems(self) -> list[Problem]:
-        return [*self._problems, *self._selection_problems()]
+        return [*self._problems, *not_selected(self._unselected, self._shipping_directories)]
 
     def listing(self, directory: Directory) -> Listing:
         listing = Listing({}, {}, [])
@@ -67,7 +65,7 @@ class Walker:
                 entries = sorted(scan, key=lambda entry: entry.name)
         except OSError as error:
             raise FatalProblemError(unreadable(directory.shown, error)) from None
-        if not ENVIRONMENT_MARKS.isdisjoint(entry.name for entry in entries):
+        if directory.inner and _is_only_an_environment([entry.name for entry in entries]):
             return listing
         spellings: dict[str, str] = {}
         for entry in entries:
@@ -124,7 +122,7 @@ class Walker:
         elif is_directory:
             return Directory(entry.path, shown, f"{inner}/")
         elif self._selects and not self._selects(shown):
-            self._unselected.append(shown)
+            self._unselected[shown] = inner
         elif not os.access(entry.path, os.R_OK):
             self._problems.append(unreadable(shown, PermissionError(0, "Permission denied")))
         else:
@@ -147,24 +145,6 @@ class Walker:
                 )
             )
         return True
-
-    def _selection_problems(self) -> Iterator[Problem]:
-        """One warning for each file, or for a whole folder of which nothing is left."""
-        if not self._unselected:
-            return
-        shipping = {above for each in self._shipping_directories for above in _lineage(each)}
-        groups: dict[str, list[str]] = {}
-        for shown in self._unselected:
-            dropped = [each for each in _lineage(shown) if each not in shipping]
-            groups.setdefault(dropped[-1] if shipping else dropped[1], []).append(shown)
-        for top, members in groups.items():
-            place, what = (members[0], "this file") if len(members) == 1 else (top, _some(members))
-            yield NOT_SELECTED(
-                place,
-                f"Hatch's file selection (.gitignore or `exclude`) leaves out {what}",
-                f'to ship it, add "/{place}" to `artifacts` in [tool.hatch.build]; '
-                "if not, add it to the hook's `exclude`",
-            )
 
 
 def source_file(path: str, shown: str, status: os.stat_result) -> SourceFile:
@@ -202,6 +182,11 @@ def case_clash(shown: str, other: str) -> Problem:
     )
 
 
+def _is_only_an_environment(names: list[str]) -> bool:
+    """A skill must not vanish because somebody ran `python -m venv .` in it."""
+    return not ENVIRONMENT_MARKS.isdisjoint(names) and "skill.md" not in map(str.lower, names)
+
+
 def _reason_to_withhold(name: str, shown: str, status: os.stat_result) -> Problem | None:
     if is_secret(name):
         return SECRET(
@@ -237,14 +222,3 @@ def _too_big(skill: Directory, limit: str) -> FatalProblemError:
             "move what the model does not need out of it, or list that in the hook's `exclude`",
         )
     )
-
-
-def _lineage(shown: str) -> Iterator[str]:
-    while shown.strip("/"):
-        yield shown
-        shown = posixpath.dirname(shown)
-
-
-def _some(paths: list[str]) -> str:
-    more = ", ..." if len(paths) > _EXAMPLES_SHOWN else ""
-    return f"all {len(paths):,} files here ({', '.join(paths[:_EXAMPLES_SHOWN])}{more})"

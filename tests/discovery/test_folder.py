@@ -75,6 +75,11 @@ def test_one_fault_gets_one_message(project, files, code, place):
     assert problems == [(code, place)]
 
 
+def test_a_skill_is_never_taken_for_an_environment(project):
+    project.create({"pyvenv.cfg": "", "a/SKILL.md": markdown(), "a/pyvenv.cfg": ""})
+    assert found(project) == (["a"], ["pyvenv.cfg"], [])
+
+
 def test_links_and_pipes_are_never_opened(project):
     project.create({"a/SKILL.md": markdown(), "b/notes.md": ""})
     os.mkfifo(project.folder / "pipe.md")
@@ -91,6 +96,12 @@ def test_hatch_s_selection_is_obeyed_and_reported(project):
     fixes = [problem.fix.split('"')[1] for problem in project.problems()]
     project.create(options=f"[tool.hatch.build]\nartifacts = {fixes}")
     assert project.problems() == []
+
+
+def test_a_skills_folder_that_is_ignored_whole_is_named_itself(project):
+    files = {"guides/a.md": markdown(), ".gitignore": "/src/demo/skills"}
+    project.create({"b.md": "", "c/SKILL.md": ""}, "paths = ['guides', 'src/demo/skills']", files)
+    assert found(project) == (["a"], [], [("not-selected", "src/demo/skills")])
 
 
 def test_what_the_author_excludes_goes_without_a_word(project):

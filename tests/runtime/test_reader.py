@@ -106,6 +106,14 @@ def test_modules_import_from_anywhere_and_the_package_keeps_its_attribute(
     assert sys.modules["demo"].skills == ["mine"]
 
 
+def test_a_package_may_load_its_skills_as_it_is_imported(project, install):
+    init = "from hatch_skills import load_skills\nN = 3\nskills = load_skills(__name__)"
+    skill = module("a", "str(N)", "from .. import N")
+    install(project.create({"a.py": skill}, files={"src/demo/__init__.py": init}))
+    assert load_skills("demo")["a"].instructions == "3"
+    assert sys.modules["demo"].skills == load_skills("demo")
+
+
 @pytest.mark.parametrize(
     ("code", "says"),
     [
