@@ -35,7 +35,7 @@ def for_sdist(bundles: list[Bundle], distribution_path: Callable[[str], str]) ->
 
 
 def for_wheel(bundles: list[Bundle], name: str, version: str) -> Cargo:
-    """Files go in straight from the source. Only what is rewritten is held in memory."""
+    """Files go in straight from the source. Only what is rewritten needs staging."""
     cargo = Cargo(_sources(bundles))
     for bundle in bundles:
         package = bundle.package.replace(".", "/")

@@ -15,6 +15,8 @@ from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 BUILD_IO = Code("error", "build-io")
 
+_STOPPED = "hatch-skills: the build is stopped"
+
 
 class SkillsBuildHook(BuildHookInterface[Any]):
     PLUGIN_NAME = "skills"
@@ -43,7 +45,7 @@ class SkillsBuildHook(BuildHookInterface[Any]):
         report = self._discover()
         self._show(report)
         if report.fails:
-            self.app.abort("hatch-skills: the build is stopped")
+            self.app.abort(_STOPPED)
         builder = self.build_config.builder
         with self._stopping_on_problems(), workspace(self.directory, builder) as scratch:
             if self.target_name == "wheel":
@@ -79,7 +81,7 @@ class SkillsBuildHook(BuildHookInterface[Any]):
 
     def _stop(self, problems: list[Problem]) -> None:
         self._say(*problems)
-        self.app.abort("hatch-skills: the build is stopped")
+        self.app.abort(_STOPPED)
 
     def _say(self, *messages: object) -> None:
         # Not through `app`, which hides even the reasons for a failure under `hatch -q`.

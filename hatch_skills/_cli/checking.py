@@ -11,7 +11,7 @@ from hatch_skills._cli.terminal import GOOD, PROBLEMS, WrongCallError, say, say_
 from hatch_skills._model.names import to_os
 from hatch_skills._model.problems import Problem, counted
 from hatch_skills._model.skill import listing_of
-from hatch_skills._model.text import encoding_of, with_lf
+from hatch_skills._model.text import decode_leniently
 from hatch_skills._runtime.verify import Difference, differences
 
 _MOST_BYTES_READ = 5 << 20
@@ -75,4 +75,4 @@ def _lines(path: Path) -> list[str]:
             data = stream.read(_MOST_BYTES_READ)
     except OSError:
         return []
-    return with_lf(data.decode(encoding_of(data), "replace")).split("\n")
+    return decode_leniently(data).split("\n")

@@ -1,7 +1,6 @@
 """`new`."""
 
 import os
-import re
 from argparse import Namespace
 from pathlib import Path
 
@@ -74,9 +73,8 @@ def _folder(root: Path, package: str | None) -> str:
 
 def _template(name: str, kind: str) -> tuple[str, bytes]:
     if kind == "module":
-        # Discovery takes test_*.py, *_test.py and conftest.py for tests.
         stem = name.replace("-", "_")
-        stem = f"skill_{stem}_" if re.fullmatch("test_.*|.*_test|conftest", stem) else stem
+        stem = f"skill_{stem}_" if _discovery.is_test_module(f"{stem}.py") else stem
         code = _MODULE.format(name=name, description=_DESCRIPTION, instructions=_INSTRUCTIONS)
         return f"{stem}.py", code.encode()
     header = {"name": name, "description": _DESCRIPTION}

@@ -16,17 +16,17 @@ from hatch_skills._runtime.catalog import entry
 
 
 def list_skills(options: Namespace) -> int:
-    source, has_errors = open_reporting(options)
+    source = open_reporting(options)
     rows = [_row(item) for item in source.items]
     if options.json:
         say_json(rows)
     elif rows:
         _print_rows(rows)
-    return PROBLEMS if has_errors else GOOD
+    return PROBLEMS if source.errors else GOOD
 
 
 def show(options: Namespace) -> int:
-    source, has_errors = open_reporting(options)
+    source = open_reporting(options)
     matches = [item for item in source.items if item.name == options.name]
     if not matches:
         hint = did_you_mean(options.name, [item.name for item in source.items])
@@ -41,18 +41,18 @@ def show(options: Namespace) -> int:
         say_json(_row(matches[0]) | content)
     else:
         say(skill.instructions)
-    return PROBLEMS if has_errors else GOOD
+    return PROBLEMS if source.errors else GOOD
 
 
 def search(options: Namespace) -> int:
-    source, has_errors = open_reporting(options)
+    source = open_reporting(options)
     hits = as_set(source).search(options.query, options.limit)
     if options.json:
         say_json([{"name": s.name, "path": p, "score": n, "snippet": t} for s, p, n, t in hits])
     else:
         entries = [f"{s.name}  ({n:.1f}, {p})\n  {t}" for s, p, n, t in hits]
         say("\n".join(entries) or "No skill matches.")
-    return PROBLEMS if has_errors else GOOD
+    return PROBLEMS if source.errors else GOOD
 
 
 def _row(item: Item) -> dict[str, Any]:

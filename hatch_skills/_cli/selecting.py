@@ -11,18 +11,18 @@ from hatch_skills._model.problems import counted
 from hatch_skills._runtime.skillset import SkillSet
 
 
-def open_reporting(options: Namespace) -> tuple[Source, bool]:
-    """The source with the skills that are sound, and whether it has errors. Shows those."""
+def open_reporting(options: Namespace) -> Source:
+    """The source with the skills that are sound. Shows the errors of the others."""
     source = open_source(options.source)
     if source.report:
         show_problems(source.report.root, source.report.errors, sys.stderr)
-    return source.only(options.package), bool(source.report and source.report.errors)
+    return source.only(options.package)
 
 
 def open_sound(options: Namespace) -> Source:
-    source, has_errors = open_reporting(options)
-    if has_errors and source.report:
-        raise SkillError(f"{source.label} has {counted(len(source.report.errors), 'error')}.")
+    source = open_reporting(options)
+    if source.errors:
+        raise SkillError(f"{source.label} has {counted(len(source.errors), 'error')}.")
     return source
 
 

@@ -1,6 +1,5 @@
 """`serve`."""
 
-import asyncio
 import pkgutil
 import sys
 from argparse import Namespace
@@ -46,4 +45,7 @@ def _skills(options: Namespace) -> SkillSet:
         config = pkgutil.resolve_name(options.config)
     except Exception as error:
         raise WrongCallError(f"The config {options.config} cannot be loaded: {error!r}") from None
+    # Imported here, so that the other commands do not pay for it when they start.
+    import asyncio
+
     return asyncio.run(merge_config(as_set(source), config, source.label))

@@ -15,6 +15,7 @@ from hatch_skills import _discovery
 from hatch_skills._cli.terminal import WrongCallError
 from hatch_skills._model.errors import SkillError, did_you_mean
 from hatch_skills._model.manifest import MANIFEST_NAME, Entry
+from hatch_skills._model.problems import Problem
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime import reader
 from hatch_skills._runtime.bundle import BuiltBundle
@@ -46,6 +47,10 @@ class Source:
     report: _discovery.Report | None = None
     """What discovery said, if these are sources."""
     built: list[BuiltBundle] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[Problem]:
+        return self.report.errors if self.report else []
 
     def only(self, package: str | None) -> "Source":
         packages = sorted({item.package for item in self.items})
@@ -153,7 +158,7 @@ def _installed(name: str, run_modules: bool) -> Source:
             source = _from_bundles(name, [bundle])
         else:
             source = _unbuilt(module.__name__, reader.directories_of(module))
-        if run_modules and not (source.report and source.report.errors):
+        if run_modules and not source.errors:
             kinds = {item.name: item.kind for item in source.items if item.skill}
             source.items = [
                 _item(module.__name__, kinds.get(skill.name, "module"), skill)

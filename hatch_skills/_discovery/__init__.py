@@ -8,7 +8,8 @@ from hatch_skills._discovery.discover import (
     discover_sources,
     homes_for_new_skills,
 )
-from hatch_skills._discovery.found import Bundle, MarkdownSkill, ModuleSkill, Report, SourceFile
+from hatch_skills._discovery.folder import is_test_module
+from hatch_skills._discovery.found import Bundle, MarkdownSkill, Report, SourceFile
 from hatch_skills._discovery.junk import is_secret
 from hatch_skills._discovery.project import project_of_build
 
@@ -16,7 +17,6 @@ __all__ = [
     "PATH_CLASH",
     "Bundle",
     "MarkdownSkill",
-    "ModuleSkill",
     "Report",
     "SourceFile",
     "discover_path",
@@ -25,5 +25,6 @@ __all__ = [
     "discover_sources",
     "homes_for_new_skills",
     "is_secret",
+    "is_test_module",
     "project_of_build",
 ]

@@ -6,13 +6,13 @@ from pathlib import Path
 from hatch_skills._discovery.clashes import with_clashes
 from hatch_skills._discovery.folder import EMPTY_FOLDER, Reader, Rules
 from hatch_skills._discovery.found import Bundle, Report
-from hatch_skills._discovery.layout import BAD_PATH, Placement, place, searched
+from hatch_skills._discovery.layout import BAD_PATH, Placement, has_wildcard, place, searched
 from hatch_skills._discovery.options import Options, parse_options
 from hatch_skills._discovery.packages import SKILLS, default_folder
 from hatch_skills._discovery.project import Project, projects_with_hook, read_project
 from hatch_skills._discovery.project_checks import check_package, check_project
 from hatch_skills._discovery.walk import Directory, source_file
-from hatch_skills._model.names import from_os, stays_inside, to_os
+from hatch_skills._model.names import from_os, is_skill_file, stays_inside, to_os
 from hatch_skills._model.problems import (
     Code,
     FatalProblemError,
@@ -63,7 +63,7 @@ def homes_for_new_skills(root: Path) -> dict[str, str]:
     if placements:
         return {placement.package.name: placement.folders[0] for placement in placements}
     first = options.paths[0] if options.paths else ""
-    if stays_inside(first) and not any(char in first for char in "*?["):
+    if stays_inside(first) and not has_wildcard(first):
         return {"": first}
     if problems:
         raise FatalProblemError(problems[0])
@@ -111,7 +111,7 @@ def _discover_default_folder(package: str, directory: Path) -> Report:
 
 def discover_path(path: Path) -> Report:
     """A Markdown file, a skill's folder or a skills folder, outside any project."""
-    if path.name.lower() == "skill.md" and os.path.isfile(path):
+    if is_skill_file(path.name) and os.path.isfile(path):
         path = path.parent
     absolute, shown = os.path.abspath(path), from_os(path.as_posix())
     reader = Reader(Rules())

@@ -9,7 +9,7 @@ from hatch_skills._discovery import limits
 from hatch_skills._discovery.found import SourceFile
 from hatch_skills._discovery.walk import read_at_most
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
-from hatch_skills._model.text import decode, encoding_of, with_lf
+from hatch_skills._model.text import decode, decode_leniently, encoding_of, with_lf
 
 ENCODING = Code("error", "encoding")
 NO_HEADER = Code("error", "no-header")
@@ -56,7 +56,7 @@ def read_markdown(file: SourceFile) -> bytes:
 def declares_description(file: SourceFile) -> bool:
     """Whether a README or the like is meant as a skill, however broken its header is."""
     data = read_at_most(file, 2 * limits.HEADER_BYTES)
-    text = with_lf(data.decode(encoding_of(data), "replace"))
+    text = decode_leniently(data)
     text = text[_preamble_end(text) :]
     return bool(_FENCE.match(text) and _DESCRIPTION_KEY.search(_FENCE.split(text, 2)[1]))
 

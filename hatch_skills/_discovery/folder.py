@@ -14,7 +14,7 @@ from hatch_skills._discovery.markdown import read_skill
 from hatch_skills._discovery.modules import read_module
 from hatch_skills._discovery.requirements import Dependencies
 from hatch_skills._discovery.walk import Directory, Listing, Walker
-from hatch_skills._model.names import from_os
+from hatch_skills._model.names import from_os, is_skill_file
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 MISPLACED = Code("error", "misplaced-skill-file")
@@ -82,7 +82,7 @@ class Reader(AbstractContextManager["Reader"]):
         stem, suffix = os.path.splitext(name)
         if name.startswith(_PRIVATE):
             self.contents.extras.append((name, file))
-        elif name.lower() == "skill.md":
+        elif is_skill_file(name):
             folder = file.shown.removesuffix(name)
             self._problems.append(
                 MISPLACED(
@@ -95,7 +95,7 @@ class Reader(AbstractContextManager["Reader"]):
             not _PROJECT_DOCUMENT.fullmatch(stem) or declares_description(file)
         ):
             self.read_flat(file, stem)
-        elif suffix == ".py" and not _TEST_MODULE.fullmatch(name):
+        elif suffix == ".py" and not is_test_module(name):
             module, problems = read_module(stem, file)
             self.contents.modules.append(module)
             self._problems += problems
@@ -137,7 +137,7 @@ class Reader(AbstractContextManager["Reader"]):
         any_skill, empty = self._search_below(listing, hidden)
         if any_skill:
             self._warn_of_empty(empty)
-        return any_skill or "skill.md" in map(str.lower, listing.left_out)
+        return any_skill or any(map(is_skill_file, listing.left_out))
 
     def _read_packaged(self, directory: Directory, listing: Listing, entry: str) -> None:
         resources = self._walker.skill_tree(directory, listing)
@@ -162,8 +162,12 @@ class Reader(AbstractContextManager["Reader"]):
         )
 
 
+def is_test_module(name: str) -> bool:
+    return _TEST_MODULE.fullmatch(name) is not None
+
+
 def _skill_file_in(listing: Listing) -> str | None:
-    return next((name for name in listing.files if name.lower() == "skill.md"), None)
+    return next((name for name in listing.files if is_skill_file(name)), None)
 
 
 def _hidden_skill(directory: Directory) -> Problem:

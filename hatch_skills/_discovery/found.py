@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from hatch_skills._model.problems import Problem, counted, errors_in, tally
 
+Kind = Literal["flat", "packaged"]
+
 
 class SourceFile(NamedTuple):
     path: str
@@ -18,7 +20,7 @@ class SourceFile(NamedTuple):
 
 
 class MarkdownSkill(NamedTuple):
-    kind: Literal["flat", "packaged"]
+    kind: Kind
     name: str
     frontmatter: dict[str, Any]
     file: SourceFile

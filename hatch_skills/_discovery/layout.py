@@ -72,6 +72,10 @@ def searched(project: Project, options: Options) -> list[str]:
     return list(options.paths or _default_paths(project) or [*defaults, SKILLS])
 
 
+def has_wildcard(pattern: str) -> bool:
+    return _WILDCARD.search(pattern) is not None
+
+
 def _default_paths(project: Project) -> list[str]:
     paths = [
         package.join(folder)
@@ -95,7 +99,7 @@ def _matches(project: Project, pattern: str) -> list[_Folder]:
         raise _bad_path(project, cause, "give a folder of the project, relative to pyproject.toml")
     if os.path.isdir(project.root / to_os(pattern)):
         return [_Folder(pattern)]
-    globbed = _WILDCARD.search(posixpath.dirname(pattern)) is not None
+    globbed = has_wildcard(posixpath.dirname(pattern))
     if folders := [_Folder(path, globbed) for path in sorted(_glob(project.root, pattern))]:
         return folders
     hint = did_you_mean(pattern, _default_paths(project))

@@ -1,19 +1,15 @@
 """From an author's Markdown file to a named skill and the `SKILL.md` that ships."""
 
-from typing import Literal
-
 from hatch_skills._discovery import document, fields, header
 from hatch_skills._discovery.checks import Draft
 from hatch_skills._discovery.comments import comments_by_key
-from hatch_skills._discovery.found import MarkdownSkill, SourceFile
+from hatch_skills._discovery.found import Kind, MarkdownSkill, SourceFile
 from hatch_skills._model.names import name_fault, normalize_name
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.render import render_skill_file, with_name_line
 
 BAD_NAME = Code("error", "bad-name")
 RENAMED = Code("warning", "name-mismatch")
-
-Kind = Literal["flat", "packaged"]
 
 
 def read_skill(

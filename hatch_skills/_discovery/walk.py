@@ -10,7 +10,7 @@ from hatch_skills._discovery import limits
 from hatch_skills._discovery.found import SourceFile
 from hatch_skills._discovery.junk import ENVIRONMENT_MARKS, is_environment, is_junk, is_secret
 from hatch_skills._discovery.unselected import not_selected
-from hatch_skills._model.names import case_blind, from_os
+from hatch_skills._model.names import case_blind, from_os, is_skill_file
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 SYMLINK = Code("warning", "symlink")
@@ -184,7 +184,7 @@ def case_clash(shown: str, other: str) -> Problem:
 
 def _is_only_an_environment(names: list[str]) -> bool:
     """A skill must not vanish because somebody ran `python -m venv .` in it."""
-    return not ENVIRONMENT_MARKS.isdisjoint(names) and "skill.md" not in map(str.lower, names)
+    return not ENVIRONMENT_MARKS.isdisjoint(names) and not any(map(is_skill_file, names))
 
 
 def _reason_to_withhold(name: str, shown: str, status: os.stat_result) -> Problem | None:

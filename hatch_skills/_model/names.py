@@ -42,6 +42,11 @@ def name_fault(name: str) -> str | None:
     return None
 
 
+def is_skill_file(name: str) -> bool:
+    """Authors may spell `SKILL.md` in any letter case."""
+    return name.lower() == "skill.md"
+
+
 def split_tools(text: str) -> tuple[str, ...]:
     """Split `allowed-tools` at commas and spaces, except within a tool's parentheses."""
     tools: list[str] = []

@@ -25,6 +25,11 @@ def decode(data: bytes) -> str:
     return text
 
 
+def decode_leniently(data: bytes) -> str:
+    """For a look at a file that may be broken: LF line ends, and U+FFFD for bad bytes."""
+    return with_lf(data.decode(encoding_of(data), "replace"))
+
+
 def is_text(stream: IO[bytes]) -> bool:
     """Whether `decode` would accept the stream, without holding it in memory."""
     chunk = stream.read(_CHUNK)

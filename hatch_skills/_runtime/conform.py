@@ -19,7 +19,7 @@ from hatch_skills._model.render import render_skill_file
 from hatch_skills._model.skill import Skill, header_of, read_body, source_of
 from hatch_skills._runtime.log import warn_once
 
-_MAX_HEADER_CHARACTERS = 60_000
+_MAX_HEADER_BYTES = 60_000
 
 
 def conforming(skills: Iterable[Skill]) -> list[Skill]:
@@ -84,7 +84,7 @@ def _conform_size(header: dict[str, Any]) -> Iterator[str]:
     def size(part: dict[str, Any]) -> int:
         return len(render_skill_file(part, ""))
 
-    while len(header) > 2 and size(header) > _MAX_HEADER_CHARACTERS:
+    while len(header) > 2 and size(header) > _MAX_HEADER_BYTES:
         optional = (key for key in header if key not in ("name", "description"))
         largest = max(optional, key=lambda key: size({key: header[key]}))
         del header[largest]
