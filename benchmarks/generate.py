@@ -33,8 +33,8 @@ def typical_skills(folder: Path, count: int) -> None:
     for number in range(count):
         name = f"skill-{number:05}"
         description = "Use when " + " ".join(prose(rng, 23).split())
-        header = f"---\nname: {name}\ndescription: {description}\nlicense: MIT\n---\n"
-        _write(folder / name / "SKILL.md", f"{header}\n{prose(rng, 700)}\n")
+        frontmatter = f"---\nname: {name}\ndescription: {description}\nlicense: MIT\n---\n"
+        _write(folder / name / "SKILL.md", f"{frontmatter}\n{prose(rng, 700)}\n")
         if number % 3 == 0:
             _write(folder / name / "references/details.md", prose(rng, 700))
 

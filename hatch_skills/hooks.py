@@ -2,7 +2,7 @@
 
 from hatchling.plugin import hookimpl
 
-from hatch_skills._build.hook import SkillsBuildHook
+from hatch_skills._hatch.hook import SkillsBuildHook
 
 
 @hookimpl

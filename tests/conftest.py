@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("support")
 
 from hatch_skills._cli import main  # noqa: E402
-from hatch_skills._runtime import log  # noqa: E402
+from hatch_skills._model import log  # noqa: E402
 from support.docs import copy_of  # noqa: E402
 from support.importing import importable  # noqa: E402
 from support.projects import Project  # noqa: E402
@@ -29,7 +29,7 @@ os.environ.update(
 
 @pytest.fixture(autouse=True)
 def _no_warning_said_yet():
-    log._said.clear()
+    log._logged.clear()
 
 
 @pytest.fixture

@@ -8,8 +8,7 @@ import subprocess
 import jsonschema
 import pytest
 
-import hatch_skills.hooks  # noqa: F401  The build declares problem codes too.
-from hatch_skills._model.problems import CODES
+from hatch_skills._model.problems import Code
 from support.docs import blocks, copy_of
 from support.projects import PYPROJECT, REPOSITORY, Project, python, write
 
@@ -41,7 +40,11 @@ def test_examples(tmp_path, page):
             for command, expected in re.findall(r"\$ hatch-skills (.*)\n((?:(?!\$ ).*\n)*)", text):
                 call = ["-m", "hatch_skills", *shlex.split(command)]
                 done = python(*call, cwd=root, env=installed, stdin=subprocess.DEVNULL)
-                assert done.stdout == expected
+                assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (
+                    0,
+                    expected,
+                    False,
+                )
         elif language == "json":
             schema = json.loads((REPOSITORY / "docs/manifest.schema.json").read_text())
             jsonschema.validate(json.loads(text), schema)
@@ -56,14 +59,14 @@ def test_every_problem_has_its_row():
         for severity, table in zip(("error", "warning"), page.split("\n## ")[1:], strict=True)
         for code in re.findall(r"^\| `(.*?)` \|", table, re.MULTILINE)
     }
-    assert documented == CODES
+    assert documented == {each.code: each.severity for each in Code}
 
 
 @pytest.mark.parametrize("page", ["README.md", "sample_agent/README.md", *PAGES], ids=str)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(?ms)^```.*?^```$", "", (REPOSITORY / page).read_text("utf-8"))
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
-        target = (REPOSITORY / page).parent / path
+        target = (REPOSITORY / page).parent / path if path else REPOSITORY / page
         assert target.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))

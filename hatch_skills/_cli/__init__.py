@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 
 from hatch_skills._cli.arguments import parser
-from hatch_skills._cli.terminal import PROBLEMS, WRONG_CALL, WrongCallError, complain
-from hatch_skills._model.errors import SkillError
+from hatch_skills._cli.terminal import FAILURE, USAGE_ERROR, UsageError, print_error
+from hatch_skills.exceptions import SkillError
 
 _INTERRUPTED = 130
 
@@ -18,12 +18,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         options = parser().parse_args(arguments)
         status: int = options.run(options)
-    except WrongCallError as error:
-        complain(str(error))
-        return WRONG_CALL
+    except UsageError as error:
+        print_error(str(error))
+        return USAGE_ERROR
     except (SkillError, OSError) as error:
-        complain(str(error))
-        return PROBLEMS
+        print_error(str(error))
+        return FAILURE
     except KeyboardInterrupt:
         return _INTERRUPTED
     return status

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import NoReturn
 
-from hatch_skills._cli import checking, export, new, reading, serve
+from hatch_skills._cli import check, export, new, search, serve, show, verify
+from hatch_skills._cli import list as list_
 from hatch_skills._model.text import printable
 
 _SOURCE = (
@@ -23,7 +24,7 @@ def parser() -> argparse.ArgumentParser:
     top = _Parser(
         prog="hatch-skills",
         description="Check, read and serve the skills of a Python agent.",
-        epilog="Exit status: 0 for good, 1 for problems found, 2 for a wrong call.",
+        epilog="Exit status: 0 on success, 1 if problems were found, 2 for a usage error.",
         allow_abbrev=False,
     )
     top.add_argument("--version", action="version", version=f"%(prog)s {version('hatch-skills')}")
@@ -48,35 +49,35 @@ def parser() -> argparse.ArgumentParser:
     def with_source(sub: argparse.ArgumentParser) -> None:
         sub.add_argument("source", nargs="?", metavar="SOURCE", help=_SOURCE)
 
-    sub = command("check", checking.check, "say what the build would say", package=False)
+    sub = command("check", check.run, "say what the build would say", package=False)
     with_source(sub)
     sub.add_argument("--strict", action="store_true", help="fail on warnings too")
 
-    with_source(command("list", reading.list_skills, "list the skills and what they cost"))
+    with_source(command("list", list_.run, "list the skills and what they cost"))
 
-    sub = command("show", reading.show, "print a skill's instructions, or one of its files")
+    sub = command("show", show.run, "print a skill's instructions, or one of its files")
     sub.add_argument("name", metavar="NAME")
     sub.add_argument("file", nargs="?", metavar="FILE", help="a path inside the skill")
     sub.add_argument("--source", help=_SOURCE)
 
-    sub = command("search", reading.search, "find the skills that fit a task")
+    sub = command("search", search.run, "find the skills that fit a task")
     sub.add_argument("query", metavar="QUERY", help="plain text")
     with_source(sub)
     sub.add_argument("--limit", type=_positive, default=5, help="the most hits (default: 5)")
 
-    sub = command("new", new.new, "start a skill in the current project")
+    sub = command("new", new.run, "start a skill in the current project")
     sub.add_argument("name", metavar="NAME")
     sub.add_argument("--format", choices=new.FORMATS, default="flat", help="default: flat")
 
-    sub = command("verify", checking.verify, "compare every file with the manifest", package=False)
+    sub = command("verify", verify.run, "compare every file with the manifest", package=False)
     sub.add_argument("source", metavar="SOURCE", help="a wheel file or an installed package")
 
-    sub = command("export", export.export, "write the skills as plain folders")
+    sub = command("export", export.run, "write the skills as plain folders")
     with_source(sub)
     sub.add_argument("--to", required=True, metavar="DIR", help="such as .agents/skills")
     sub.add_argument("--force", action="store_true", help="replace skills that are already there")
 
-    sub = command("serve", serve.serve, "serve the skills over MCP, on stdio", json=False)
+    sub = command("serve", serve.run, "serve the skills over MCP, on stdio", json=False)
     with_source(sub)
     sub.add_argument("--config", metavar="MODULE:ATTRIBUTE", help="a config to merge")
     return top

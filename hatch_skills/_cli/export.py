@@ -1,25 +1,24 @@
-"""`export`."""
+"""`hatch-skills export`."""
 
 import os
 import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from hatch_skills._cli.selecting import as_set, open_sound
-from hatch_skills._cli.sources import Source
-from hatch_skills._cli.terminal import GOOD, PROBLEMS, WrongCallError, say, say_json
-from hatch_skills._model.errors import SkillError
+from hatch_skills._cli.source import Source, open_skills
+from hatch_skills._cli.terminal import FAILURE, SUCCESS, UsageError, print_json, print_text
 from hatch_skills._model.names import to_os
 from hatch_skills._model.problems import counted
 from hatch_skills._runtime.directory import write_skill
 from hatch_skills._runtime.skillset import SkillSet
+from hatch_skills.exceptions import SkillError
 
 
-def export(options: Namespace) -> int:
-    source = open_sound(options)
-    skills, folder = as_set(source), Path(options.to)
+def run(options: Namespace) -> int:
+    source = open_skills(options, allow_errors=False)
+    skills, folder = source.skill_set(), Path(options.to)
     if os.path.lexists(folder) and not folder.is_dir():
-        raise WrongCallError(f"{folder} is not a folder.")
+        raise UsageError(f"{folder} is not a folder.")
     _refuse_to_touch(source, folder, list(skills))
     taken = [name for name in skills if os.path.lexists(folder / to_os(name))]
     if taken and not options.force:
@@ -29,23 +28,22 @@ def export(options: Namespace) -> int:
         )
     skills.verify()
     _write_all_or_nothing(skills, folder)
-    skipped = [item.name for item in source.items if item.skill is None]
+    skipped = [skill.name for skill in source.skills if not source.is_rendered(skill)]
     if options.json:
-        say_json({"to": str(folder), "exported": list(skills), "not_rendered": skipped})
+        print_json({"to": str(folder), "exported": list(skills), "not_rendered": skipped})
     else:
-        say(f"{counted(len(skills), 'skill')} written to {folder}")
-    return PROBLEMS if skipped else GOOD
+        print_text(f"{counted(len(skills), 'skill')} written to {folder}")
+    return FAILURE if skipped else SUCCESS
 
 
 def _refuse_to_touch(source: Source, folder: Path, names: list[str]) -> None:
     """Not even --force may replace the files that the skills are read from."""
-    origins = [each for b in source.report.bundles for each in b.folders] if source.report else []
-    origins += [str(bundle.locate()) for bundle in source.built]
+    origins = [str(each) for bundle in source.bundles for each in bundle.folders]
     target = folder.resolve()
     for origin in (Path(each).resolve() for each in origins):
         replaced = origin.is_relative_to(target) and origin.relative_to(target).parts[:1]
         if target.is_relative_to(origin) or (replaced and replaced[0] in map(to_os, names)):
-            raise WrongCallError(f"{folder} overlaps {origin}, where the skills come from.")
+            raise UsageError(f"{folder} overlaps {origin}, where the skills come from.")
 
 
 def _write_all_or_nothing(skills: SkillSet, folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""`serve`."""
+"""`hatch-skills serve`."""
 
 import pkgutil
 import sys
@@ -6,15 +6,15 @@ from argparse import Namespace
 from contextlib import redirect_stdout
 from importlib.metadata import version
 
-from hatch_skills._cli.selecting import as_set, open_sound
-from hatch_skills._cli.terminal import GOOD, WrongCallError
+from hatch_skills._cli.source import open_skills
+from hatch_skills._cli.terminal import SUCCESS, UsageError
 from hatch_skills._runtime.load import merge_config
 from hatch_skills._runtime.skillset import SkillSet
 
 _CATALOG_BUDGET = 16_000
 
 
-def serve(options: Namespace) -> int:
+def run(options: Namespace) -> int:
     # Ours comes first: without the extra, it says how to get it.
     from hatch_skills.mcp import skills_extension  # noqa: I001
     from mcp.server.mcpserver import MCPServer
@@ -30,22 +30,22 @@ def serve(options: Namespace) -> int:
         extensions=[skills_extension(skills)],
     )
     server.run("stdio")
-    return GOOD
+    return SUCCESS
 
 
 def _skills(options: Namespace) -> SkillSet:
-    source = open_sound(options)
+    source = open_skills(options, allow_errors=False)
     if options.config is None:
-        return as_set(source)
+        return source.skill_set()
     if not all(options.config.partition(":")):
-        raise WrongCallError(f"--config takes MODULE:ATTRIBUTE, not {options.config!r}.")
+        raise UsageError(f"--config takes MODULE:ATTRIBUTE, not {options.config!r}.")
     # As `python -m` would, so that both ways to start the command find the same config.
     sys.path.append("")
     try:
         config = pkgutil.resolve_name(options.config)
     except Exception as error:
-        raise WrongCallError(f"The config {options.config} cannot be loaded: {error!r}") from None
+        raise UsageError(f"The config {options.config} cannot be loaded: {error!r}") from None
     # Imported here, so that the other commands do not pay for it when they start.
     import asyncio
 
-    return asyncio.run(merge_config(as_set(source), config, source.label))
+    return asyncio.run(merge_config(source.skill_set(), config, source.label))

@@ -6,38 +6,42 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
 from typing import TextIO
 
+from hatch_skills._model.names import to_os
 from hatch_skills._model.problems import Problem
-from hatch_skills._model.text import printable, printable_lines
+from hatch_skills._model.text import decode_leniently, printable, printable_lines
 
-GOOD, PROBLEMS, WRONG_CALL = 0, 1, 2
+SUCCESS, FAILURE, USAGE_ERROR = 0, 1, 2
 
 # None is a number that is not known.
 Cell = str | int | None
 
+_MAX_BYTES_READ = 5 << 20
 _COLOURS = {"error": "1;31", "warning": "1;33", "heading": "1"}
 
 
-class WrongCallError(Exception):
+class UsageError(Exception):
     """The command line asks for something that makes no sense."""
 
 
-def say(text: str) -> None:
+def print_text(text: str) -> None:
     _write(sys.stdout, printable_lines(text))
 
 
-def say_json(value: object) -> None:
+def print_json(value: object) -> None:
     # ASCII escapes keep it exact under any locale, and free of raw control characters.
-    _write(sys.stdout, json.dumps(value, indent=2).replace("\x7f", "\\u007f"))
+    _write(sys.stdout, json.dumps(value, indent=2, default=dict).replace("\x7f", "\\u007f"))
 
 
-def say_bytes(chunks: Iterable[bytes]) -> None:
-    with _reader_may_leave(sys.stdout):
+def print_bytes(chunks: Iterable[bytes]) -> None:
+    with _ignoring_broken_pipe(sys.stdout):
         sys.stdout.buffer.writelines(chunks)
 
 
-def say_table(headings: Sequence[str], rows: Sequence[Sequence[Cell]], width: int) -> None:
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[Cell]], width: int) -> None:
     """Numbers align right. The last column is cut to fit `width`, unless that is 0."""
     cells = [list(headings), *([_cell(value) for value in row] for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)][:-1]
@@ -53,25 +57,37 @@ def say_table(headings: Sequence[str], rows: Sequence[Sequence[Cell]], width: in
         _write(sys.stdout, line if number else _paint(sys.stdout, "heading", line))
 
 
-def say_problem(problem: Problem, source_line: str | None, stream: TextIO) -> None:
-    label = _paint(stream, problem.severity, problem.label)
-    lines = [f"{problem.place}: {label}: {printable(problem.cause)}"]
-    if source_line:
-        lines.append(f"  {problem.line} | {_cut(printable(source_line), 160)}")
-    _write(stream, "\n".join([*lines, problem.advice]))
+def print_problems(root: Path, problems: list[Problem], stream: TextIO) -> None:
+    """Print each problem with the line that it points at. Paths are relative to `root`."""
+    for problem in problems:
+        label = _paint(stream, problem.severity, problem.label)
+        lines = [f"{problem.place}: {label}: {printable(problem.cause)}"]
+        number = problem.line
+        if number and (text := "".join(_lines(root / to_os(problem.path))[number - 1 : number])):
+            lines.append(f"  {number} | {_cut(printable(text), 160)}")
+        _write(stream, "\n".join([*lines, problem.advice]))
 
 
-def complain(text: str, severity: str = "error") -> None:
+def print_error(text: str, severity: str = "error") -> None:
     _write(sys.stderr, f"{_paint(sys.stderr, severity, severity)}: {printable_lines(text)}")
 
 
+@lru_cache(maxsize=1)
+def _lines(path: Path) -> list[str]:
+    try:
+        with open(path, "rb") as stream:
+            return decode_leniently(stream.read(_MAX_BYTES_READ)).split("\n")
+    except OSError:
+        return []
+
+
 def _write(stream: TextIO, text: str) -> None:
-    with _reader_may_leave(stream):
+    with _ignoring_broken_pipe(stream):
         stream.write(text + "\n")
 
 
 @contextmanager
-def _reader_may_leave(stream: TextIO) -> Iterator[None]:
+def _ignoring_broken_pipe(stream: TextIO) -> Iterator[None]:
     """After `| head`, go on in silence, so that the exit status still tells the truth."""
     try:
         yield

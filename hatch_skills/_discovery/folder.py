@@ -2,24 +2,16 @@
 
 import os
 import re
-from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import NamedTuple
 
 from hatch_skills._discovery import limits
-from hatch_skills._discovery.checks import Draft, check
-from hatch_skills._discovery.document import declares_description
-from hatch_skills._discovery.found import Contents, SourceFile
-from hatch_skills._discovery.markdown import read_skill
-from hatch_skills._discovery.modules import read_module
-from hatch_skills._discovery.requirements import Dependencies
-from hatch_skills._discovery.walk import Directory, Listing, Walker
+from hatch_skills._discovery.checks.modules import read_module
+from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
+from hatch_skills._discovery.frontmatter.split import declares_description, read_markdown
+from hatch_skills._discovery.results import Contents, Kind, SourceFile
+from hatch_skills._discovery.scan.walk import Directory, Listing, Walker
 from hatch_skills._model.names import from_os, is_skill_file
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
-
-MISPLACED = Code("error", "misplaced-skill-file")
-EMPTY_FOLDER = Code("warning", "empty-folder")
-HIDDEN_SKILL = Code("warning", "hidden-skill")
 
 _PRIVATE = ("_", ".")
 _TEST_MODULE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
@@ -28,23 +20,14 @@ _DOCUMENTS = "README|LICEN[CS]E|CHANGELOG|CONTRIBUTING|AGENTS|CLAUDE"
 _PROJECT_DOCUMENT = re.compile(rf"(?i:(?:{_DOCUMENTS})(?:\..+)?)|(?:{_DOCUMENTS})[-_].+")
 
 
-class Rules(NamedTuple):
-    """What a project says about its skills folders. The defaults suit a folder on its own."""
-
-    excludes: Callable[[str], bool] | None = None
-    selects: Callable[[str], bool] | None = None
-    dependencies: Dependencies | None = None
-
-
-class Reader(AbstractContextManager["Reader"]):
+class FolderReader(AbstractContextManager["FolderReader"]):
     """Reads folders and files into `contents`.
 
     Within `with reader:`, a fatal problem is recorded and ends only that block.
     """
 
-    def __init__(self, rules: Rules) -> None:
-        self._walker = Walker(rules.excludes, rules.selects)
-        self._dependencies = rules.dependencies
+    def __init__(self, walker: Walker) -> None:
+        self._walker = walker
         self._problems: list[Problem] = []
         self.contents = Contents()
 
@@ -70,7 +53,7 @@ class Reader(AbstractContextManager["Reader"]):
 
     def read_flat(self, file: SourceFile, stem: str) -> None:
         with self:
-            self._add(*read_skill("flat", stem, file, {}))
+            self._read_skill("flat", stem, file, {})
 
     def _read_top(self, listing: Listing) -> None:
         for name, file in listing.files.items():
@@ -83,10 +66,10 @@ class Reader(AbstractContextManager["Reader"]):
         if name.startswith(_PRIVATE):
             self.contents.extras.append((name, file))
         elif is_skill_file(name):
-            folder = file.shown.removesuffix(name)
+            folder = file.display_path.removesuffix(name)
             self._problems.append(
-                MISPLACED(
-                    file.shown,
+                Code.MISPLACED_SKILL_FILE(
+                    file.display_path,
                     "a SKILL.md directly in the skills folder has no folder to name it",
                     f"move it, with its files, to {folder}<name>/SKILL.md",
                 )
@@ -119,7 +102,9 @@ class Reader(AbstractContextManager["Reader"]):
         with self:
             if directory.inner.count("/") > limits.FOLDER_LEVELS:
                 cause = f"it is over the limit of {limits.FOLDER_LEVELS} folders deep"
-                raise FatalProblemError(limits.LIMIT(directory.shown, cause, "flatten the tree"))
+                raise FatalProblemError(
+                    Code.LIMIT(directory.display_path, cause, "flatten the tree")
+                )
             listing = self._walker.listing(directory)
             entry = _skill_file_in(listing)
             if entry and hidden:
@@ -142,18 +127,19 @@ class Reader(AbstractContextManager["Reader"]):
     def _read_packaged(self, directory: Directory, listing: Listing, entry: str) -> None:
         resources = self._walker.skill_tree(directory, listing)
         folder_name = from_os(os.path.basename(directory.path))
-        self._add(*read_skill("packaged", folder_name, resources.pop(entry), resources))
+        self._read_skill("packaged", folder_name, resources.pop(entry), resources)
 
-    def _add(self, draft: Draft, problems: list[Problem]) -> None:
-        draft.dependencies = self._dependencies
-        self.contents.skills.append(draft.skill)
+    def _read_skill(
+        self, kind: Kind, label: str, file: SourceFile, resources: dict[str, SourceFile]
+    ) -> None:
+        skill, problems = parse_markdown(read_markdown(file), kind, label, file, resources)
+        self.contents.skills.append(skill)
         self._problems += problems
-        self._problems += check(draft)
 
     def _warn_of_empty(self, directories: list[Directory]) -> None:
         self._problems += (
-            EMPTY_FOLDER(
-                directory.shown,
+            Code.EMPTY_FOLDER(
+                directory.display_path,
                 "the folder holds no SKILL.md, so its files ship but are not skills",
                 "name a skill's main file SKILL.md; for shared files, start the folder's name "
                 "with an underscore",
@@ -171,8 +157,8 @@ def _skill_file_in(listing: Listing) -> str | None:
 
 
 def _hidden_skill(directory: Directory) -> Problem:
-    return HIDDEN_SKILL(
-        directory.shown,
+    return Code.HIDDEN_SKILL(
+        directory.display_path,
         "this skill is left out, because a folder's name starts with `_` or `.`",
         "rename the folder to ship it, or add it to the hook's `exclude`",
     )

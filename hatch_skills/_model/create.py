@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hatch_skills._model.errors import InvalidValueError
 from hatch_skills._model.files import MemoryFiles
-from hatch_skills._model.names import SKILL_FILE, case_blind, name_fault, stays_inside
+from hatch_skills._model.names import SKILL_FILE, case_folded, is_relative_path, name_error
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import with_lf
+from hatch_skills.exceptions import InvalidValueError
 
 _MAX_METADATA_DEPTH = 30
 
@@ -37,16 +37,18 @@ def create_skill(
     caller = sys._getframe(1)
     origin = f"create_skill() at {caller.f_code.co_filename}:{caller.f_lineno}"
     try:
-        header = _header(name, description, license, compatibility, metadata, allowed_tools)
+        frontmatter = _frontmatter(
+            name, description, license, compatibility, metadata, allowed_tools
+        )
         body = with_lf(_text("instructions", instructions)).strip()
         contents = _contents(references, files)
     except ValueError as error:
         raise InvalidValueError(f"{origin}: {error}.") from None
-    contents[SKILL_FILE] = render_skill_file(header, f"\n{body}\n")
-    return Skill(header, MemoryFiles(contents), origin)
+    contents[SKILL_FILE] = render_skill_file(frontmatter, f"\n{body}\n")
+    return Skill(frontmatter, MemoryFiles(contents), origin)
 
 
-def _header(
+def _frontmatter(
     name: object,
     description: object,
     license: object,
@@ -54,23 +56,23 @@ def _header(
     metadata: object,
     allowed_tools: object,
 ) -> dict[str, Any]:
-    header: dict[str, Any] = {
+    frontmatter: dict[str, Any] = {
         "name": _text("name", name),
         "description": _text("description", description).strip(),
     }
-    if fault := name_fault(header["name"]):
-        raise ValueError(f"the name {name!r} {fault}")
-    if not header["description"]:
+    if reason := name_error(frontmatter["name"]):
+        raise ValueError(f"the name {name!r} {reason}")
+    if not frontmatter["description"]:
         raise ValueError("description is empty; say when to use the skill")
     if isinstance(allowed_tools, Iterable) and not isinstance(allowed_tools, str | Mapping):
         allowed_tools = " ".join(_text("each of allowed_tools", tool) for tool in allowed_tools)
     optional = {"license": license, "compatibility": compatibility, "allowed-tools": allowed_tools}
     for key, value in optional.items():
         if value is not None and _text(key.replace("-", "_"), value).strip():
-            header[key] = str(value)
+            frontmatter[key] = str(value)
     if entries := _mapping("metadata", metadata):
-        header["metadata"] = _metadata(entries, depth=0)
-    return header
+        frontmatter["metadata"] = _metadata(entries, depth=0)
+    return frontmatter
 
 
 def _metadata(value: object, depth: int) -> Any:
@@ -100,17 +102,17 @@ def _contents(references: object, files: object) -> dict[str, bytes]:
 
 
 def _check_paths(paths: list[str]) -> None:
-    taken = {case_blind(SKILL_FILE): SKILL_FILE}
+    taken = {case_folded(SKILL_FILE): SKILL_FILE}
     for path in paths:
-        if not stays_inside(path) or "\\" in path or path[1:2] == ":":
+        if not is_relative_path(path) or "\\" in path or path[1:2] == ":":
             raise ValueError(f"{path!r} must be a relative path inside the skill, with slashes")
-        if other := taken.get(case_blind(path)):
+        if other := taken.get(case_folded(path)):
             raise ValueError(f"{path!r} and {other!r} would be the same file")
-        taken[case_blind(path)] = path
+        taken[case_folded(path)] = path
     for path in paths:
         folder = path
         while folder := folder.rpartition("/")[0]:
-            if other := taken.get(case_blind(folder)):
+            if other := taken.get(case_folded(folder)):
                 raise ValueError(f"{other!r} is a file, so {path!r} cannot lie inside it")
 
 

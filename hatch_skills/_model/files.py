@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Hashable, Mapping
-from typing import IO, NamedTuple, Protocol
+from typing import IO, NamedTuple
 
 
 class FileInfo(NamedTuple):
@@ -12,22 +12,28 @@ class FileInfo(NamedTuple):
     """Known beforehand only for files that a manifest lists."""
 
 
-class FileSource(Protocol):
+class FileSource:
     """The files of one skill, `SKILL.md` among them: in a package, in a folder or in memory."""
 
-    def listing(self) -> Mapping[str, FileInfo]: ...
+    __slots__ = ()
+
+    def listing(self) -> Mapping[str, FileInfo]:
+        raise NotImplementedError
 
     def open(self, path: str) -> IO[bytes]:
         """Open a listed path."""
+        raise NotImplementedError
 
     def unlisted(self) -> list[str]:
-        """Files that stand among the listed ones and should not."""
+        """Return the files that stand among the listed ones and should not."""
+        return []
 
     def fingerprint(self) -> Hashable:
-        """Equal for two sources only if they hold the same content. Reads no file."""
+        """Return a value that two sources share only if their content is equal. Reads no file."""
+        return self
 
 
-class MemoryFiles:
+class MemoryFiles(FileSource):
     def __init__(self, contents: dict[str, bytes], executable: frozenset[str] = frozenset()):
         self._contents = contents
         self._listing = {
@@ -39,9 +45,6 @@ class MemoryFiles:
 
     def open(self, path: str) -> IO[bytes]:
         return io.BytesIO(self._contents[path])
-
-    def unlisted(self) -> list[str]:
-        return []
 
     def fingerprint(self) -> Hashable:
         return tuple(self._contents.items())

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hatch_skills._model.errors import SkillError
 from hatch_skills._model.files import FileInfo
-from hatch_skills._model.names import SKILL_FILE, stays_inside
+from hatch_skills._model.names import SKILL_FILE, is_relative_path
+from hatch_skills.exceptions import SkillError
 
 MANIFEST_NAME = "skills-manifest.json"
 FORMAT = 1
@@ -14,6 +14,11 @@ FORMAT = 1
 # One skill, as docs/manifest.schema.json describes it. Entries stay the dicts that `json` made,
 # because start-up has no time to copy thousands of them.
 Entry = dict[str, Any]
+
+_PATH_SYNTAX = frozenset("/\\.:\0")
+_FRONTMATTER_TYPES = {"metadata": dict} | dict.fromkeys(
+    ("name", "description", "license", "compatibility", "allowed-tools"), str
+)
 
 
 def markdown_entry(
@@ -66,13 +71,13 @@ def parse(data: bytes, package: str) -> tuple[str, list[Entry]]:
             f"knows formats up to {FORMAT}: upgrade hatch-skills."
         )
     root, entries = document.get("root"), document.get("skills")
-    if not isinstance(root, str) or not stays_inside(root):
+    if not isinstance(root, str) or not is_relative_path(root):
         raise damaged(package, "its root is not a folder inside the package")
     if not isinstance(entries, list):
         raise damaged(package, "it has no list of skills")
-    if not all(sound := list(map(_is_sound, entries))):
-        number = sound.index(False) + 1
-        raise damaged(package, f"skill number {number} lacks a field or has a wrong one")
+    for number, entry in enumerate(entries, 1):
+        if not _is_valid_entry(entry):
+            raise damaged(package, f"skill number {number} lacks a field or has a wrong one")
     return root, entries
 
 
@@ -80,7 +85,7 @@ def listing(entry: Entry, package: str) -> dict[str, FileInfo]:
     """The files of a Markdown skill."""
     files = {}
     for path, info in entry["files"].items():
-        if not stays_inside(path):
+        if not is_relative_path(path):
             raise damaged(package, f"the path {path!r} leads out of skill {entry['name']!r}")
         match info:
             case {"size": int(size), "sha256": str(digest)} if size >= 0 and len(digest) == 64:
@@ -96,25 +101,25 @@ def damaged(package: str, cause: str) -> SkillError:
     )
 
 
-def _is_sound(entry: Any) -> bool:
-    """Written flat, without loops or helpers, because it runs for every skill at start-up."""
-    try:
-        header, kind = entry["frontmatter"], entry["kind"]
-        is_module, get = kind == "module", header.get
-        name = entry["module" if is_module else "name"]
-        if type(name) is not str or type(entry["source"]) is not str or not name:
-            return False
-        if "/" in name or "\\" in name or "." in name or ":" in name or "\0" in name:
-            return False
-        if is_module:
-            return type(get("name", "")) is type(get("description", "")) is str
-        return (
-            kind in ("flat", "packaged")
-            and header["name"] == name
-            and type(header["description"]) is type(get("allowed-tools", "")) is str
-            and type(get("license", "")) is type(get("compatibility", "")) is str
-            and type(get("metadata", header)) is type(entry["files"]) is dict
-            and SKILL_FILE in entry["files"]
-        )
-    except (AttributeError, KeyError, TypeError):
+def _is_valid_entry(entry: Any) -> bool:
+    if type(entry) is not dict or type(frontmatter := entry.get("frontmatter")) is not dict:
         return False
+    for key, value in frontmatter.items():
+        if not isinstance(value, _FRONTMATTER_TYPES.get(key, object)):
+            return False
+    if type(entry.get("source")) is not str:
+        return False
+    if entry.get("kind") == "module":
+        return _is_bare_name(entry.get("module"))
+    return (
+        entry.get("kind") in ("flat", "packaged")
+        and _is_bare_name(entry.get("name"))
+        and frontmatter.get("name") == entry["name"]
+        and "description" in frontmatter
+        and type(entry.get("files")) is dict
+        and SKILL_FILE in entry["files"]
+    )
+
+
+def _is_bare_name(name: object) -> bool:
+    return type(name) is str and name != "" and _PATH_SYNTAX.isdisjoint(name)

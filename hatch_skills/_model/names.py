@@ -28,7 +28,7 @@ def normalize_name(name: str) -> str:
     return "-".join(kept.split())
 
 
-def name_fault(name: str) -> str | None:
+def name_error(name: str) -> str | None:
     """Why this is not a skill's name, or None if it is one."""
     normal = normalize_name(name)
     if not normal:
@@ -62,14 +62,14 @@ def split_tools(text: str) -> tuple[str, ...]:
     return tuple(filter(None, [*tools, text[start:]]))
 
 
-def stays_inside(path: str) -> bool:
+def is_relative_path(path: str) -> bool:
     """Whether a slash-separated path names something below the folder that it is joined to."""
     if "\0" in path or (os.name == "nt" and (":" in path or "\\" in path)):
         return False
     return all(part not in ("", ".", "..") for part in path.split("/"))
 
 
-def case_blind(path: str) -> str:
+def case_folded(path: str) -> str:
     """Equal for two paths that are one file on macOS or Windows."""
     if path.isascii():
         return path.lower()

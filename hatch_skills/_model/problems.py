@@ -1,14 +1,12 @@
 """What can be wrong with an author's files, as data."""
 
 from collections.abc import Iterable
+from enum import Enum
 from typing import Literal, NamedTuple
 
 from hatch_skills._model.text import printable
 
 Severity = Literal["error", "warning"]
-
-# Each code is declared beside the check that raises it, and collected here.
-CODES: dict[str, Severity] = {}
 
 
 class Problem(NamedTuple):
@@ -35,16 +33,72 @@ class Problem(NamedTuple):
         return f"{self.place}: {self.label}: {printable(self.cause)}\n{self.advice}"
 
 
-class Code:
-    """One kind of problem. Call it to report an instance."""
+class Code(Enum):
+    """Every problem code, with its severity. Call a member to report a problem of its kind."""
 
-    def __init__(self, severity: Severity, name: str) -> None:
-        self.severity: Severity = severity
-        self.name = name
-        CODES[name] = severity
+    BAD_NAME = "bad-name", "error"
+    BAD_OPTION = "bad-option", "error"
+    BAD_PATH = "bad-path", "error"
+    BAD_PROJECT = "bad-project", "error"
+    BUILD_IO = "build-io", "error"
+    CASE_CLASH = "case-clash", "error"
+    CHANGED_DURING_BUILD = "changed-during-build", "error"
+    DUPLICATE_KEY = "duplicate-key", "error"
+    DUPLICATE_NAME = "duplicate-name", "error"
+    ENCODING = "encoding", "error"
+    FILE_NAME = "file-name", "error"
+    FULL_WIDTH_COLON = "full-width-colon", "error"
+    FRONTMATTER_SYNTAX = "header-syntax", "error"
+    LIMIT = "limit", "error"
+    MISPLACED_SKILL_FILE = "misplaced-skill-file", "error"
+    MODULE_CALL = "module-call", "error"
+    MODULE_SYNTAX = "module-syntax", "error"
+    MODULE_WITHOUT_SKILL = "module-without-skill", "error"
+    NO_DESCRIPTION = "no-description", "error"
+    NO_FRONTMATTER = "no-header", "error"
+    NO_PACKAGE = "no-package", "error"
+    NO_SKILLS = "no-skills", "error"
+    NOT_A_MAPPING = "not-a-mapping", "error"
+    PATH_CLASH = "path-clash", "error"
+    SKILLS_MODULE_CLASH = "skills-module-clash", "error"
+    TAB_INDENT = "tab-indent", "error"
+    TEXT_ABOVE_FRONTMATTER = "text-above-header", "error"
+    UNCLOSED_FRONTMATTER = "unclosed-header", "error"
+    UNREADABLE = "unreadable", "error"
+    UNSUPPORTED_HATCHLING = "unsupported-hatchling", "error"
+    WRONG_TYPE = "wrong-type", "error"
+
+    BAD_REQUIREMENT = "bad-requirement", "warning"
+    BANNER_COMMENT = "banner-comment", "warning"
+    BINARY_REFERENCE = "binary-reference", "warning"
+    BROKEN_LINK = "broken-link", "warning"
+    EMPTY_BODY = "empty-body", "warning"
+    EMPTY_FOLDER = "empty-folder", "warning"
+    HASH_IN_DESCRIPTION = "hash-in-description", "warning"
+    HIDDEN_SKILL = "hidden-skill", "warning"
+    HOOK_NOT_SET = "hook-not-set", "warning"
+    JOINED_VALUE = "joined-value", "warning"
+    KEY_CASE = "key-case", "warning"
+    LONG_COMPATIBILITY = "long-compatibility", "warning"
+    LONG_DESCRIPTION = "long-description", "warning"
+    NAME_MISMATCH = "name-mismatch", "warning"
+    NESTED_METADATA = "nested-metadata", "warning"
+    NO_RUNTIME_DEPENDENCY = "no-runtime-dependency", "warning"
+    NON_ASCII_NAME = "non-ascii-name", "warning"
+    NOT_SELECTED = "not-selected", "warning"
+    SECRET_FILE = "secret-file", "warning"
+    SPECIAL_FILE = "special-file", "warning"
+    SYMLINK = "symlink", "warning"
+    UNDECLARED_REQUIREMENT = "undeclared-requirement", "warning"
+    UNGUARDED_SDIST = "unguarded-sdist", "warning"
+    UNQUOTED_VALUE = "unquoted-value", "warning"
+    WINDOWS_NAME = "windows-name", "warning"
+
+    def __init__(self, code: str, severity: Severity) -> None:
+        self.code, self.severity = code, severity
 
     def __call__(self, path: str, cause: str, fix: str, line: int | None = None) -> Problem:
-        return Problem(path, line, self.severity, self.name, cause, fix)
+        return Problem(path, line, self.severity, self.code, cause, fix)
 
 
 class FatalProblemError(Exception):
@@ -59,13 +113,13 @@ def errors_in(problems: Iterable[Problem]) -> list[Problem]:
     return [problem for problem in problems if problem.severity == "error"]
 
 
-def in_reading_order(problems: Iterable[Problem]) -> list[Problem]:
+def sorted_problems(problems: Iterable[Problem]) -> list[Problem]:
     return sorted(
         set(problems), key=lambda each: (each.path, each.line or 0, each.code, each.cause)
     )
 
 
-def tally(problems: Iterable[Problem]) -> str:
+def count_by_severity(problems: Iterable[Problem]) -> str:
     """For example "1 error, 2 warnings"."""
     severities = [problem.severity for problem in problems]
     return ", ".join(counted(severities.count(kind), kind) for kind in ("error", "warning"))

@@ -1,7 +1,7 @@
-"""Writes a `SKILL.md` whose header every YAML parser reads alike.
+"""Writes a `SKILL.md` whose frontmatter every YAML parser reads alike.
 
 PyYAML's dumper is no help here: it leaves `1e3` bare, which YAML 1.2 reads as a number, it cannot
-escape `---`, and the reader has to write headers with the standard library alone.
+escape `---`, and the reader has to write frontmatter with the standard library alone.
 """
 
 import json
@@ -22,7 +22,7 @@ _NOT_A_STRING = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-# Many loaders cut the header at the first `---`, wherever it stands.
+# Many loaders cut the frontmatter at the first `---`, wherever it stands.
 _NEEDS_ESCAPE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|(?<=--)-")
 _NEEDS_QUOTES = re.compile(r"""\A(?:[-?:,\[\]{}#&*!|>'"%@`\s]|\.\.\.)|: |\s#|[:\s]\Z""")
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from types import MappingProxyType
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-from hatch_skills._model.errors import SkillError, UnknownFileError, did_you_mean
 from hatch_skills._model.files import FileInfo, FileSource, MemoryFiles, measure
 from hatch_skills._model.names import SKILL_FILE, split_tools
-from hatch_skills._model.text import decode, is_text, with_lf
+from hatch_skills._model.text import decode, did_you_mean, is_text, with_lf
+from hatch_skills.exceptions import SkillError, UnknownFileError
 
 
 class Skill:
@@ -17,32 +17,39 @@ class Skill:
     Get one from `load_skills` or `create_skill`: the constructor is private.
     """
 
-    __slots__ = ("_find_again", "_header", "_instructions", "_origin", "_references", "_source")
+    __slots__ = (
+        "_frontmatter", "_instructions", "_kind", "_origin", "_package", "_references", "_source",
+        "_unpickler",
+    )  # fmt: skip
 
     def __init__(
         self,
-        header: dict[str, Any],
+        frontmatter: dict[str, Any],
         source: FileSource,
         origin: str,
-        find_again: "Callable[[str], Skill] | None" = None,
+        kind: str = "created",
+        package: str | None = None,
+        unpickler: "Callable[[str], Skill] | None" = None,
     ) -> None:
-        self._header = header
+        self._frontmatter = frontmatter
         self._source = source
         self._origin = origin
-        self._find_again = find_again
+        self._kind = kind
+        self._package = package
+        self._unpickler = unpickler
         # Two threads may both fill these; they compute the same value.
         self._instructions: str | None = None
         self._references: Mapping[str, str] | None = None
 
     @property
     def name(self) -> str:
-        name: str = self._header["name"]
+        name: str = self._frontmatter["name"]
         return name
 
     @property
     def description(self) -> str:
         """When to use the skill."""
-        description: str = self._header["description"]
+        description: str = self._frontmatter["description"]
         return description
 
     @property
@@ -60,7 +67,7 @@ class Skill:
                 {
                     path.removeprefix("references/"): self.read_text(path)
                     for path in self.files
-                    if path.rpartition("/")[0] == "references" and holds_text(self, path)
+                    if path.rpartition("/")[0] == "references" and is_text_file(self, path)
                 }
             )
         return self._references
@@ -72,31 +79,41 @@ class Skill:
 
     @property
     def frontmatter(self) -> Mapping[str, Any]:
-        """The whole header, keys outside the specification included."""
-        header: Mapping[str, Any] = _read_only(self._header)
-        return header
+        """The whole frontmatter, keys outside the specification included."""
+        frontmatter: Mapping[str, Any] = _read_only(self._frontmatter)
+        return frontmatter
 
     @property
     def metadata(self) -> Mapping[str, Any]:
-        metadata: Mapping[str, Any] = _read_only(self._header.get("metadata", {}))
+        metadata: Mapping[str, Any] = _read_only(self._frontmatter.get("metadata", {}))
         return metadata
 
     @property
     def license(self) -> str | None:
-        return self._header.get("license")
+        return self._frontmatter.get("license")
 
     @property
     def compatibility(self) -> str | None:
-        return self._header.get("compatibility")
+        return self._frontmatter.get("compatibility")
 
     @property
     def allowed_tools(self) -> tuple[str, ...]:
-        return split_tools(self._header.get("allowed-tools", ""))
+        return split_tools(self._frontmatter.get("allowed-tools", ""))
 
     @property
     def origin(self) -> str:
         """Where the skill came from, for people to read."""
         return self._origin
+
+    @property
+    def kind(self) -> str:
+        """How the skill was written: "flat", "packaged", "module", or "created" from values."""
+        return self._kind
+
+    @property
+    def package(self) -> str | None:
+        """The import name of the package that ships the skill, if one does."""
+        return self._package
 
     def read_bytes(self, path: str) -> bytes:
         """The content of `SKILL.md` or of one of `files`."""
@@ -119,7 +136,7 @@ class Skill:
         if not isinstance(other, Skill):
             return NotImplemented
         return self is other or (
-            (self._header, self.files) == (other._header, other.files)
+            (self._frontmatter, self.files) == (other._frontmatter, other.files)
             and self.instructions == other.instructions
             and all(digest_of(self, path) == digest_of(other, path) for path in self.files)
         )
@@ -128,20 +145,38 @@ class Skill:
         return hash((self.name, self.description))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._find_again is not None:
-            return self._find_again, (self.name,)
+        if self._unpickler is not None:
+            return self._unpickler, (self.name,)
         listing = self._source.listing()
         contents = {path: self.read_bytes(path) for path in listing}
         executable = frozenset(path for path, info in listing.items() if info.executable)
-        return Skill, (self._header, MemoryFiles(contents, executable), self._origin)
+        source = MemoryFiles(contents, executable)
+        return Skill, (self._frontmatter, source, self._origin, self._kind, self._package)
+
+
+class SearchHit(NamedTuple):
+    """A skill that a search found, and the passage that matched."""
+
+    skill: Skill
+    path: str
+    """The file that the snippet is from."""
+    score: float
+    """Higher is better. It compares only with the other hits of the same search."""
+    snippet: str
 
 
 # The rest of the package needs more of a skill than users do. These functions give it that
 # without widening the public class.
 
 
-def header_of(skill: Skill) -> dict[str, Any]:
-    return skill._header
+def shipped_as(skill: Skill, stand_in: Skill) -> Skill:
+    """Return the skill that a module made, with the provenance of the module's stand-in."""
+    provenance = stand_in._origin, stand_in._kind, stand_in._package, stand_in._unpickler
+    return Skill(skill._frontmatter, skill._source, *provenance)
+
+
+def frontmatter_of(skill: Skill) -> dict[str, Any]:
+    return skill._frontmatter
 
 
 def source_of(skill: Skill) -> FileSource:
@@ -156,17 +191,19 @@ def describe(skill: Skill) -> str:
     return f"skill {skill.name!r} from {skill.origin}"
 
 
-def is_for_models(skill: Skill) -> bool:
-    flag = skill._header.get("disable-model-invocation")
+def is_model_invocable(skill: Skill) -> bool:
+    flag = skill._frontmatter.get("disable-model-invocation")
     return flag is None or str(flag).lower() not in ("true", "yes", "on")
 
 
 def read_body(skill: Skill) -> str:
-    """Everything below the header, untrimmed."""
-    # A checked header holds no `---`, so finding its end takes no YAML parser.
+    """Everything below the frontmatter, untrimmed."""
+    # Checked frontmatter holds no `---`, so finding its end takes no YAML parser.
     parts = with_lf(skill.read_text(SKILL_FILE)).split("---", 2)
     if len(parts) < 3 or parts[0]:
-        raise SkillError(f"{SKILL_FILE} of {describe(skill)} has lost its header. Reinstall it.")
+        raise SkillError(
+            f"{SKILL_FILE} of {describe(skill)} has lost its frontmatter. Reinstall it."
+        )
     return parts[2].removeprefix("\n")
 
 
@@ -199,7 +236,7 @@ def chunks_of(skill: Skill, path: str) -> Iterator[bytes]:
             yield chunk
 
 
-def holds_text(skill: Skill, path: str) -> bool:
+def is_text_file(skill: Skill, path: str) -> bool:
     with open_file(skill, path) as stream:
         return is_text(stream)
 

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 from typing import IO
 
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -58,3 +59,17 @@ def printable(text: str) -> str:
 
 def printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
+
+
+def did_you_mean(wanted: str, known: Iterable[str]) -> str:
+    """A sentence to append that offers the closest known names, or "" if none is close."""
+    from difflib import get_close_matches
+
+    by_folded = {name.casefold(): name for name in known}
+    folded = wanted[:200].casefold()
+    close = get_close_matches(folded, by_folded, n=3)
+    if len(folded) >= 3:
+        close += [name for name in by_folded if folded in name and name not in close]
+    if not close:
+        return ""
+    return f" Did you mean {' or '.join(repr(by_folded[name]) for name in close[:3])}?"

@@ -1,4 +1,1 @@
-"""From a manifest to a `SkillSet`, and from there to a model.
-
-Start-up imports `load`, `reader`, `bundle`, `skillset` and `log`. All else waits for its first use.
-"""
+"""From a manifest or a source tree to a `SkillSet`. Start-up needs only the standard library."""

@@ -1,106 +1,47 @@
-"""The skills that a manifest describes, in a folder or a zip."""
+"""The skills of one package or folder, before any module skill is imported."""
 
-import os
-from collections.abc import Callable, Hashable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
 from importlib.resources.abc import Traversable
-from typing import IO
 
-from hatch_skills._model import manifest
-from hatch_skills._model.files import FileInfo
-from hatch_skills._model.names import from_os, to_os
+from hatch_skills._model.files import FileInfo, FileSource
 from hatch_skills._model.skill import Skill
+from hatch_skills.exceptions import SkillError
 
 
-class BuiltBundle:
-    """Reads the manifest of a package, and nothing else until it is asked for."""
-
-    def __init__(
-        self,
-        package: str,
-        directory: Traversable,
-        find_again: Callable[[str], Skill] | None = None,
-    ) -> None:
-        try:
-            data = directory.joinpath(manifest.MANIFEST_NAME).read_bytes()
-        # Folders, zips and their decompressors share no narrower base class.
-        except Exception as error:
-            raise manifest.damaged(package, f"it cannot be read ({error})") from error
+class Bundle:
+    def __init__(self, package: str | None, unpickler: Callable[[str], Skill] | None = None):
         self.package = package
-        self._directory = directory
-        self._root, self.entries = manifest.parse(data, package)
-        self.module_entries = [entry for entry in self.entries if entry["kind"] == "module"]
-        self.markdown_skills = {
-            entry["name"]: Skill(
-                entry["frontmatter"],
-                _PackageFiles(self, entry),
-                origin(entry["source"], package),
-                find_again,
-            )
-            for entry in self.entries
-            if entry["kind"] != "module"
-        }
-        if len(self.markdown_skills) + len(self.module_entries) < len(self.entries):
-            raise manifest.damaged(package, "two skills have the same name")
+        self.folders: list[Traversable] = []
+        self.markdown_skills: dict[str, Skill] = {}
+        self.modules: dict[str, Skill] = {}
+        """A stand-in for each module skill, by the module's name. It has no content."""
+        self._unpickler = unpickler
 
-    def locate(self, path: str = "") -> Traversable:
-        """A path below the folder where the skills landed."""
-        inner = f"{self._root}/{path}".rstrip("/")
-        is_on_disk = isinstance(self._directory, os.PathLike)
-        return self._directory.joinpath(to_os(inner) if is_on_disk else inner)
+    def __len__(self) -> int:
+        return len(self.markdown_skills) + len(self.modules)
 
-    def files_of(self, name: str) -> list[str]:
-        """The files that really are in a skill's folder."""
-        folder = self.locate(name)
-        if not isinstance(folder, os.PathLike):
-            return self._zipped_files.get(name, [])
-        return [
-            from_os(os.path.relpath(os.path.join(parent, file), folder)).replace(os.sep, "/")
-            for parent, _, files in os.walk(str(folder))
-            for file in files
-        ]
+    def report_problems(self) -> None:
+        """Raise the errors of discovery and log its warnings. A built bundle has neither."""
 
-    @cached_property
-    def _zipped_files(self) -> dict[str, list[str]]:
-        # Listing one folder of a zip scans all of it, so do that once.
-        import zipfile
+    def _skill(self, frontmatter: dict[str, str], files: FileSource, kind: str, path: str) -> Skill:
+        origin = f"{path} (package {self.package})" if self.package else path
+        return Skill(frontmatter, files, origin, kind, self.package, self._unpickler)
 
-        files: dict[str, list[str]] = {}
-        if isinstance(root := self.locate(), zipfile.Path):
-            for member in root.root.namelist():
-                if member.startswith(root.at) and not member.endswith("/"):
-                    name, _, path = member[len(root.at) :].partition("/")
-                    files.setdefault(name, []).append(path)
-        return files
+    def _add_module(self, stem: str, literals: Mapping[str, str], path: str) -> None:
+        frontmatter = {"name": f"{stem}.py", "description": "", **literals}
+        self.modules[stem] = self._skill(frontmatter, _NotImported(path), "module", path)
 
 
-def origin(source: str, package: str) -> str:
-    return f"{source} (package {package})"
-
-
-class _PackageFiles:
-    __slots__ = ("_bundle", "_entry", "_listing")
-
-    def __init__(self, bundle: BuiltBundle, entry: manifest.Entry) -> None:
-        self._bundle = bundle
-        self._entry = entry
-        self._listing: Mapping[str, FileInfo] | None = None
+class _NotImported(FileSource):
+    def __init__(self, path: str) -> None:
+        self._path = path
 
     def listing(self) -> Mapping[str, FileInfo]:
-        if self._listing is None:
-            self._listing = manifest.listing(self._entry, self._bundle.package)
-        return self._listing
+        raise SkillError(why_not_rendered(self._path))
 
-    def open(self, path: str) -> IO[bytes]:
-        return self._bundle.locate(f"{self._entry['name']}/{path}").open("rb")
 
-    def unlisted(self) -> list[str]:
-        return sorted(
-            path
-            for path in self._bundle.files_of(self._entry["name"])
-            # Installers compile a skill's scripts.
-            if path not in self.listing() and "__pycache__" not in path.split("/")
-        )
-
-    def fingerprint(self) -> Hashable:
-        return self
+def why_not_rendered(origin: str) -> str:
+    return (
+        f"{origin} is a module skill, and rendering it would run its code. "
+        "Install the package, and give its import name as the source."
+    )

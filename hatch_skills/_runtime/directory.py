@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hatch_skills._model.errors import SkillError
 from hatch_skills._model.names import to_os
 from hatch_skills._model.skill import Skill, chunks_of, describe, listing_of
+from hatch_skills.exceptions import SkillError
 
 
 @contextmanager

@@ -5,21 +5,22 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from types import ModuleType
 from typing import Any, TypeAlias
 
-from hatch_skills._model.errors import InvalidValueError, NoSkillsError
+from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime import reader
-from hatch_skills._runtime.log import warn_once
 from hatch_skills._runtime.skillset import SkillSet, merged
+from hatch_skills.exceptions import InvalidValueError, NoSkillsError
 
-_Entry: TypeAlias = "Skill | SkillSet | str | os.PathLike[str]"
-_Config: TypeAlias = "_Entry | Iterable[_Entry] | None"
+_Entry: TypeAlias = Skill | SkillSet | str | os.PathLike[str]
+Config: TypeAlias = _Entry | Iterable[_Entry] | None
+"""What `config` can hold, and what a config function returns."""
 
 _warned_of_function: set[ModuleType] = set()
 
 
 def load_skills(
     package: str | ModuleType,
-    config: "_Config | Callable[..., _Config]" = None,
+    config: Config | Callable[..., Config] = None,
     *,
     context: object = None,
     missing_ok: bool = False,
@@ -44,7 +45,7 @@ def load_skills(
 
 async def aload_skills(
     package: str | ModuleType,
-    config: "_Config | Callable[..., _Config | Awaitable[_Config]]" = None,
+    config: Config | Callable[..., Config | Awaitable[Config]] = None,
     *,
     context: object = None,
     missing_ok: bool = False,
@@ -119,10 +120,10 @@ def _warn_of_ignored_skills(module: ModuleType) -> None:
     if module in _warned_of_function:
         return
     try:
-        found = reader.discover(module)
+        count = len(reader.find_bundle(module))
     except NoSkillsError:
-        found = reader.Discovered({}, {}, [])
-    if count := len(found.markdown_skills) + len(found.modules):
+        count = 0
+    if count:
         warn_once(
             f"The config is a function, so the skills of package {module.__name__!r} are ignored "
             f"({count} in all). To keep them, return load_skills({module.__name__!r}) among yours."

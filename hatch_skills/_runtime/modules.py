@@ -2,14 +2,13 @@
 
 import importlib
 import sys
-from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from importlib.resources.abc import Traversable
 from types import ModuleType
 
-from hatch_skills._model.errors import SkillError
-from hatch_skills._model.skill import Skill, header_of, source_of
-from hatch_skills._runtime.bundle import origin
+from hatch_skills._model.skill import Skill, shipped_as
+from hatch_skills._runtime.bundle import Bundle
+from hatch_skills.exceptions import SkillError
 
 _ABSENT = object()
 
@@ -48,26 +47,18 @@ _importer = _SkillsFolders()
 sys.meta_path.insert(0, _importer)
 
 
-def import_skills(
-    package: ModuleType,
-    folders: list[Traversable],
-    sources: dict[str, str],
-    find_again: Callable[[str], Skill] | None,
-) -> list[Skill]:
-    skills = []
-    for stem, source in sources.items():
-        where = origin(source, package.__name__)
-        try:
-            module = _import(package, folders, stem)
-        except (Exception, SystemExit) as error:
-            raise SkillError(
-                f"The module skill {where} failed to import: {type(error).__name__}: {error}"
-            ) from error
-        skill = getattr(module, "skill", _ABSENT)
-        if not isinstance(skill, Skill):
-            raise _not_a_skill(skill, where)
-        skills.append(Skill(header_of(skill), source_of(skill), where, find_again))
-    return skills
+def import_skill(package: ModuleType, bundle: Bundle, stem: str) -> Skill:
+    stand_in = bundle.modules[stem]
+    try:
+        module = _import(package, bundle.folders, stem)
+    except (Exception, SystemExit) as error:
+        raise SkillError(
+            f"The module skill {stand_in.origin} failed to import: {type(error).__name__}: {error}"
+        ) from error
+    skill = getattr(module, "skill", _ABSENT)
+    if not isinstance(skill, Skill):
+        raise _not_a_skill(skill, stand_in.origin)
+    return shipped_as(skill, stand_in)
 
 
 def _import(package: ModuleType, folders: list[Traversable], stem: str) -> ModuleType:
@@ -93,13 +84,13 @@ def _locations(folders: list[Traversable]) -> list[str]:
     return [str(folder).rstrip("/") for folder in folders]
 
 
-def _not_a_skill(found: object, where: str) -> SkillError:
-    if found is _ABSENT:
+def _not_a_skill(value: object, where: str) -> SkillError:
+    if value is _ABSENT:
         return SkillError(
             f"The module skill {where} has not bound `skill`. If it imports code that calls "
-            "load_skills(), that is a circle: move the call into a function."
+            "load_skills(), this is a circular import: move the call into a function."
         )
     return SkillError(
-        f"In the module skill {where}, `skill` is of type {type(found).__name__}. "
+        f"In the module skill {where}, `skill` is of type {type(value).__name__}. "
         "Make it with create_skill()."
     )

@@ -2,90 +2,69 @@
 
 import os
 import threading
-from collections.abc import Callable
 from functools import partial
 from importlib import import_module, resources
 from importlib.resources.abc import Traversable
 from types import ModuleType
 
-from hatch_skills._model.errors import InvalidValueError, NoSkillsError, SkillError
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.skill import Skill
-from hatch_skills._runtime.bundle import BuiltBundle
-from hatch_skills._runtime.skillset import SkillSet, of_named
-
-
-class Discovered:
-    """A package's skills, before its modules are imported. `modules` has their sources by stem."""
-
-    # Not a dataclass or a NamedTuple: making either would show in the start-up time.
-    def __init__(
-        self,
-        markdown_skills: dict[str, Skill],
-        modules: dict[str, str],
-        folders: list[Traversable],
-        find_again: Callable[[str], Skill] | None = None,
-    ) -> None:
-        self.markdown_skills = markdown_skills
-        self.modules = modules
-        self.folders = folders
-        self.find_again = find_again
-
+from hatch_skills._runtime.built import BuiltBundle
+from hatch_skills._runtime.bundle import Bundle
+from hatch_skills._runtime.skillset import SkillSet
+from hatch_skills.exceptions import InvalidValueError, NoSkillsError, SkillError
 
 # Keyed by the module itself, so that a package that is imported afresh is read afresh.
-_manifests: dict[ModuleType, Discovered] = {}
+_manifests: dict[ModuleType, Bundle] = {}
 _loaded: dict[ModuleType, SkillSet] = {}
 _reading_manifest = threading.Lock()
 
 
-def package_skills(module: ModuleType) -> SkillSet:
+def package_skills(module: ModuleType, bundle: Bundle | None = None) -> SkillSet:
+    """Return the skills of a package, its module skills among them."""
     if (skills := _loaded.get(module)) is not None:
         return skills
-    found = discover(module)
-    members = found.markdown_skills
-    if found.modules:
+    bundle = find_bundle(module) if bundle is None else bundle
+    bundle.report_problems()
+    if not bundle:
+        raise _no_skills(module)
+    members = bundle.markdown_skills
+    if bundle.modules:
         # No lock is held here: a module may import anything, or start a thread that loads skills.
-        from hatch_skills._runtime.modules import import_skills
+        from hatch_skills._runtime.modules import import_skill
 
-        imported = import_skills(module, found.folders, found.modules, found.find_again)
-        members = _joined(members, imported)
-    skills = of_named({name: members[name] for name in sorted(members)})
+        members = _joined(members, [import_skill(module, bundle, each) for each in bundle.modules])
+    skills = SkillSet._from_dict({name: members[name] for name in sorted(members)})
     return _loaded.setdefault(module, skills) if module in _manifests else skills
 
 
-def discover(module: ModuleType) -> Discovered:
-    if found := _manifests.get(module):
-        return found
-    package, directories = module.__name__, directories_of(module)
-    if directory := _with_manifest(directories):
-        with _reading_manifest:
-            if module not in _manifests:
-                find_again = partial(_bundled_skill, package)
-                bundle = BuiltBundle(package, directory, find_again)
-                modules = {entry["module"]: entry["source"] for entry in bundle.module_entries}
-                found = Discovered(bundle.markdown_skills, modules, [bundle.locate()], find_again)
-                _manifests[module] = found
+def find_bundle(module: ModuleType) -> Bundle:
+    """Read a package's manifest, once, or else discover its sources."""
+    if module in _manifests:
         return _manifests[module]
+    package, directories = module.__name__, _directories_of(module)
+    for directory in directories:
+        if directory.joinpath(MANIFEST_NAME).is_file():
+            with _reading_manifest:
+                if module not in _manifests:
+                    unpickler = partial(_bundled_skill, package)
+                    _manifests[module] = BuiltBundle(package, directory, unpickler)
+            return _manifests[module]
 
-    from hatch_skills._runtime.unbuilt import discover_sources
+    from hatch_skills._runtime.source_tree import bundle_of_package
 
-    if sources := discover_sources(package, directories):
-        return Discovered(*sources)
-    raise no_skills(package, directories)
+    if (bundle := bundle_of_package(package, directories)) is None:
+        raise _no_skills(module)
+    return bundle
 
 
-def no_skills(package: str, directories: list[Traversable]) -> NoSkillsError:
+def _no_skills(module: ModuleType) -> NoSkillsError:
     return NoSkillsError(
-        f"Package {package!r} has no {MANIFEST_NAME} and no skills folder (in "
-        f"{', '.join(map(str, directories))}). Most likely it was built without "
+        f"Package {module.__name__!r} has no {MANIFEST_NAME} and no skills folder (in "
+        f"{', '.join(map(str, _directories_of(module)))}). Most likely it was built without "
         "[tool.hatch.build.hooks.skills], its data files were stripped, or the skills belong to "
         "a subpackage. If it may have no skills, pass missing_ok=True."
     )
-
-
-def built_bundle(module: ModuleType) -> BuiltBundle | None:
-    directory = _with_manifest(directories_of(module))
-    return BuiltBundle(module.__name__, directory) if directory else None
 
 
 def resolve(package: str | ModuleType) -> ModuleType:
@@ -127,15 +106,11 @@ def _import(name: str) -> ModuleType:
         ) from error
 
 
-def _with_manifest(directories: list[Traversable]) -> Traversable | None:
-    return next((each for each in directories if each.joinpath(MANIFEST_NAME).is_file()), None)
-
-
-def directories_of(module: ModuleType) -> list[Traversable]:
+def _directories_of(module: ModuleType) -> list[Traversable]:
     if getattr(module, "__file__", None):
         return [resources.files(module)]
     # `resources.files` fails on a namespace package that has a portion in a zip.
-    return [found for portion in module.__path__ if (found := _portion(portion))]
+    return [each for each in map(_portion, module.__path__) if each]
 
 
 def _portion(location: str) -> Traversable | None:

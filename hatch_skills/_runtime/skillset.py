@@ -6,12 +6,13 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hatch_skills._model.errors import InvalidValueError, UnknownSkillError, did_you_mean
-from hatch_skills._model.skill import Skill, is_for_models
-from hatch_skills._runtime.log import warn_once
+from hatch_skills._model.log import warn_once
+from hatch_skills._model.skill import SearchHit, Skill, is_model_invocable
+from hatch_skills._model.text import did_you_mean
+from hatch_skills.exceptions import InvalidValueError, UnknownSkillError
 
 if TYPE_CHECKING:
-    from hatch_skills._runtime.search import Hit, Searcher
+    from hatch_skills._search.searcher import Searcher
 
 
 class SkillSet(Mapping[str, Skill]):
@@ -29,34 +30,34 @@ class SkillSet(Mapping[str, Skill]):
     @classmethod
     def from_path(cls, path: str | os.PathLike[str]) -> "SkillSet":
         """Read a Markdown file, a skill's folder or a skills folder. No module is imported."""
-        from hatch_skills._runtime.unbuilt import skills_at
+        from hatch_skills._runtime.source_tree import skills_at
 
         if not isinstance(path, str | os.PathLike) or not os.fspath(path):
             raise InvalidValueError(f"Expected the path of a skill or a folder, not {path!r}.")
-        return of_named(skills_at(Path(os.path.expanduser(path))))
+        return SkillSet._from_dict(skills_at(Path(os.path.expanduser(path))))
 
     def catalog(self, budget: int | None = None) -> str:
         """Names and descriptions as XML for the system prompt; "" if there are none.
 
         With a `budget` in characters, it lists what fits and tells the model to search the rest.
         """
-        from hatch_skills._runtime.catalog import catalog
+        from hatch_skills._agent.catalog import catalog
 
-        return catalog(self._for_models(), budget)
+        return catalog(self._model_invocable(), budget)
 
-    def search(self, query: str, limit: int = 5) -> "list[Hit]":
+    def search(self, query: str, limit: int = 5) -> list[SearchHit]:
         """The skills that best match plain text, best first."""
         if self._searcher is None:
-            from hatch_skills._runtime.search import Searcher
+            from hatch_skills._search.searcher import Searcher
 
-            self._searcher = Searcher(self._for_models().values())
+            self._searcher = Searcher(self._model_invocable().values())
         return self._searcher.search(query, limit)
 
     def tools(self) -> list[Callable[..., str]]:
         """`load_skill`, `read_skill_file` and `search_skills`, or none if there is no skill."""
-        from hatch_skills._runtime.tools import tools
+        from hatch_skills._agent.tools import tools
 
-        return tools(self._for_models(), self.search)
+        return tools(self._model_invocable(), self.search)
 
     def as_directory(self) -> AbstractContextManager[Path]:
         """A private folder that holds each skill as `<name>/SKILL.md`, removed on exit."""
@@ -70,9 +71,16 @@ class SkillSet(Mapping[str, Skill]):
 
         verify(self.values())
 
-    def _for_models(self) -> dict[str, Skill]:
+    @staticmethod
+    def _from_dict(skills: dict[str, Skill]) -> "SkillSet":
+        """Wrap a dict that nobody else will change."""
+        skill_set = SkillSet()
+        skill_set._skills = skills
+        return skill_set
+
+    def _model_invocable(self) -> dict[str, Skill]:
         """Sorted, so that the order of the config cannot spoil a cached prompt or index."""
-        return {name: skill for name, skill in sorted(self.items()) if is_for_models(skill)}
+        return {name: skill for name, skill in sorted(self.items()) if is_model_invocable(skill)}
 
     def __getitem__(self, name: str) -> Skill:
         try:
@@ -109,15 +117,8 @@ class SkillSet(Mapping[str, Skill]):
         return SkillSet, (tuple(self.values()),)
 
 
-def of_named(skills: dict[str, Skill]) -> SkillSet:
-    """Wrap a dict that nobody else will change."""
-    skill_set = SkillSet()
-    skill_set._skills = skills
-    return skill_set
-
-
 def merged(discovered: SkillSet, config: Iterable[Skill]) -> SkillSet:
-    return of_named(_overlaid(dict(discovered._skills), config))
+    return SkillSet._from_dict(_overlaid(dict(discovered._skills), config))
 
 
 def _overlaid(named: dict[str, Skill], config: Iterable[Skill]) -> dict[str, Skill]:

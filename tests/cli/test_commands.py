@@ -105,7 +105,7 @@ def test_show_as_json(cli, demo):
         (["new", "style"], 1, "already exists"),
     ],
 )
-def test_wrong_calls_change_nothing(cli, demo, call, status, says):
+def test_usage_errors_change_nothing(cli, demo, call, status, says):
     before = tree(demo.root)
     result = cli(*call)
     assert (result[0], says in result[2], tree(demo.root)) == (status, True, before), result

@@ -8,13 +8,13 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from hatch_skills import load_skills
+from hatch_skills import SearchHit, load_skills
+from hatch_skills.exceptions import UnknownSkillError
 from support.projects import REPOSITORY, markdown, members, module
 
 WHEEL = Path(__file__).with_name("format-1.whl")
 SCHEMA = json.loads((REPOSITORY / "docs/manifest.schema.json").read_text())
 MANIFEST = "demo/skills-manifest.json"
-PICKLED_SKILL = b"chatch_skills._runtime.reader\n_bundled_skill\n(Vdemo\nVunits\ntR."
 
 
 @pytest.mark.parametrize("unpacked", [False, True])
@@ -40,7 +40,6 @@ def test_it_opens_whole(tmp_path, on_path, unpacked):
     assert tides.read_bytes("assets/map.png") == b"\x89PNG\0"
     with skills.as_directory() as folder:
         assert (folder / "tides/scripts/fetch.sh").stat().st_mode & 0o100
-    assert pickle.loads(PICKLED_SKILL) is skills["units"]
 
 
 def test_the_stored_manifest_and_a_fresh_one_fit_the_schema(project):
@@ -57,3 +56,17 @@ def test_the_stored_manifest_and_a_fresh_one_fit_the_schema(project):
 def test_the_schema_refuses_damage(old, new):
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(json.loads(members(WHEEL)[MANIFEST].decode().replace(old, new)), SCHEMA)
+
+
+def test_pickles_of_the_first_release_load(on_path):
+    """They name private modules, so each of those must stay importable."""
+    on_path(WHEEL)
+    stored = {each.stem: pickle.loads(each.read_bytes()) for each in WHEEL.parent.glob("pickles/*")}
+    skills, mine = load_skills("demo"), stored["created-skill"]
+    assert stored["bundled-skill"] is skills["tides"]
+    assert (mine.instructions, mine.references, mine.metadata) == ("Go.", {"a.md": "A"}, {"v": "1"})
+    assert (mine.read_bytes("run.sh"), mine.package) == (b"echo hi", None)
+    assert list(stored["skill-set"].items()) == [*skills.items(), ("mine", mine)]
+    assert stored["skill-set"].search("go")[0].skill == mine
+    assert (type(stored["hits"][0]), stored["hits"][0].skill) == (SearchHit, skills["tides"])
+    assert isinstance(stored["error"], UnknownSkillError)

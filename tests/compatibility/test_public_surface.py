@@ -3,15 +3,17 @@
 import inspect
 from dataclasses import fields
 from pathlib import Path
+from typing import get_type_hints
 
 import hatch_skills
+import hatch_skills.exceptions
 import hatch_skills.mcp
 from hatch_skills._cli.arguments import parser
-from hatch_skills._discovery.options import Options
-from hatch_skills._runtime.search import Hit
+from hatch_skills._discovery.project.options import Options
 
 
 def signature(name, function):
+    get_type_hints(function)  # Raises on a name that only a type checker can see.
     found = inspect.signature(function)
     bare = [each.replace(annotation=each.empty) for each in found.parameters.values()]
     return f"{'async ' * inspect.iscoroutinefunction(function)}{name}{inspect.Signature(bare)}"
@@ -21,13 +23,15 @@ def surface():
     for module in (hatch_skills, hatch_skills.mcp):
         for name in module.__all__:
             value, path = getattr(module, name), f"{module.__name__}.{name}"
-            yield path if inspect.isclass(value) else signature(path, value)
-    yield signature("SkillSet", hatch_skills.SkillSet)
+            yield signature(path, value) if inspect.isfunction(value) else path
+    errors = inspect.getmembers(hatch_skills.exceptions, inspect.isclass)
+    yield from (f"hatch_skills.exceptions.{name}" for name, _ in errors)
+    yield signature("SkillSet", hatch_skills.SkillSet.__init__).replace("self, ", "")
     for owner in (hatch_skills.Skill, hatch_skills.SkillSet):
         for name in sorted(name for name in vars(owner) if not name.startswith("_")):
             value, path = getattr(owner, name), f"{owner.__name__}.{name}"
             yield signature(path, value) if callable(value) else path
-    yield from (f"hit.{name}" for name in Hit._fields)
+    yield from (f"hit.{name}" for name in hatch_skills.SearchHit._fields)
     skill = hatch_skills.create_skill(name="a", description="A.", instructions="A")
     for tool in hatch_skills.SkillSet([skill]).tools():
         yield signature(f"tool {tool.__name__}", tool)
@@ -41,3 +45,7 @@ def test_the_public_surface():
     assert (
         list(surface()) == Path(__file__).with_name("public_surface.txt").read_text().splitlines()
     )
+
+
+if __name__ == "__main__":
+    print(*surface(), sep="\n")

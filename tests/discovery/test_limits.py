@@ -12,12 +12,12 @@ def markdown_bytes(folder, over):
     write(folder, {"a.md": markdown().ljust((4 << 20) + over, "x")})
 
 
-def header_bytes(folder, over):
-    header = "description: A.\nk: ".ljust((64 << 10) - 1 + over, "x")
-    write(folder, {"a.md": f"---\n{header}\n---\nBody"})
+def frontmatter_bytes(folder, over):
+    frontmatter = "description: A.\nk: ".ljust((64 << 10) - 1 + over, "x")
+    write(folder, {"a.md": f"---\n{frontmatter}\n---\nBody"})
 
 
-def header_levels(folder, over):
+def frontmatter_levels(folder, over):
     write(folder, {"a.md": markdown(k="[" * (31 + over) + "]" * (31 + over))})
 
 
@@ -32,7 +32,7 @@ def levels_through_an_alias(folder, over):
     )
 
 
-def header_values(folder, over):
+def frontmatter_values(folder, over):
     # 100 in `a`, 1 + 98 * 100 + 98 in `b`, and the description.
     aliases = ", ".join(["*a"] * 98 + ["x"] * (98 + over))
     write(folder, {"a.md": markdown(a=f"&a [{'x, ' * 99}]", b=f"[{aliases}]")})
@@ -57,10 +57,10 @@ def skill_bytes(folder, over):
 
 LIMITS = {
     markdown_bytes: "4 MiB",
-    header_bytes: "64 KiB",
-    header_levels: "32 levels",
+    frontmatter_bytes: "64 KiB",
+    frontmatter_levels: "32 levels",
     levels_through_an_alias: "32 levels",
-    header_values: "10,000 values",
+    frontmatter_values: "10,000 values",
     expanded_text: "1 MiB of text",
     files: "10,000 files",
     depth: "32 folders deep",

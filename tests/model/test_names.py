@@ -1,6 +1,6 @@
 import pytest
 
-from hatch_skills._model.names import name_fault, normalize_name, split_tools, stays_inside
+from hatch_skills._model.names import is_relative_path, name_error, normalize_name, split_tools
 
 
 @pytest.mark.parametrize(
@@ -22,9 +22,9 @@ def test_normal_form(written, name):
 
 
 def test_length():
-    assert name_fault("a" * 64) is None
-    assert "limit of 64" in name_fault("a" * 65)
-    assert "255 bytes" in name_fault("\U00020000" * 64)
+    assert name_error("a" * 64) is None
+    assert "limit of 64" in name_error("a" * 65)
+    assert "255 bytes" in name_error("\U00020000" * 64)
 
 
 @pytest.mark.parametrize(
@@ -43,5 +43,5 @@ def test_tools(text, tools):
 
 @pytest.mark.parametrize("path", ["", "/a", "a//b", "a/../b", "..", "./a", "a/", "a\0"])
 def test_paths_that_do_not_stay_inside(path):
-    assert not stays_inside(path)
-    assert stays_inside("a/..b/.c")
+    assert not is_relative_path(path)
+    assert is_relative_path("a/..b/.c")

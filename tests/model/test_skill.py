@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from hatch_skills import SkillError, create_skill
-from hatch_skills._model.skill import header_of
+from hatch_skills._model.skill import frontmatter_of
 from support.invariants import assert_portable
 
 PLAIN = {"name": "a", "description": "Use it.", "instructions": "Go."}
@@ -33,7 +33,7 @@ def test_every_field():
     assert skill.metadata == {"version": "1.10", "tags": ["x"]}
     assert skill.allowed_tools == ("Read", "Bash(git add:*)")
     assert "test_skill.py:" in skill.origin
-    assert_portable(skill.read_bytes("SKILL.md"), header_of(skill))
+    assert_portable(skill.read_bytes("SKILL.md"), frontmatter_of(skill))
 
 
 def test_defaults():

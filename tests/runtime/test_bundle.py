@@ -134,7 +134,19 @@ def test_verify_names_each_difference(package):
 
 
 def test_found_by_fuzzing():
-    header = {"name": "a", "description": "A.\ud800"}
+    frontmatter = {"name": "a", "description": "A.\ud800"}
     files = {"SKILL.md": {"size": 37, "sha256": "0" * 64}}
-    skill = {"name": "a", "kind": "flat", "source": "a.md", "frontmatter": header, "files": files}
+    skill = {
+        "name": "a",
+        "kind": "flat",
+        "source": "a.md",
+        "frontmatter": frontmatter,
+        "files": files,
+    }
     manifest_holds(json.dumps({"format": 1, "root": "skills", "skills": [skill]}))
+
+
+def test_verify_sees_a_change_that_keeps_the_size(package):
+    write(package / "skills/a", {"references/x.md": "Y"})
+    with pytest.raises(SkillError, match=r"a/references/x\.md has changed"):
+        load_skills("demo").verify()

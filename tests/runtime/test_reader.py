@@ -121,7 +121,7 @@ def test_a_package_may_load_its_skills_as_it_is_imported(project, install):
         ("raise SystemExit(3)\nskill = 1", "SystemExit"),
         ("skill = 'text'", "of type str"),
         (module("x").replace("'x'", "'A'.lower()"), "Two skills are called 'a'"),
-        (module("x", before="import hatch_skills\nhatch_skills.load_skills('demo')"), "circle"),
+        (module("x", before="import hatch_skills\nhatch_skills.load_skills('demo')"), "circular"),
     ],
     ids=range(5),
 )

@@ -9,11 +9,11 @@ import yaml
 from ruamel.yaml import YAML
 
 from hatch_skills import SkillError, SkillSet
-from hatch_skills._discovery.checks import check
-from hatch_skills._discovery.found import SourceFile
-from hatch_skills._discovery.markdown import parse_skill
+from hatch_skills._discovery.checks.skill import Context, check_skill
+from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
+from hatch_skills._discovery.results import SourceFile
 from hatch_skills._model.problems import FatalProblemError
-from hatch_skills._runtime.bundle import BuiltBundle
+from hatch_skills._runtime.built import BuiltBundle
 
 
 def read(data, kind="flat", label="a"):
@@ -21,18 +21,19 @@ def read(data, kind="flat", label="a"):
     data = data.encode() if isinstance(data, str) else data
     shown = f"{label}.md" if kind == "flat" else f"{label}/SKILL.md"
     try:
-        draft, problems = parse_skill(data, kind, label, SourceFile("", shown, 0, 0, False), {})
+        file = SourceFile("", shown, shown, 0, 0, False)
+        skill, problems = parse_markdown(data, kind, label, file, {})
     except FatalProblemError as fatal:
         return None, [fatal.problem]
-    return draft.skill, problems + check(draft)
+    return skill, problems + check_skill(skill, Context())
 
 
 def assert_portable(content, frontmatter):
-    """YAML 1.1, in Python and in C, and YAML 1.2 all read the header as the manifest has it."""
+    """YAML 1.1, in Python and in C, and YAML 1.2 all read what the manifest has."""
     text = content.decode()
     assert "\r" not in text
-    header = re.match(r"---\n(.*?\n)---(\n|\Z)", text, re.DOTALL)[1]
-    assert "---" not in header
+    yaml_text = re.match(r"---\n(.*?\n)---(\n|\Z)", text, re.DOTALL)[1]
+    assert "---" not in yaml_text
     readers = (
         yaml.safe_load,
         lambda text: yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)),
@@ -40,7 +41,7 @@ def assert_portable(content, frontmatter):
     )
     for load in readers:
         # As JSON, because 1 == 1.0 == True.
-        assert json.dumps(load(header)) == json.dumps(frontmatter)
+        assert json.dumps(load(yaml_text)) == json.dumps(frontmatter)
 
 
 def markdown_holds(data):
@@ -55,7 +56,7 @@ def markdown_holds(data):
     assert_portable(skill.content, skill.frontmatter)
     again, problems = read(skill.content)
     if again is None:
-        # Quoting and expanded aliases can take a header past its size limit.
+        # Quoting and expanded aliases can take a yaml_text past its size limit.
         assert (problems[0].code, len(skill.content) > 65_536) == ("limit", True)
     else:
         assert (again.content, again.frontmatter) == (skill.content, skill.frontmatter)

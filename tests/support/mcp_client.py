@@ -4,7 +4,7 @@ from mcp.extensions.skills.client import SkillsClientExtension
 
 
 async def read_everything(client):
-    """Every file of every skill. The client checks each digest, and each header."""
+    """Every file of every skill. The client checks each digest, and each frontmatter."""
     extension, served = client.extension(SkillsClientExtension), {}
     for skill in (await extension.list_skills()).skills:
         paths = [unquote(each.uri.split("/", 3)[3]) for each in skill.resources]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from hatch_skills._discovery import discover_project_at
+from hatch_skills._cli.source import open_source
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -128,8 +128,11 @@ class Project:
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         (self.root / path).symlink_to(target)
 
+    def report(self):
+        return open_source(str(self.root)).report
+
     def problems(self):
-        return discover_project_at(self.root).problems
+        return self.report().problems
 
     def codes(self):
         return [problem.code for problem in self.problems()]

@@ -1,1 +1,0 @@
-"""From checked skills to a wheel or an sdist. The one place that alters a build."""

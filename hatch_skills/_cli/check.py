@@ -1,0 +1,23 @@
+"""`hatch-skills check`."""
+
+import sys
+from argparse import Namespace
+
+from hatch_skills._cli.source import open_source
+from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_json, print_problems, print_text
+from hatch_skills._cli.verify import verify_source
+
+
+def run(options: Namespace) -> int:
+    source = open_source(options.source)
+    if source.report is None:
+        # A wheel has passed its build. What can still go wrong is what `verify` finds.
+        return verify_source(source, options.json)
+    report = source.report._replace(strict=source.report.strict or options.strict)
+    if options.json:
+        problems = [problem._asdict() for problem in report.problems]
+        print_json({"ok": not report.fails, "skills": len(source.skills), "problems": problems})
+    else:
+        print_problems(report.root, report.problems, sys.stdout)
+        print_text(report.summary())
+    return FAILURE if report.fails else SUCCESS

@@ -1,0 +1,63 @@
+"""`hatch-skills list`."""
+
+import math
+import shutil
+import sys
+from argparse import Namespace
+from typing import Any
+
+from hatch_skills._agent.catalog import entry
+from hatch_skills._cli.source import open_skills
+from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_json, print_table, print_text
+from hatch_skills._model.skill import Skill, is_model_invocable
+
+
+def run(options: Namespace) -> int:
+    source = open_skills(options)
+    rows = [summary_of(skill, source.is_rendered(skill)) for skill in source.skills]
+    if options.json:
+        print_json(rows)
+    elif rows:
+        _print_rows(rows)
+    return FAILURE if source.errors else SUCCESS
+
+
+def summary_of(skill: Skill, is_rendered: bool = True) -> dict[str, Any]:
+    in_catalog = entry(skill.name, skill.description) if is_model_invocable(skill) else ""
+    return {
+        "name": skill.name,
+        "package": skill.package,
+        "format": skill.kind,
+        "description": skill.description,
+        "origin": skill.origin,
+        "files": list(skill.files) if is_rendered else None,
+        "catalog_tokens": _tokens(in_catalog),
+        "loaded_tokens": _tokens(skill.instructions) if is_rendered else None,
+    }
+
+
+def _tokens(text: str) -> int:
+    """A rule of thumb: four ASCII characters make a token, and so does any other character."""
+    plain = len(text.encode("ascii", "ignore"))
+    return math.ceil(plain / 4) + len(text) - plain
+
+
+def _print_rows(rows: list[dict[str, Any]]) -> None:
+    several = len({row["package"] for row in rows}) > 1
+    cells = [
+        [
+            f"{row['package']}:{row['name']}" if several else row["name"],
+            row["format"],
+            None if row["files"] is None else len(row["files"]),
+            row["catalog_tokens"],
+            row["loaded_tokens"],
+            row["description"],
+        ]
+        for row in rows
+    ]
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 0
+    print_table(["NAME", "FORMAT", "FILES", "CATALOG", "LOADED", "DESCRIPTION"], cells, width)
+    total = sum(row["catalog_tokens"] for row in rows)
+    print_text(
+        f"\nCATALOG and LOADED are estimated tokens. The catalog costs about {total:,} a request."
+    )

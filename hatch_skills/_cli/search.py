@@ -1,0 +1,17 @@
+"""`hatch-skills search`."""
+
+from argparse import Namespace
+
+from hatch_skills._cli.source import open_skills
+from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_json, print_text
+
+
+def run(options: Namespace) -> int:
+    source = open_skills(options)
+    hits = source.skill_set().search(options.query, options.limit)
+    if options.json:
+        print_json([{"name": s.name, "path": p, "score": n, "snippet": t} for s, p, n, t in hits])
+    else:
+        entries = [f"{s.name}  ({n:.1f}, {p})\n  {t}" for s, p, n, t in hits]
+        print_text("\n".join(entries) or "No skill matches.")
+    return FAILURE if source.errors else SUCCESS

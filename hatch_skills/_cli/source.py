@@ -1,0 +1,170 @@
+"""Opens a command's SOURCE with the reader's loaders. Only an installed package is imported."""
+
+import os
+import sys
+import zipfile
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
+from pathlib import Path
+
+from hatch_skills._cli.terminal import UsageError, print_error, print_problems
+from hatch_skills._discovery.discover import discover_project
+from hatch_skills._discovery.results import Report
+from hatch_skills._hatch.project import read_project
+from hatch_skills._model.manifest import MANIFEST_NAME
+from hatch_skills._model.problems import FatalProblemError, counted
+from hatch_skills._model.skill import Skill
+from hatch_skills._model.text import did_you_mean
+from hatch_skills._runtime import reader
+from hatch_skills._runtime.built import BuiltBundle
+from hatch_skills._runtime.bundle import Bundle, why_not_rendered
+from hatch_skills._runtime.skillset import SkillSet
+from hatch_skills._runtime.source_tree import SourceBundle, bundle_at, bundle_of_package
+from hatch_skills.exceptions import SkillError
+
+
+class Source:
+    def __init__(self, label: str, bundles: Sequence[Bundle], report: Report | None = None) -> None:
+        self.label = label
+        self.bundles = bundles
+        reports = (each.report for each in bundles if isinstance(each, SourceBundle))
+        self.report = report or next(reports, None)
+        """What discovery said, if these are sources."""
+        self.errors = self.report.errors if self.report else []
+        self.stand_ins = [skill for each in bundles for skill in each.modules.values()]
+        """The module skills that were not imported."""
+        markdown = [skill for each in bundles for skill in each.markdown_skills.values()]
+        self.skills = sorted(markdown + self.stand_ins, key=lambda s: (s.package or "", s.name))
+
+    def is_rendered(self, skill: Skill) -> bool:
+        return all(skill is not each for each in self.stand_ins)
+
+    def skill_set(self) -> SkillSet:
+        """Return the skills that can be rendered, and name the others."""
+        require_unique_names(self.skills)
+        for skill in self.skills:
+            if not self.is_rendered(skill):
+                print_error(f"left out: {why_not_rendered(skill.origin)}", "warning")
+        return SkillSet(filter(self.is_rendered, self.skills))
+
+
+def open_skills(options: Namespace, allow_errors: bool = True) -> Source:
+    """Open the skills of `--package`, and show the errors of those that cannot be read."""
+    source = open_source(options.source, import_modules=True)
+    if source.report:
+        print_problems(source.report.root, source.errors, sys.stderr)
+    packages = sorted({skill.package or "" for skill in source.skills})
+    if options.package not in (None, *packages):
+        hint = did_you_mean(options.package, packages)
+        raise UsageError(f"{source.label} has no skills in package {options.package!r}.{hint}")
+    if source.errors and not allow_errors:
+        raise SkillError(f"{source.label} has {counted(len(source.errors), 'error')}.")
+    source.skills = [skill for skill in source.skills if options.package in (None, skill.package)]
+    return source
+
+
+def open_source(given: str | None, import_modules: bool = False) -> Source:
+    if given is None:
+        return _project(current_project())
+    path = Path(given)
+    if not given or not os.path.exists(path) or _means_installed_package(given):
+        return _installed(given, import_modules)
+    if (path / "pyproject.toml").is_file() and not (path / "SKILL.md").is_file():
+        return _project(path)
+    if path.name == "pyproject.toml":
+        return _project(path.parent)
+    if path.suffix in (".whl", ".zip", ".pyz") and path.is_file():
+        return Source(given, _bundles_in_wheel(path))
+    if (path / MANIFEST_NAME).is_file():
+        return Source(given, [BuiltBundle(path.resolve().name, path)])
+    if (path / "__init__.py").is_file():
+        bundle = bundle_of_package(path.resolve().name, [path.resolve()])
+        if bundle is not None:
+            return Source(given, [bundle])
+    if path.is_file() and path.suffix.lower() != ".md":
+        raise UsageError(f"{given} is not a project, a skills folder, a skill or a wheel.")
+    return Source(given, [bundle_at(path)])
+
+
+def require_unique_names(skills: list[Skill]) -> None:
+    owners: dict[str, str | None] = {}
+    for skill in skills:
+        if (other := owners.setdefault(skill.name, skill.package)) != skill.package:
+            raise UsageError(
+                f"Both {other} and {skill.package} have a skill {skill.name!r}. "
+                "Choose one with --package."
+            )
+
+
+def current_project() -> Path:
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / "pyproject.toml").is_file():
+            return folder
+    raise UsageError(
+        "There is no pyproject.toml here or above. Run this in a project, or name a SOURCE."
+    )
+
+
+def _project(path: Path) -> Source:
+    root = Path(os.path.abspath(path))
+    try:
+        report = discover_project(read_project(root))
+    except FatalProblemError as fatal:
+        report = Report([], [fatal.problem], root)
+    bundles = [SourceBundle(report, f"at {root}", each) for each in report.bundles]
+    return Source(str(root), bundles, report)
+
+
+def _bundles_in_wheel(path: Path) -> list[BuiltBundle]:
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise SkillError(f"{path} is not a readable wheel: {error}. Build it again.") from None
+    top = zipfile.Path(archive)
+    folders = [
+        member.removesuffix(f"/{MANIFEST_NAME}")
+        for member in sorted(archive.namelist())
+        if member.endswith(f"/{MANIFEST_NAME}")
+    ]
+    bundles: list[BuiltBundle] = []
+    for folder in sorted(folders, key=len):
+        # A skill may have a file of that name too.
+        if not any(str(top / folder).startswith(str(bundle.locate())) for bundle in bundles):
+            bundles.append(BuiltBundle(folder.replace("/", "."), top / f"{folder}/"))
+    if not bundles:
+        raise SkillError(
+            f"{path} has no {MANIFEST_NAME}. Build it with [tool.hatch.build.hooks.skills]."
+        )
+    return bundles
+
+
+def _installed(name: str, import_modules: bool) -> Source:
+    if not _is_importable(name):
+        raise UsageError(f"{name!r} is neither a path nor the name of an installed package.")
+    # Whatever the package prints must not mix with JSON or with the MCP stream.
+    with redirect_stdout(sys.stderr):
+        module = reader.resolve(name)
+        source = Source(name, [bundle := reader.find_bundle(module)])
+        if import_modules and not source.errors:
+            source.skills = list(reader.package_skills(module, bundle).values())
+    return source
+
+
+def _means_installed_package(given: str) -> bool:
+    """In a project's root, `my_agent` is a folder too. `./my_agent` always means the folder."""
+    if not given.isidentifier() or given == "skills" or not Path(given, "__init__.py").is_file():
+        return False
+    # `python -m` puts the current folder first on the path, and that does not install sources.
+    is_built = Path(given, MANIFEST_NAME).is_file()
+    return PathFinder.find_spec(given, sys.path if is_built else sys.path[1:]) is not None
+
+
+def _is_importable(name: str) -> bool:
+    try:
+        with redirect_stdout(sys.stderr):
+            return all(map(str.isidentifier, name.split("."))) and find_spec(name) is not None
+    except (ImportError, ValueError):
+        return False

@@ -1,0 +1,1 @@
+"""The checks on a skill, its links, its code and a project."""

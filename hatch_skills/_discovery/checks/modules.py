@@ -1,0 +1,136 @@
+"""Checks a module skill by reading it. The module is never run."""
+
+import ast
+import warnings
+from collections.abc import Iterator
+
+from hatch_skills._discovery.checks.skill import description_problems, name_problems
+from hatch_skills._discovery.results import ModuleSkill, SourceFile
+from hatch_skills._model.names import name_error
+from hatch_skills._model.problems import Code, FatalProblemError, Problem
+
+_OWN_SCOPE = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda | ast.comprehension
+
+
+def read_module(stem: str, file: SourceFile) -> tuple[ModuleSkill, list[Problem]]:
+    if any(char in stem for char in ".:\\"):
+        cause, fix = "Python cannot import a module of this name", "use letters, digits and `_`"
+        raise FatalProblemError(Code.FILE_NAME(file.display_path, cause, fix))
+    nodes = list(_run_on_import(_parse(file)))
+    bindings = [node for node in nodes if _may_bind_skill(node)]
+    if not bindings:
+        fix = f"add `skill = create_skill(...)`; if it is a helper, rename it to _{stem}.py"
+        raise FatalProblemError(
+            Code.MODULE_WITHOUT_SKILL(file.display_path, "the module does not bind `skill`", fix, 1)
+        )
+    call = _creating_call(nodes, bindings[0]) if len(bindings) == 1 else None
+    if call is None:
+        return ModuleSkill(stem, {}, file), []
+    literals, problems = _read_call(call, file.display_path)
+    return ModuleSkill(stem, literals, file), problems
+
+
+def _parse(file: SourceFile) -> ast.Module:
+    source = file.read()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # Compiling also finds what only parses, such as `return` outside a function.
+            compile(source, file.display_path, "exec", dont_inherit=True)
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        cause = f"the module does not compile: {getattr(error, 'msg', error)}"
+        line = getattr(error, "lineno", None) or 1
+        raise FatalProblemError(
+            Code.MODULE_SYNTAX(file.display_path, cause, "correct the code", line)
+        ) from None
+
+
+def _run_on_import(module: ast.Module) -> Iterator[ast.AST]:
+    """The nodes that an import can execute in the module's own scope."""
+    pending: list[ast.AST] = [module]
+    while pending:
+        node = pending.pop()
+        yield node
+        match node:
+            case ast.If(test=ast.Compare(ast.Name("__name__"), [ast.Eq()])):
+                pending += node.orelse
+            case ast.AnnAssign(value=None):
+                pass
+            case _ if not isinstance(node, _OWN_SCOPE):
+                pending += ast.iter_child_nodes(node)
+
+
+def _may_bind_skill(node: ast.AST) -> bool:
+    match node:
+        case ast.Name("skill", ast.Store()):
+            return True
+        case ast.alias(name, alias):
+            return (alias or name) in ("skill", "*")
+        case ast.FunctionDef(name="skill") | ast.ClassDef(name="skill"):
+            return bool(node.decorator_list)
+    return False
+
+
+def _creating_call(nodes: list[ast.AST], binding: ast.AST) -> ast.Call | None:
+    """The call in `skill = create_skill(...)`, if it is our function that it calls."""
+    spellings = set()
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and node.module == "hatch_skills":
+            spellings |= {a.asname or a.name for a in node.names if a.name == "create_skill"}
+        elif isinstance(node, ast.Import):
+            ours = (a.asname or a.name for a in node.names if a.name == "hatch_skills")
+            spellings |= {f"{module}.create_skill" for module in ours}
+    for node in nodes:
+        match node:
+            case ast.Assign([target], ast.Call() as call) | ast.AnnAssign(
+                target, _, ast.Call() as call
+            ) if target is binding and _dotted(call.func) in spellings:
+                return call
+    return None
+
+
+def _dotted(function: ast.expr) -> str | None:
+    match function:
+        case ast.Name(name):
+            return name
+        case ast.Attribute(ast.Name(module), name):
+            return f"{module}.{name}"
+    return None
+
+
+def _read_call(call: ast.Call, filename: str) -> tuple[dict[str, str], list[Problem]]:
+    arguments = {keyword.arg: keyword.value for keyword in call.keywords}
+    if problem := _incomplete(call, set(arguments), filename):
+        return {}, [problem]
+    literals: dict[str, str] = {}
+    problems: list[Problem] = []
+    if isinstance(node := arguments.get("name"), ast.Constant):
+        name = node.value
+        if reason := name_error(name) if isinstance(name, str) else "is not a string":
+            cause = f"the name {name!r} {reason}"
+            problems.append(Code.BAD_NAME(filename, cause, "choose another `name`", node.lineno))
+        else:
+            literals["name"] = str(name)
+            problems += name_problems(str(name), filename, node.lineno)
+    if isinstance(node := arguments.get("description"), ast.Constant):
+        text = node.value.strip() if isinstance(node.value, str) else ""
+        if text and text.encode("utf-8", "ignore").decode() == text:
+            literals["description"] = text
+            problems += description_problems(text, filename, node.lineno)
+        else:
+            cause, fix = "the description is empty or not text", "say when to use the skill"
+            problems.append(Code.NO_DESCRIPTION(filename, cause, fix, node.lineno))
+    return literals, problems
+
+
+def _incomplete(call: ast.Call, given: set[str | None], filename: str) -> Problem | None:
+    fix = 'call create_skill(name="...", description="Use when ...", instructions="...")'
+    if call.args:
+        return Code.MODULE_CALL(
+            filename, "create_skill() takes keyword arguments only", fix, call.lineno
+        )
+    missing = [key for key in ("description", "name", "instructions") if key not in given]
+    if not missing or None in given:  # None stands for **arguments.
+        return None
+    code = Code.NO_DESCRIPTION if "description" in missing else Code.MODULE_CALL
+    return code(filename, f"create_skill() lacks {' and '.join(missing)}", fix, call.lineno)

@@ -1,0 +1,46 @@
+"""Compares what skills need with what the project depends on."""
+
+from collections.abc import Iterator
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from hatch_skills._discovery.project.config import Dependencies
+from hatch_skills._model.problems import Code, Problem
+
+
+def unmet(
+    wanted: object, dependencies: Dependencies | None, filename: str, line: int
+) -> Iterator[Problem]:
+    """Check a `metadata.requires-dist`: PEP 508 requirements, one a line."""
+    items = wanted if isinstance(wanted, list) else [wanted]
+    texts = (text.strip() for item in items if isinstance(item, str) for text in item.split("\n"))
+    for text in filter(None, texts):
+        try:
+            requirement = Requirement(text)
+        except (InvalidRequirement, RecursionError):
+            cause = f"{text!r} in `requires-dist` is not a PEP 508 requirement"
+            yield Code.BAD_REQUIREMENT(
+                filename, cause, "write one a line, such as `pypdf>=5`", line
+            )
+            continue
+        if dependencies is not None and (cause := _shortfall(requirement, dependencies)):
+            fix = f"add {text!r} to `dependencies` in [project]"
+            yield Code.UNDECLARED_REQUIREMENT(
+                filename, f"the skill requires {text}, but {cause}", fix, line
+            )
+
+
+def _shortfall(wanted: Requirement, dependencies: Dependencies) -> str:
+    declared = dependencies.get(canonicalize_name(wanted.name))
+    if declared is None:
+        return "the project does not depend on it"
+    pins = [
+        specifier.version
+        for requirement in declared
+        for specifier in requirement.specifier
+        if specifier.operator == "==" and "*" not in specifier.version
+    ]
+    if pins and not any(wanted.specifier.contains(pin, prereleases=True) for pin in pins):
+        return f"the project pins version {pins[0]}"
+    return ""

@@ -1,0 +1,122 @@
+"""The checks on a Markdown skill that could be read. To add one, write it and list it in CHECKS."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from hatch_skills._discovery.checks import links, requirements
+from hatch_skills._discovery.project.config import Dependencies
+from hatch_skills._discovery.results import MarkdownSkill, unreadable
+from hatch_skills._discovery.scan.walk import is_valid_on_windows
+from hatch_skills._model.names import MAX_COMPATIBILITY_LENGTH, MAX_DESCRIPTION_LENGTH, SKILL_FILE
+from hatch_skills._model.problems import Code, Problem
+from hatch_skills._model.text import is_text
+
+
+class Context(NamedTuple):
+    """What a check may know beyond the skill itself."""
+
+    dependencies: Dependencies | None = None
+    """The project's, or None if they are not known."""
+
+
+def check_skill(skill: MarkdownSkill, context: Context) -> list[Problem]:
+    return [problem for check in CHECKS for problem in check(skill, context)]
+
+
+def description_problems(description: str, filename: str, line: int) -> Iterator[Problem]:
+    if len(description) > MAX_DESCRIPTION_LENGTH:
+        yield Code.LONG_DESCRIPTION(
+            filename,
+            f"the description has {len(description):,} characters, and strict loaders refuse "
+            f"more than {MAX_DESCRIPTION_LENGTH:,}",
+            "say only when to use the skill, and move the rest into the body",
+            line,
+        )
+
+
+def name_problems(name: str, filename: str, line: int) -> Iterator[Problem]:
+    if not name.isascii():
+        cause = f"the name {name!r} is not ASCII, which strict loaders refuse"
+        yield Code.NON_ASCII_NAME(
+            filename, cause, "if they matter to you, use a-z, 0-9 and hyphens", line
+        )
+
+
+def _long_description(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+    description, line = skill.frontmatter["description"], skill.key_lines["description"]
+    return description_problems(description, skill.file.display_path, line)
+
+
+def _non_ascii_name(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+    return name_problems(skill.name, skill.file.display_path, skill.key_lines.get("name", 1))
+
+
+def _device_name(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+    # Where the file or folder has that name too, the walk has already said so.
+    name = skill.name
+    if not is_valid_on_windows(name) and all(
+        map(is_valid_on_windows, skill.file.display_path.split("/")[-2:])
+    ):
+        cause = f"Windows cannot hold a folder called {name!r}, so the wheel will not install there"
+        yield skill.problem_at("name", Code.WINDOWS_NAME, cause, "choose another name")
+
+
+def _long_compatibility(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+    if len(skill.frontmatter.get("compatibility", "")) > MAX_COMPATIBILITY_LENGTH:
+        cause = (
+            f"strict loaders refuse a `compatibility` over {MAX_COMPATIBILITY_LENGTH} characters"
+        )
+        yield skill.problem_at(
+            "compatibility", Code.LONG_COMPATIBILITY, cause, "move the details to the body"
+        )
+
+
+def _empty_body(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+    if not skill.body or skill.body.isspace():
+        cause, fix = "the skill has no instructions", "write them below the frontmatter"
+        yield Code.EMPTY_BODY(skill.file.display_path, cause, fix, skill.body_line - 1)
+
+
+def _nested_metadata(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+    metadata = skill.frontmatter.get("metadata", {})
+    if nested := [f"`{key}`" for key, value in metadata.items() if not isinstance(value, str)]:
+        cause = f"strict loaders refuse a list or a map in `metadata`: {', '.join(nested)}"
+        yield skill.problem_at(
+            "metadata", Code.NESTED_METADATA, cause, "make each value one string"
+        )
+
+
+def _binary_references(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+    for path, file in skill.resources.items():
+        if path.startswith("references/") and path.lower().endswith((".md", ".txt")):
+            try:
+                with open(file.path, "rb") as stream:
+                    if not is_text(stream):
+                        cause = "it is not UTF-8 text, so it ships but a model cannot read it"
+                        yield Code.BINARY_REFERENCE(file.display_path, cause, "save it as UTF-8")
+            except OSError as error:
+                yield unreadable(file.display_path, error)
+
+
+def _broken_links(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+    shipped = [SKILL_FILE, *skill.resources]
+    return links.broken(skill.body, shipped, skill.file.display_path, skill.body_line)
+
+
+def _undeclared_requirements(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+    if wanted := skill.frontmatter.get("metadata", {}).get("requires-dist"):
+        filename, line = skill.file.display_path, skill.key_lines["metadata"]
+        yield from requirements.unmet(wanted, context.dependencies, filename, line)
+
+
+CHECKS: tuple[Callable[[MarkdownSkill, Context], Iterator[Problem]], ...] = (
+    _long_description,
+    _non_ascii_name,
+    _device_name,
+    _long_compatibility,
+    _empty_body,
+    _nested_metadata,
+    _binary_references,
+    _broken_links,
+    _undeclared_requirements,
+)

@@ -1,0 +1,1 @@
+"""Splits, parses and repairs the frontmatter of a Markdown skill."""

@@ -1,0 +1,69 @@
+"""From an author's Markdown file to a named skill and the `SKILL.md` that ships."""
+
+from hatch_skills._discovery.frontmatter import fields, parse, split
+from hatch_skills._discovery.frontmatter.comments import comments_by_key
+from hatch_skills._discovery.results import Kind, MarkdownSkill, SourceFile
+from hatch_skills._model.names import name_error, normalize_name
+from hatch_skills._model.problems import Code, FatalProblemError, Problem
+from hatch_skills._model.render import render_skill_file, with_name_line
+
+
+def parse_markdown(
+    data: bytes, kind: Kind, label: str, file: SourceFile, resources: dict[str, SourceFile]
+) -> tuple[MarkdownSkill, list[Problem]]:
+    """`label` is the name of a flat skill's file, without suffix, or of a packaged one's folder."""
+    parts, problems = split.split(data, file.display_path)
+    tree, repairs = parse.parse(parts.frontmatter, file.display_path)
+    (values, lines, as_written), notes = fields.resolve(tree, file.display_path)
+    name, renames = _name(kind, label, values.get("name"), file.display_path, lines.get("name", 1))
+
+    frontmatter = values | {"name": name} if "name" in values else {"name": name} | values
+    is_portable = parts.is_canonical and tree.is_portable and as_written
+    if is_portable and values.get("name") == name:
+        content = data
+    elif is_portable and "name" not in values and not tree.scalars[0].start_mark.column:
+        content = with_name_line(data, name)
+    else:
+        body = f"{parts.banner}\n{parts.body}" if parts.banner else parts.body
+        comments = comments_by_key(tree, {key: lines[key] for key in values})
+        content = render_skill_file(frontmatter, body, comments)
+    skill = MarkdownSkill(
+        kind,
+        name,
+        frontmatter,
+        file,
+        content,
+        content != data,
+        resources,
+        parts.body,
+        parts.body_line,
+        lines,
+    )
+    return skill, problems + repairs + notes + renames
+
+
+def _name(
+    kind: Kind, label: str, declared: str | None, filename: str, line: int
+) -> tuple[str, list[Problem]]:
+    holder = "file" if kind == "flat" else "folder"
+    is_declared = kind == "packaged" and declared is not None
+    wanted = declared if is_declared and declared else label
+    name = normalize_name(wanted)
+    if reason := name_error(name):
+        fix = "choose another `name`" if is_declared else f"rename the {holder}"
+        raise FatalProblemError(
+            Code.BAD_NAME(filename, f"the name {wanted[:80]!r} {reason}", fix, line)
+        )
+
+    # However many of the three spellings differ, that is one fault.
+    differences, fixes = [], []
+    if declared not in (None, name):
+        differences.append(f"its frontmatter says {declared!r}")
+        fixes.append(f"write `name: {name}`")
+    if label != name:
+        differences.append(f"its {holder} is called {label!r}")
+        fixes.append(f"rename the {holder} to {name}{'.md' if kind == 'flat' else ''}")
+    if not differences:
+        return name, []
+    cause = f"the skill ships as {name!r}, but {' and '.join(differences)}"
+    return name, [Code.NAME_MISMATCH(filename, cause, ", and ".join(fixes), line)]

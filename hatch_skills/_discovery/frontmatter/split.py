@@ -1,0 +1,116 @@
+"""Decodes a Markdown file and splits it into frontmatter and body."""
+
+import re
+from typing import NamedTuple
+
+from frontmatter.default_handlers import YAMLHandler
+
+from hatch_skills._discovery import limits
+from hatch_skills._discovery.results import SourceFile
+from hatch_skills._model.problems import Code, FatalProblemError, Problem
+from hatch_skills._model.text import decode, decode_leniently, encoding_of, with_lf
+
+FRONTMATTER_EXAMPLE = (
+    "start the file with this, and say when to use the skill:\n---\ndescription: Use when ...\n---"
+)
+
+# python-frontmatter's own fence also swallows the blank lines that open the body.
+_FENCE = re.compile(r"^-{3,}[^\S\n]*$", re.MULTILINE)
+HANDLER = YAMLHandler(fm_boundary=_FENCE)
+
+_PREAMBLE = re.compile(r"(?:[\s\ufeff]++|<!--.*?-->)*+", re.DOTALL)
+_SKILL_KEY = re.compile(r"""^["']?(?:name|description)["']? *[:：]""", re.IGNORECASE | re.MULTILINE)
+_DESCRIPTION_KEY = re.compile(r"""^["']?description["']? *[:：]""", re.IGNORECASE | re.MULTILINE)
+
+
+class Document(NamedTuple):
+    frontmatter: str
+    """The YAML, below as many empty lines as make its line numbers those of the file."""
+    body: str
+    body_line: int
+    banner: str
+    is_canonical: bool
+    """Whether the file is UTF-8 with LF, and has bare fences from its first byte on."""
+
+
+def read_markdown(file: SourceFile) -> bytes:
+    if file.size > limits.MARKDOWN_BYTES:
+        raise FatalProblemError(
+            Code.LIMIT(
+                file.display_path,
+                f"a skill's Markdown file is over the limit of {limits.MARKDOWN_BYTES >> 20} MiB",
+                "move the details to files under references/",
+            )
+        )
+    return file.read(limits.MARKDOWN_BYTES)
+
+
+def declares_description(file: SourceFile) -> bool:
+    """Whether a README or the like is meant as a skill, however broken its frontmatter is."""
+    data = file.read(2 * limits.FRONTMATTER_BYTES)
+    text = decode_leniently(data)
+    text = text[_preamble_end(text) :]
+    return bool(_FENCE.match(text) and _DESCRIPTION_KEY.search(_FENCE.split(text, 2)[1]))
+
+
+def split(data: bytes, filename: str) -> tuple[Document, list[Problem]]:
+    text = _decode(data, filename)
+    start = _preamble_end(text)
+    preamble, rest = text[:start], text[start:]
+    lines_above = preamble.count("\n")
+    if not HANDLER.detect(rest):
+        raise FatalProblemError(_missing_frontmatter(text, filename, lines_above + 1))
+    try:
+        frontmatter, body = HANDLER.split(rest)
+    except ValueError:
+        cause, fix = "the frontmatter is never closed", "end it with a line of just ---"
+        raise FatalProblemError(
+            Code.UNCLOSED_FRONTMATTER(filename, cause, fix, lines_above + 1)
+        ) from None
+    if len(frontmatter.encode()) - 1 > limits.FRONTMATTER_BYTES:
+        cause = f"the frontmatter is over the limit of {limits.FRONTMATTER_BYTES >> 10} KiB"
+        fix = "move long text into the body, and close the frontmatter with ---"
+        raise FatalProblemError(Code.LIMIT(filename, cause, fix, lines_above + 1))
+
+    banner = preamble.replace("\ufeff", "").strip()
+    is_canonical = frontmatter.startswith("\n") and data == f"---{frontmatter}---{body}".encode()
+    body_line = lines_above + frontmatter.count("\n") + 2
+    document = Document("\n" * lines_above + frontmatter, body[1:], body_line, banner, is_canonical)
+    if not banner:
+        return document, []
+    cause = "a comment above the frontmatter hides it from other loaders; it ships in the body"
+    line = preamble.count("\n", 0, preamble.index("<!--")) + 1
+    return document, [
+        Code.BANNER_COMMENT(filename, cause, "move the comment below the frontmatter", line)
+    ]
+
+
+def _preamble_end(text: str) -> int:
+    preamble = _PREAMBLE.match(text)
+    return preamble.end() if preamble else 0
+
+
+def _decode(data: bytes, filename: str) -> str:
+    try:
+        return with_lf(decode(data))
+    except UnicodeDecodeError as error:
+        codec = "utf-16" if encoding_of(data) == "utf-16" else "utf-8"
+        line = with_lf(error.object[: error.start].decode(codec, "replace")).count("\n") + 1
+        byte = error.object[error.start]
+        cause = f"the file is not UTF-8 text: it holds {f'the byte {byte:#x}' if byte else 'a NUL'}"
+        fix = "save it as UTF-8" + ("" if byte else ", without NUL characters")
+        raise FatalProblemError(Code.ENCODING(filename, cause, fix, line)) from None
+
+
+def _missing_frontmatter(text: str, filename: str, first_line: int) -> Problem:
+    above, *below = _FENCE.split(text, 2)
+    in_code_block = above.count("```") % 2 == 1
+    if len(below) == 2 and _SKILL_KEY.search(below[0]) and not in_code_block:
+        fence_line = above.count("\n") + 1
+        cause = f"there is text above the frontmatter, which starts on line {fence_line}"
+        return Code.TEXT_ABOVE_FRONTMATTER(
+            filename, cause, "move the text below the frontmatter", first_line
+        )
+    return Code.NO_FRONTMATTER(
+        filename, "the file has no frontmatter, so no description", FRONTMATTER_EXAMPLE, 1
+    )

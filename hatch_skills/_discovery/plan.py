@@ -1,0 +1,86 @@
+"""Plans an archive: where each file lands, and which source files stay out."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hatch_skills._discovery.results import DiscoveredBundle, MarkdownSkill, SourceFile
+from hatch_skills._model import manifest
+from hatch_skills._model.files import FileInfo, measure
+from hatch_skills._model.names import SKILL_FILE
+
+
+class PlannedFile(NamedTuple):
+    content: SourceFile | bytes
+    """The author's file, or bytes that are in no file."""
+    info: FileInfo
+
+
+@dataclass
+class ArchivePlan:
+    source_folders: list[str]
+    sources: list[SourceFile]
+    """The files that passed the checks. All others under `source_folders` are withheld."""
+    files: dict[str, PlannedFile] = field(default_factory=dict)
+    """By their path in the archive."""
+    roots: list[str] = field(default_factory=list)
+    """The folders of the wheel where skills land."""
+    skill_folders: set[str] = field(default_factory=set)
+
+    def add(self, path: str, content: SourceFile | bytes, executable: bool = False) -> FileInfo:
+        if isinstance(content, bytes):
+            info = FileInfo(len(content), executable, hashlib.sha256(content).hexdigest())
+        else:
+            with open(content.path, "rb", buffering=0) as stream:
+                size, digest = measure(stream)
+            info = FileInfo(size, content.executable, digest)
+        self.files[path] = PlannedFile(content, info)
+        return info
+
+
+def plan_sdist(bundles: list[DiscoveredBundle], sdist_path: Callable[[str], str]) -> ArchivePlan:
+    """Keep the author's files where they stand, so that the sdist builds the same wheel."""
+    plan = _empty_plan(bundles)
+    for file in plan.sources:
+        path = sdist_path(file.manifest_source.replace("/", os.sep)).replace(os.sep, "/")
+        plan.files[path] = PlannedFile(file, FileInfo(file.size, file.executable))
+    return plan
+
+
+def plan_wheel(bundles: list[DiscoveredBundle], name: str, version: str) -> ArchivePlan:
+    """Put each package's skills into its target folder, and its manifest beside that."""
+    plan = _empty_plan(bundles)
+    for bundle in bundles:
+        package = bundle.package.replace(".", "/")
+        root, contents = f"{package}/{bundle.target}", bundle.contents
+        plan.roots.append(root)
+        for path, file in contents.extras:
+            plan.add(f"{root}/{path}", file)
+        entries = [_add_skill(plan, skill, f"{root}/{skill.name}") for skill in contents.skills]
+        for stem, literals, file in contents.modules:
+            plan.add(f"{root}/{stem}.py", file)
+            entries.append(manifest.module_entry(file.manifest_source, stem, literals))
+        if entries:
+            content = manifest.dump(name, version, bundle.target, entries)
+            plan.add(f"{package}/{manifest.MANIFEST_NAME}", content)
+    return plan
+
+
+def _empty_plan(bundles: list[DiscoveredBundle]) -> ArchivePlan:
+    folders = [folder for bundle in bundles for folder in bundle.folders]
+    return ArchivePlan(folders, [file for each in bundles for file in each.contents.source_files()])
+
+
+def _add_skill(plan: ArchivePlan, skill: MarkdownSkill, folder: str) -> manifest.Entry:
+    plan.skill_folders.add(folder)
+    # The digest is of the bytes that were checked, so the audit sees any later edit.
+    info = plan.add(main := f"{folder}/{SKILL_FILE}", skill.content, skill.file.executable)
+    if not skill.rewritten:
+        plan.files[main] = PlannedFile(skill.file, info)
+    listing = {path: plan.add(f"{folder}/{path}", file) for path, file in skill.resources.items()}
+    source = skill.file.manifest_source
+    return manifest.markdown_entry(
+        skill.kind, source, skill.frontmatter, {SKILL_FILE: info} | listing
+    )

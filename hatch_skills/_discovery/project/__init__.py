@@ -1,0 +1,1 @@
+"""A project's options, and which skills folder belongs to which package."""

@@ -1,0 +1,116 @@
+"""A project's configuration, as far as it can be read without hatchling."""
+
+import os
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from hatch_skills._discovery.project.packages import Package
+from hatch_skills._model.names import to_os
+from hatch_skills._model.problems import Code, FatalProblemError, Problem
+
+Dependencies = dict[str, list[Requirement]]
+
+HOOK = "skills"
+_HOOK_TABLE = re.compile(rf"hooks\W+{HOOK}\b|^\s*{HOOK}\s*[=.]")
+# A table of the wrong shape, as hatchling reports it or as we trip over it.
+WRONG_SHAPE = (AttributeError, TypeError, ValueError)
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    options: Mapping[str, Any] | None
+    """The hook's table for the wheel, or None if the hook is not set."""
+    guards_sdist: bool
+    packages: list[Package]
+    selects: Callable[[str], bool]
+    """Whether .gitignore, `exclude` and `artifacts` let a file ship."""
+    dependencies: Dependencies | None
+    """None if only the project's own code can tell."""
+
+    def package_named(self, name: str) -> Package | None:
+        for top in self.packages:
+            if f"{name}.".startswith(f"{top.name}."):
+                package = top.subpackage(name[len(top.name) :].replace(".", "/"))
+                if (self.root / to_os(package.path)).is_dir():
+                    return package
+        return None
+
+    def report(self, code: Code, option: str, cause: str, fix: str) -> Problem:
+        """A problem at the line that sets a hook option, or else at the hook's table."""
+        for name in ("hatch.toml", "pyproject.toml"):
+            if not (self.root / name).is_file():
+                continue
+            lines = (self.root / name).read_text("utf-8", "replace").split("\n")
+            tables = [n for n, line in enumerate(lines) if _HOOK_TABLE.search(line)]
+            if tables:
+                sets = re.compile(rf"""(?:^|[{{,.])\s*["']?{re.escape(option)}["']?\s*[=.\]]""")
+                matches = (
+                    n for n in range(tables[0], len(lines)) if option and sets.search(lines[n])
+                )
+                return code(name, cause, fix, next(matches, tables[0]) + 1)
+        return code("pyproject.toml", cause, fix)
+
+
+def dependencies_of(project_name: str, declared: Iterable[str]) -> Dependencies:
+    """What installing the project brings, itself included, by canonical name."""
+    dependencies: Dependencies = {canonicalize_name(project_name): []}
+    for text in declared:
+        # Hatch fills in fields such as {root:uri}, and reports any other fault itself.
+        with suppress(InvalidRequirement):
+            requirement = Requirement(text)
+            dependencies.setdefault(canonicalize_name(requirement.name), []).append(requirement)
+    return dependencies
+
+
+def projects_with_hook(directory: Path) -> Iterator[Path]:
+    """The projects at or above this folder that set the hook, nearest first."""
+    for root in (directory, *directory.parents):
+        if root.name in ("site-packages", "dist-packages"):
+            return
+        if os.access(root / "pyproject.toml", os.R_OK) and _sets_hook(root):
+            yield root
+
+
+def _sets_hook(root: Path) -> bool:
+    try:
+        return hook_table(read_tables(root)[1], "wheel") is not None
+    except (FatalProblemError, *WRONG_SHAPE):
+        # Somebody else's broken file is none of our business, but one meant for us is.
+        return b"hooks.skills" in (root / "pyproject.toml").read_bytes()
+
+
+def read_tables(root: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """`[project]`, and Hatch's build table from wherever it is set."""
+    document = _read_toml(root / "pyproject.toml")
+    hatch = document.get("tool", {}).get("hatch", {}) | _read_toml(root / "hatch.toml")
+    return document.get("project", {}), hatch.get("build", {})
+
+
+def hook_table(build: dict[str, Any], target: str) -> Mapping[str, Any] | None:
+    """As in Hatch, a target's own table replaces the shared one."""
+    own = build.get("targets", {}).get(target, {}).get("hooks", {})
+    table = own.get(HOOK, build.get("hooks", {}).get(HOOK))
+    if table is not None and not isinstance(table, dict):
+        raise TypeError(f"`hooks.{HOOK}` must be a table")
+    return table
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        # As hatchling reads it: in text mode, so any line ends will do.
+        return tomllib.loads(path.read_text("utf-8")) if path.exists() else {}
+    except (OSError, ValueError) as error:
+        line = re.search(r"at line (\d+)", str(error))
+        cause, fix = f"it cannot be read as TOML: {error}", "correct it, and save it as plain UTF-8"
+        raise FatalProblemError(
+            Code.BAD_PROJECT(path.name, cause, fix, line and int(line[1]))
+        ) from None

@@ -1,0 +1,141 @@
+"""The hook's options."""
+
+import posixpath
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from pathspec import GitIgnoreSpec
+
+from hatch_skills._discovery.scan.walk import is_valid_on_windows
+from hatch_skills._model.manifest import MANIFEST_NAME
+from hatch_skills._model.names import is_relative_path
+from hatch_skills._model.problems import Code, Problem
+from hatch_skills._model.text import did_you_mean
+
+# Hatch reads these from every hook's table.
+_HATCH_KEYS = (
+    "dependencies",
+    "enable-by-default",
+    "require-runtime-dependencies",
+    "require-runtime-features",
+)
+
+# Reports a problem at an option's line: (code, option, cause, fix).
+Reporter = Callable[[Code, str, str, str], Problem]
+
+
+@dataclass(frozen=True)
+class Options:
+    paths: tuple[str, ...] | None = None
+    package: str | None = None
+    target: str | None = None
+    exclude: tuple[str, ...] = ()
+    strict: bool = False
+    ignore: tuple[str, ...] = ()
+
+    def excluder(self) -> Callable[[str], bool] | None:
+        return GitIgnoreSpec.from_lines(self.exclude).match_file if self.exclude else None
+
+
+class _BadValueError(Exception):
+    """Carries a cause and a fix."""
+
+
+def parse_options(table: Mapping[str, Any], report: Reporter) -> tuple[Options, list[Problem]]:
+    """Return the valid options, and a problem for each of the others."""
+    values, problems = {}, []
+    for key, value in table.items():
+        if key in _PARSERS:
+            try:
+                values[key] = _PARSERS[key](key, value)
+            except _BadValueError as error:
+                problems.append(report(Code.BAD_OPTION, key, *error.args))
+        elif key not in _HATCH_KEYS:
+            names = [each.name for each in fields(Options)]
+            fix = f"the options are {', '.join(names)}.{did_you_mean(key, [*names, *_HATCH_KEYS])}"
+            problems.append(
+                report(Code.BAD_OPTION, key, f"the skills hook has no option `{key}`", fix)
+            )
+    return Options(**values), problems
+
+
+def _wrong_type(key: str, kind: str, value: object, example: str) -> _BadValueError:
+    return _BadValueError(
+        f"option `{key}` of the skills hook must be {kind}, not {value!r}",
+        f"write it like `{key} = {example}`",
+    )
+
+
+def _strings(key: str, value: object, example: str) -> tuple[str, ...]:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return tuple(value)
+    raise _wrong_type(
+        key, "a list of strings", value, f'["{value if isinstance(value, str) else example}"]'
+    )
+
+
+def _slashed(path: str) -> str:
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
+def _paths(key: str, value: object) -> tuple[str, ...]:
+    if not (paths := _strings(key, value, "src/my_agent/skills")):
+        raise _BadValueError("option `paths` is empty", "list a folder, or remove the option")
+    return tuple(map(_slashed, paths))
+
+
+def _package(key: str, value: object) -> str:
+    if isinstance(value, str) and all(part.isidentifier() for part in value.split(".")):
+        return value
+    example = re.sub(r"\W", "_", value.rpartition("/")[2]) if isinstance(value, str) else ""
+    raise _wrong_type(key, "an import name", value, f'"{example or "my_agent"}"')
+
+
+def _target(key: str, value: object) -> str:
+    if isinstance(value, str) and is_relative_path(target := _slashed(value)):
+        parts = target.split("/")
+        if all(map(is_valid_on_windows, parts)) and parts[0] != MANIFEST_NAME:
+            return target
+    raise _wrong_type(key, "a folder inside the package", value, '".agents/skills"')
+
+
+def _exclude(key: str, value: object) -> tuple[str, ...]:
+    patterns = _strings(key, value, "drafts/")
+    try:
+        GitIgnoreSpec.from_lines(patterns)
+    except (ValueError, re.error) as error:
+        cause = f"option `exclude` holds a bad pattern: {error}"
+        raise _BadValueError(cause, "write the patterns as in .gitignore") from None
+    return patterns
+
+
+def _strict(key: str, value: object) -> bool:
+    if isinstance(value, bool):
+        return value
+    raise _wrong_type(key, "true or false", value, "true")
+
+
+def _ignore(key: str, value: object) -> tuple[str, ...]:
+    codes = _strings(key, value, "broken-link")
+    severities = {each.code: each.severity for each in Code}
+    warnings = [code for code, severity in severities.items() if severity != "error"]
+    for code in codes:
+        if severities.get(code) == "error":
+            cause = f"`{code}` is an error, and only warnings can be ignored"
+            raise _BadValueError(cause, "correct the skill, or list it in `exclude`")
+        if code not in warnings:
+            fix = f"use the code in a warning's brackets.{did_you_mean(code, warnings)}"
+            raise _BadValueError(f"option `ignore` names no warning `{code}`", fix)
+    return codes
+
+
+_PARSERS: dict[str, Callable[[str, object], Any]] = {
+    "paths": _paths,
+    "package": _package,
+    "target": _target,
+    "exclude": _exclude,
+    "strict": _strict,
+    "ignore": _ignore,
+}

@@ -1,0 +1,101 @@
+"""Finds the packages of a wheel in the project's tree."""
+
+import os
+import posixpath
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from hatch_skills._discovery.scan.junk import is_environment, is_junk
+from hatch_skills._model.names import to_os
+
+SKILLS = "skills"
+LIBRARY_SKILLS = ".agents/skills"
+
+_DEEPEST_NAMESPACE = 6
+
+
+class Package(NamedTuple):
+    name: str
+    path: str
+    """Relative to the project, with slashes; "." for the project's own folder."""
+
+    def join(self, inner: str) -> str:
+        return posixpath.normpath(f"{self.path}/{inner}")
+
+    def subpackage(self, inner: str) -> "Package":
+        return Package(".".join([self.name, *filter(None, inner.split("/"))]), self.join(inner))
+
+    def inner(self, path: str) -> str | None:
+        """A project path as seen from this package, or None if it lies outside."""
+        if self.path == ".":
+            return "" if path == "." else path
+        return path[len(self.path) + 1 :] if f"{path}/".startswith(f"{self.path}/") else None
+
+
+class Selection(NamedTuple):
+    """How Hatch chooses a wheel's files. All paths are relative to the project."""
+
+    starts: list[str]
+    includes: Callable[[str], bool]
+    distribution_path: Callable[[str], str]
+
+
+def top_level_packages(root: Path, selection: Selection) -> list[Package]:
+    """The outermost packages, looking through namespace folders."""
+    packages: set[Package] = set()
+    for start in selection.starts:
+        packages.update(_packages_at(root, _outermost(root, start, selection), selection, depth=0))
+    return sorted(packages)
+
+
+def default_folder(directory: Path) -> str | None:
+    return next((name for name in (SKILLS, LIBRARY_SKILLS) if (directory / name).is_dir()), None)
+
+
+def has_python_files(directory: Path) -> bool:
+    return any(directory.glob("*.py"))
+
+
+def _import_name(path: str, selection: Selection) -> str:
+    destination = selection.distribution_path("" if path == "." else f"{path}/")
+    return destination.replace(os.sep, "/").strip("/").replace("/", ".")
+
+
+def _outermost(root: Path, path: str, selection: Selection) -> str:
+    """`only-include` may name a file or a folder deep inside a package."""
+    while path != ".":
+        parent = posixpath.dirname(path) or "."
+        if not (root / parent / "__init__.py").is_file() or not _import_name(parent, selection):
+            break
+        path = parent
+    return path
+
+
+def _packages_at(root: Path, path: str, selection: Selection, depth: int) -> Iterator[Package]:
+    directory, name = root / to_os(path), _import_name(path, selection)
+    if not os.access(directory, os.R_OK | os.X_OK) or not directory.is_dir():
+        return
+    if depth > _DEEPEST_NAMESPACE or (depth and is_environment(str(directory))):
+        return
+    here = Package(name, path)
+    ships = bool(name) and any(
+        selection.includes(here.join(module.name)) for module in directory.glob("*.py")
+    )
+    if ships and (directory / "__init__.py").is_file():
+        yield here
+        return
+    has_skills = (
+        bool(name)
+        and (folder := default_folder(directory)) is not None
+        and (ships or selection.includes(here.join(f"{folder}/SKILL.md")))
+    )
+    below = [
+        package
+        for child in sorted(os.listdir(directory))
+        if child.isidentifier() and not is_junk(child) and child != SKILLS
+        for package in _packages_at(root, here.join(child), selection, depth + 1)
+    ]
+    if has_skills or (ships and not below):
+        yield here
+    yield from below

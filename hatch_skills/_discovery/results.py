@@ -1,0 +1,122 @@
+"""What discovery returns."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from hatch_skills._model.problems import (
+    Code,
+    FatalProblemError,
+    Problem,
+    count_by_severity,
+    counted,
+    errors_in,
+)
+
+Kind = Literal["flat", "packaged"]
+
+
+class SourceFile(NamedTuple):
+    path: str
+    """Absolute, as the operating system spells it. File selection goes by this."""
+    display_path: str
+    """For messages: as the author configured it, with slashes and with links unresolved."""
+    manifest_source: str
+    """The same from a checkout and from an sdist."""
+    size: int
+    modified_ns: int
+    executable: bool
+
+    def read(self, limit: int = -1) -> bytes:
+        try:
+            with open(self.path, "rb") as stream:
+                return stream.read(limit if limit < self.size else -1)
+        except OSError as error:
+            raise FatalProblemError(unreadable(self.display_path, error)) from None
+
+
+class MarkdownSkill(NamedTuple):
+    kind: Kind
+    name: str
+    frontmatter: dict[str, Any]
+    file: SourceFile
+    content: bytes
+    """The `SKILL.md` that ships."""
+    rewritten: bool
+    """Whether `content` differs from the author's file."""
+    resources: dict[str, SourceFile]
+    """Every other file, by its path inside the skill."""
+    body: str
+    body_line: int
+    key_lines: dict[str, int]
+
+    def problem_at(self, key: str, code: Code, cause: str, fix: str) -> Problem:
+        """Return a problem at the line of a frontmatter key."""
+        return code(self.file.display_path, cause, fix, self.key_lines.get(key, 1))
+
+
+class ModuleSkill(NamedTuple):
+    stem: str
+    literals: dict[str, str]
+    """The name and the description, as far as they are known without running the module."""
+    file: SourceFile
+
+    @property
+    def name(self) -> str | None:
+        return self.literals.get("name")
+
+
+@dataclass
+class Contents:
+    """Everything that ships from one or more skills folders."""
+
+    skills: list[MarkdownSkill] = field(default_factory=list)
+    modules: list[ModuleSkill] = field(default_factory=list)
+    extras: list[tuple[str, SourceFile]] = field(default_factory=list)
+    """Files that are not skills, each with its path inside the skills folder."""
+
+    def source_files(self) -> list[SourceFile]:
+        files = [module.file for module in self.modules] + [file for _, file in self.extras]
+        for skill in self.skills:
+            files += [skill.file, *skill.resources.values()]
+        return files
+
+
+class DiscoveredBundle(NamedTuple):
+    """The skills of one package."""
+
+    package: str
+    folders: list[str]
+    """Absolute, links unresolved."""
+    target: str
+    contents: Contents
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.contents.skills or self.contents.modules)
+
+
+class Report(NamedTuple):
+    bundles: list[DiscoveredBundle]
+    problems: list[Problem]
+    root: Path = Path()
+    """What the paths of the problems are relative to."""
+    strict: bool = False
+
+    @property
+    def errors(self) -> list[Problem]:
+        return errors_in(self.problems)
+
+    @property
+    def fails(self) -> bool:
+        return bool(self.problems if self.strict else self.errors)
+
+    def summary(self) -> str:
+        count = sum(len(each.contents.skills) + len(each.contents.modules) for each in self.bundles)
+        because = " (strict: warnings count as errors)" if self.strict and self.problems else ""
+        return f"{counted(count, 'skill')}, {count_by_severity(self.problems)}{because}"
+
+
+def unreadable(display_path: str, error: OSError) -> Problem:
+    cause = f"it cannot be read: {error.strerror or error}"
+    return Code.UNREADABLE(display_path, cause, "make it readable, or exclude it")

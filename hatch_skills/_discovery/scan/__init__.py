@@ -1,0 +1,1 @@
+"""Walks folders, and leaves out junk, secrets and ignored files."""

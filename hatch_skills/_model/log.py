@@ -1,0 +1,21 @@
+"""Warnings that are weights one line in a process's log, not one per request."""
+
+from hatch_skills._model.text import printable_lines
+
+_MAX_REMEMBERED = 100_000
+
+_logged: dict[str, object] = {}
+
+
+def warn_once(message: str) -> None:
+    # `setdefault` is atomic, so of many threads just one gets its own token back.
+    token = object()
+    if _logged.setdefault(message, token) is not token:
+        return
+    if len(_logged) > _MAX_REMEMBERED:
+        _logged.clear()
+
+    # With no handler of ours, `logging` shows warnings even if the program never set it up.
+    import logging
+
+    logging.getLogger("hatch_skills").warning("%s", printable_lines(message))

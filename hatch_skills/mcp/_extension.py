@@ -1,0 +1,163 @@
+"""The Skills extension for an MCP server."""
+
+import base64
+import mimetypes
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+from urllib.parse import quote, unquote
+
+from hatch_skills._model.names import SKILL_FILE
+from hatch_skills._model.skill import Skill, digest_of, frontmatter_of, listing_of
+from hatch_skills._runtime.skillset import SkillSet
+from hatch_skills.exceptions import MissingExtraError, SkillError
+from hatch_skills.mcp._limits import fit_to_limits
+
+try:
+    import mcp_types
+    from anyio import to_thread
+    from mcp.extensions.skills import types
+    from mcp.extensions.skills.server import Skills
+    from mcp.server.extension import ToolBinding
+    from mcp.shared.exceptions import MCPError
+except ImportError as error:
+    raise MissingExtraError(
+        "Serving skills over MCP needs the extra `mcp` of hatch-skills. "
+        'Install what it adds with: pip install "mcp[skills]>=2.4.1,<3"'
+    ) from error
+
+_SCHEME = "skill://"
+
+
+def skills_extension(skills: SkillSet, *, tools: bool = True) -> Skills:
+    """The Skills extension for `MCPServer(name, extensions=[...])`.
+
+    With `tools`, it also adds `load_skill`, `read_skill_file` and `search_skills`, for clients that
+    lack the extension. Files are read when they are asked for.
+    """
+    return _SkillSetExtension(skills, tools)
+
+
+class _SkillSetExtension(Skills):
+    def __init__(self, skills: SkillSet, tools: bool) -> None:
+        super().__init__(list_skills=self._list, get_skill=self._get, read_directory=self._children)
+        self._served = {skill.name: skill for skill in fit_to_limits(skills.values())}
+        self._entries: dict[str, types.Skill] = {}
+        self._tools = _bindings(skills, self._served) if tools else []
+
+    def tools(self) -> Sequence[ToolBinding]:
+        return self._tools
+
+    async def list_resources(self, ctx: object) -> list[mcp_types.Resource]:
+        return [_file(skill, path) for skill in self._served.values() for path in listing_of(skill)]
+
+    async def read_resource(
+        self, ctx: object, params: mcp_types.ReadResourceRequestParams
+    ) -> mcp_types.ReadResourceResult | None:
+        skill, path = self._locate(params.uri)
+        if skill is None or path not in listing_of(skill):
+            return None
+        data = await _off_loop(lambda: skill.read_bytes(path))
+        return mcp_types.ReadResourceResult(contents=[_contents(params.uri, path, data)])
+
+    async def _list(self, ctx: object, params: object) -> types.ListSkillsResult:
+        entries = await _off_loop(lambda: list(map(self._entry, self._served.values())))
+        return types.ListSkillsResult(skills=entries)
+
+    async def _get(self, ctx: object, params: types.GetSkillRequestParams) -> types.GetSkillResult:
+        skill, path = self._locate(params.uri)
+        if skill is None or path != SKILL_FILE:
+            raise MCPError(mcp_types.INVALID_PARAMS, f"There is no skill at {params.uri}")
+        return types.GetSkillResult(skill=await _off_loop(lambda: self._entry(skill)))
+
+    async def _children(
+        self, ctx: object, params: types.ReadResourceDirectoryRequestParams
+    ) -> types.ReadResourceDirectoryResult:
+        skill, folder = self._locate(params.uri)
+        prefix = f"{folder}/" if folder else ""
+        children = {}
+        for path in sorted(listing_of(skill)) if skill else []:
+            if skill and path.startswith(prefix):
+                name, deeper, _ = path[len(prefix) :].partition("/")
+                children[name] = _folder(skill, prefix + name) if deeper else _file(skill, path)
+        if not children:
+            raise MCPError(mcp_types.INVALID_PARAMS, f"There is no directory at {params.uri}")
+        return types.ReadResourceDirectoryResult(resources=list(children.values()))
+
+    def _locate(self, uri: str) -> tuple[Skill | None, str]:
+        name, _, path = uri.removeprefix(_SCHEME).partition("/")
+        return self._served.get(name) if uri.startswith(_SCHEME) else None, unquote(path)
+
+    def _entry(self, skill: Skill) -> types.Skill:
+        if skill.name not in self._entries:
+            resources = [
+                types.SkillResource(
+                    uri=_uri(skill, path), digest=f"sha256:{digest_of(skill, path)}", size=info.size
+                )
+                for path, info in sorted(listing_of(skill).items())
+            ]
+            self._entries[skill.name] = types.Skill(
+                uri=_uri(skill, SKILL_FILE), frontmatter=frontmatter_of(skill), resources=resources
+            )
+        return self._entries[skill.name]
+
+
+def _bindings(skills: SkillSet, served: dict[str, Skill]) -> list[ToolBinding]:
+    """The tools give the skills as written, and also know them by their served names."""
+    written = dict(zip(served, skills, strict=True))
+
+    def bind(tool: Callable[..., str]) -> ToolBinding:
+        @wraps(tool)
+        def call(**arguments: Any) -> str:
+            if "name" in arguments:
+                arguments["name"] = written.get(arguments["name"], arguments["name"])
+            return tool(**arguments)
+
+        hints = mcp_types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+        return ToolBinding(call, kwargs={"annotations": hints, "structured_output": False})
+
+    return [bind(tool) for tool in skills.tools()]
+
+
+async def _off_loop(read: Callable[[], Any]) -> Any:
+    try:
+        return await to_thread.run_sync(read)
+    except SkillError as error:
+        raise MCPError(mcp_types.INTERNAL_ERROR, str(error)) from error
+
+
+def _uri(skill: Skill, path: str) -> str:
+    return f"{_SCHEME}{skill.name}/" + quote(path, safe="/!$&'()*+,;=:@")
+
+
+def _media_type(path: str) -> str | None:
+    return "text/markdown" if path.lower().endswith(".md") else mimetypes.guess_type(path)[0]
+
+
+def _file(skill: Skill, path: str) -> mcp_types.Resource:
+    is_main = path == SKILL_FILE
+    return mcp_types.Resource(
+        uri=_uri(skill, path),
+        name=skill.name if is_main else path.rpartition("/")[2],
+        description=skill.description if is_main else None,
+        mime_type=_media_type(path),
+        size=listing_of(skill)[path].size,
+    )
+
+
+def _folder(skill: Skill, path: str) -> mcp_types.Resource:
+    name = path.rpartition("/")[2]
+    return mcp_types.Resource(uri=_uri(skill, path), name=name, mime_type="inode/directory")
+
+
+def _contents(
+    uri: str, path: str, data: bytes
+) -> mcp_types.TextResourceContents | mcp_types.BlobResourceContents:
+    # The client encodes text as UTF-8 again to check the digest, so all else must be a blob.
+    text = data.decode("utf-8", "replace")
+    if "\0" not in text and text.encode() == data:
+        media_type = _media_type(path) or "text/plain"
+        return mcp_types.TextResourceContents(uri=uri, mime_type=media_type, text=text)
+    media_type = _media_type(path) or "application/octet-stream"
+    blob = base64.b64encode(data).decode()
+    return mcp_types.BlobResourceContents(uri=uri, mime_type=media_type, blob=blob)

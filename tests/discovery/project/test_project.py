@@ -1,0 +1,120 @@
+import pytest
+
+from support.projects import PYPROJECT, markdown, module
+
+WHEEL = "[tool.hatch.build.targets.wheel]\n"
+
+
+@pytest.mark.parametrize(
+    ("option", "code", "says"),
+    [
+        ("stirct = true", "bad-option", "Did you mean 'strict'?"),
+        ("strict = 'yes'", "bad-option", "strict = true"),
+        ("paths = 'src/demo/skills'", "bad-option", 'paths = ["src/demo/skills"]'),
+        ("paths = []", "bad-option", "is empty"),
+        ("exclude = [1]", "bad-option", "list of strings"),
+        ("exclude = ['!']", "bad-option", "bad pattern"),
+        ("target = '../out'", "bad-option", "inside the package"),
+        ("target = '.'", "bad-option", "inside the package"),
+        ("package = 'my-agent'", "bad-option", 'package = "my_agent"'),
+        ("package = 'other'", "bad-option", "(demo)"),
+        ("ignore = ['broken-links']", "bad-option", "Did you mean 'broken-link'"),
+        ("ignore = ['no-description']", "bad-option", "only warnings"),
+        ("paths = ['src/demo/skill']", "bad-path", "Did you mean 'src/demo/skills'"),
+        ("paths = ['../skills']", "bad-path", "outside the project"),
+        ("paths = ['/skills']", "bad-path", "outside the project"),
+        ("paths = ['src']", "bad-path", "whole package"),
+        ("paths = ['src/demo/skills', 'src/demo/skills/a']", "bad-path", "inside the other"),
+    ],
+)
+def test_bad_options(project, option, code, says):
+    [problem] = project.create({"a/SKILL.md": markdown()}, f"# A comment\n{option}").problems()
+    assert (problem.code, problem.path, problem.line) == (code, "pyproject.toml", 12)
+    assert says in str(problem)
+
+
+def test_hatch_s_own_keys_and_any_spelling_of_a_path_are_fine(project):
+    paths = r"paths = ['./src/demo/skills/', 'src\demo\skills', '**/skills']"
+    project.create({"a.md": markdown()}, f"dependencies = []\n{paths}", {".venv/skills/b.md": ""})
+    assert project.problems() == []
+
+
+def test_strict_and_ignore(project):
+    project.create({"a.md": markdown(name="b")}, "strict = true")
+    assert project.report().fails
+    project.create(options="strict = true\nignore = ['name-mismatch']")
+    assert not project.report().fails
+
+
+def test_no_skill_says_where_we_looked(project):
+    [problem] = project.create().problems()
+    assert problem.cause == "no skill was found in src/demo/skills, src/demo/.agents/skills, skills"
+
+
+def test_a_skills_folder_may_not_lead_outside(project, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    project.create().link("src/demo/skills", tmp_path / "elsewhere")
+    assert project.codes() == ["bad-path"]
+
+
+def test_a_root_folder_needs_one_owner(project):
+    files = {"skills/a.md": markdown(), "src/other/__init__.py": ""}
+    packages = f"{WHEEL}packages = ['src/demo', 'src/other']"
+    assert project.create(options=packages, files=files).codes() == ["no-package"]
+    assert project.create(options=f"package = 'other'\n{packages}").codes() == []
+
+
+def test_a_package_that_hatch_cannot_find(project):
+    assert project.create({"a.md": markdown()}, package="src/other").codes() == ["bad-project"]
+
+
+def test_one_empty_bundle_among_several(project):
+    files = {"src/demo/a/skills/a.md": markdown(), "src/demo/b/skills/README.md": ""}
+    project.create(options="paths = ['src/demo/*/skills']", files=files)
+    assert project.codes() == ["empty-folder"]
+
+
+def test_merged_folders_can_clash(project):
+    files = {"one/a.md": markdown(), "one/README.md": "", "two/README.md": ""}
+    assert project.create(options="paths = ['one', 'two']", files=files).codes() == ["path-clash"]
+
+
+def test_a_stale_manifest_in_the_source(project):
+    project.create({"a.md": markdown()}, files={"src/demo/skills-manifest.json": "{}"})
+    assert project.codes() == ["path-clash"]
+
+
+@pytest.mark.parametrize(
+    ("dependencies", "skill", "target", "warns"),
+    [
+        ("dependencies = []", "a.md", "skills", True),
+        ("dependencies = ['hatch-skills-extra']", "a.md", "skills", True),
+        ("dependencies = ['Hatch_Skills[mcp] @ {root:uri}/x']", "a.md", "skills", False),
+        ("dynamic = ['dependencies']", "a.md", "skills", False),
+        ("", "a.md", ".agents/skills", False),
+        ("", "a.py", ".agents/skills", True),
+    ],
+)
+def test_the_run_time_dependency(project, dependencies, skill, target, warns):
+    pyproject = PYPROJECT.replace('dependencies = ["hatch-skills"]', dependencies)
+    content = markdown() if skill == "a.md" else module("a")
+    project.create({skill: content}, files={"pyproject.toml": f"{pyproject}target = '{target}'"})
+    assert project.codes() == ["no-runtime-dependency"] * warns
+
+
+def test_a_project_without_the_hook(project):
+    pyproject = PYPROJECT.replace("[tool.hatch.build.hooks.skills]", "")
+    project.create({"a.md": markdown()}, files={"pyproject.toml": pyproject})
+    assert project.codes() == ["hook-not-set"]
+
+
+def test_hatch_toml_is_read_and_no_hook_of_the_project_runs(project):
+    config = "[metadata.hooks.custom]\n[build.hooks.custom]\n[build.hooks.skills]\nstirct = 1\n"
+    files = {"hatch.toml": config, "hatch_build.py": "raise SystemExit('ran')"}
+    [problem] = project.create({"a.md": markdown()}, files=files).problems()
+    assert (problem.path, problem.line) == ("hatch.toml", 4)
+
+
+@pytest.mark.parametrize("text", ["[project", "tool = 1", "[tool.hatch.build.hooks]\nskills = 1"])
+def test_a_broken_pyproject(project, text):
+    assert project.create(files={"pyproject.toml": text}).codes() == ["bad-project"]

@@ -1,0 +1,119 @@
+"""The SDK's own client against our server."""
+
+import asyncio
+import logging
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp.extensions.skills.client import SkillsClientExtension
+from mcp.server.mcpserver import MCPServer
+from mcp.shared.exceptions import MCPError
+
+from hatch_skills import SkillSet, load_skills
+from hatch_skills.mcp import skills_extension
+from support.mcp_client import read_everything
+from support.projects import markdown, module, python, write
+
+CONFIG = """
+from hatch_skills import create_skill
+print("Noise that must not reach the protocol.")
+skills = [create_skill(name="mine", description="Mine.", instructions="From config.")]
+"""
+
+
+def talk(server, conversation):
+    async def main():
+        async with Client(server, extensions=[SkillsClientExtension()]) as client:
+            return await conversation(client, client.extension(SkillsClientExtension))
+
+    return asyncio.run(main())
+
+
+def test_an_installed_wheel_over_stdio(project):
+    files = {
+        "map.png": b"\x89PNG\0\xff",
+        "references/crlf & é #1?.md": b"\xef\xbb\xbfhigh\r\n",
+        "references/wide.txt": "é".encode("utf-16"),
+        "empty": b"",
+    }
+    skills = {f"tides/{path}": data for path, data in files.items()}
+    skills |= {"tides/SKILL.md": markdown(name="tides"), "style.py": module("style")}
+    site = project.create(skills, files={"src/demo/config.py": CONFIG}).install()
+    arguments = ["-m", "hatch_skills", "serve", "demo", "--config", "demo.config:skills"]
+
+    async def conversation(client, extension):
+        served = await read_everything(client)
+        assert list(served) == ["style", "tides", "mine"]
+        assert served["tides"] == files | {"SKILL.md": markdown(name="tides").encode()}
+        assert (await extension.get_skill("skill://mine/SKILL.md")).skill.description == "Mine."
+        children = (await extension.read_directory("skill://tides")).resources
+        assert [each.name for each in children] == ["tides", "empty", "map.png", "references"]
+        assert "<name>tides</name>" in client.instructions
+        calls = {
+            "load_skill": ({"name": "mine"}, "From config."),
+            "read_skill_file": ({"name": "tides", "path": "wide.txt"}, "é"),
+            "search_skills": ({"query": "high"}, "- tides:"),
+        }
+        assert [tool.name for tool in (await client.list_tools()).tools] == list(calls)
+        for name, (values, says) in calls.items():
+            assert says in (await client.call_tool(name, values)).content[0].text
+
+    server = StdioServerParameters(command=sys.executable, args=arguments, cwd=site)
+    talk(server, conversation)
+
+
+def test_what_the_sdk_would_refuse_is_served_with_changes(tmp_path, caplog):
+    skills = {
+        "long.md": markdown("a" * 2000, compatibility="b" * 600),
+        "nested.md": markdown(metadata="{tags: [a, b]}"),
+        "huge.md": markdown(a="&a " + "x" * 40_000, b="*a"),
+        "天气.md": markdown(body="雨"),
+        "天候.md": markdown(),
+        "café/SKILL.md": markdown(),
+        "café/a\\b": "odd",
+    }
+    skills = SkillSet.from_path(write(tmp_path, skills))
+    caplog.clear()
+    server = MCPServer("mine", extensions=[skills_extension(skills)])
+    assert sum("to fit MCP" in record.message for record in caplog.records) == 6
+
+    async def conversation(client, extension):
+        served = await read_everything(client)
+        listed = dict(zip(skills, (await extension.list_skills()).skills, strict=True))
+        assert len(listed["long"].description) == 1024
+        assert listed["nested"].frontmatter["metadata"] == {"tags": '["a", "b"]'}
+        assert listed["café"].name.startswith("cafe-")
+        assert served[listed["café"].name]["a_b"] == b"odd"
+        for name in ("天气", listed["天气"].name):
+            assert (await client.call_tool("load_skill", {"name": name})).content[0].text == "雨"
+
+    talk(server, conversation)
+
+
+def test_files_are_read_on_demand_and_only_listed_ones(project, on_path, caplog):
+    caplog.set_level(logging.CRITICAL)
+    on_path(site := project.create({"a/SKILL.md": markdown(), "a/x.md": "X"}).install())
+    (site / "demo/skills/a/x.md").unlink()
+    server = MCPServer("mine", extensions=[skills_extension(load_skills("demo"), tools=False)])
+    server.resource("notes://mine", name="notes")(lambda: "Still served.")
+
+    async def conversation(client, extension):
+        [skill] = (await extension.list_skills()).skills
+        assert (len(skill.resources), (await client.list_tools()).tools) == (2, [])
+        assert (await client.read_resource("notes://mine")).contents[0].text == "Still served."
+        with pytest.raises(MCPError, match="missing"):
+            await client.read_resource("skill://a/x.md")
+        with pytest.raises(MCPError):
+            await client.read_resource("skill://a/..%2F..%2F__init__.py")
+        with pytest.raises(MCPError, match="no skill"):
+            await extension.get_skill("skill://b/SKILL.md")
+
+    talk(server, conversation)
+
+
+def test_without_the_extra_the_command_says_how_to_get_it():
+    script = "import sys, hatch_skills._cli as c; sys.modules['mcp'] = None; sys.exit(c.main())"
+    done = python("-c", script, "serve", check=False)
+    assert done.returncode == 1
+    assert 'pip install "mcp[skills]' in done.stderr
