@@ -31,7 +31,7 @@ def snippet(code: str, cwd: Path, setup: str = "", check: str = "") -> Cost:
     """The time of `code` alone, without the interpreter's own start, and the process's peak."""
     clock = "__import__('time').perf_counter()"
     script = f"{setup}\n_began = {clock}\n{code}\nprint({clock} - _began)\n{check}"
-    *_, seconds, kibibytes = _python(script, cwd).split()
+    *_, seconds, kibibytes = output_of(script, cwd).split()
     return Cost(float(seconds), int(kibibytes) / 1024)
 
 
@@ -39,7 +39,7 @@ def command(module: str, *arguments: str, cwd: Path) -> Cost:
     """The whole of `python -m module arguments`."""
     script = f"import runpy, sys\nsys.argv[1:] = {list(arguments)}\n"
     began = time.perf_counter()
-    output = _python(script + f"runpy.run_module({module!r}, run_name='__main__')", cwd)
+    output = output_of(script + f"runpy.run_module({module!r}, run_name='__main__')", cwd)
     return Cost(time.perf_counter() - began, int(output.split()[-1]) / 1024)
 
 
@@ -73,7 +73,7 @@ def medians(contenders: Mapping[str, Callable[[], Cost]], runs: int) -> dict[str
     }
 
 
-def _python(script: str, cwd: Path) -> str:
+def output_of(script: str, cwd: Path) -> str:
     environment = os.environ | _QUIET
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     done = subprocess.run(

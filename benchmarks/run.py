@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import generate
 from measure import Cost, build, command, install, medians, snippet, wheel_of
+from scripts import script_times
 from startup import FLOOR, OURS, PEERS, startup
 
 _LOADED = 'from hatch_skills import create_skill, load_skills\nskills = load_skills("agent")'
@@ -57,6 +58,9 @@ def _rows(scratch: Path, plan: Plan, real: list[Path], chart: Path | None) -> It
     sites = {count: install(root) for count, root in roots.items()}
     yield from _startup_rows(sites, plan, chart)
     yield from _request_rows(sites[plan.many], plan)
+    ours, bare = script_times(scratch / "script", 40 * plan.runs)
+    measured = f"{1000 * ours:.1f} ms: {ours / bare:.2f} times a bare `subprocess.run`"
+    yield Row("Run a script that only prints", measured, "at most 1.2", ours / bare <= 1.2)
     yield from _build_rows(scratch, plan, real)
     yield from _growth_rows(roots, sites, plan)
     yield from _asset_rows(scratch / "asset", plan)

@@ -8,9 +8,9 @@ pytest.register_assert_rewrite("support")
 
 from hatch_skills._cli import main  # noqa: E402
 from hatch_skills._model import log  # noqa: E402
-from support.docs import copy_of  # noqa: E402
 from support.importing import importable  # noqa: E402
 from support.projects import Project  # noqa: E402
+from support.recipes import sample_wheel  # noqa: E402
 
 settings.register_profile(
     "seeded",
@@ -71,6 +71,4 @@ def cli(capsys):
 
 @pytest.fixture
 def weather_agent(tmp_path, on_path):
-    """The sample agent, built and imported from its wheel."""
-    root = copy_of("sample_agent", tmp_path / "sample_agent")
-    on_path(Project(root).wheel())
+    on_path(sample_wheel(tmp_path))

@@ -4,12 +4,14 @@ import json
 import re
 import shlex
 import subprocess
+import sys
 
 import jsonschema
 import pytest
 
 from hatch_skills._model.problems import Code
 from support.docs import blocks, copy_of
+from support.platforms import posix_only
 from support.projects import PYPROJECT, REPOSITORY, Project, python, write
 
 PAGES = sorted(path.relative_to(REPOSITORY) for path in REPOSITORY.glob("docs/*.md"))
@@ -52,11 +54,48 @@ def test_examples(tmp_path, page):
             assert language == "text" or (language, page) == ("sh", "README.md")
 
 
+STAND_IN_FOR_DOCKER = """
+import os, re, sys
+arguments = sys.argv[1:]
+command = arguments[arguments.index("python") + 1 :]
+for flag, value in zip(arguments, arguments[1:]):
+    if flag == "--volume":
+        outside, inside = value.split(":")[:2]
+        command = [re.sub(f"^{inside}/", f"{outside}/", each) for each in command]
+os.execv(sys.executable, [sys.executable, *command])
+"""
+
+
+def run_scripts_page(then, **options):
+    code = "".join(block.text for block in blocks("docs/scripts.md")) + then
+    return python("-c", code, cwd=REPOSITORY / "sample_agent", **options).stdout
+
+
+def test_the_runner_that_asks():
+    then = "for _ in 'ny': print(skills.tools(runner=ask_first)[-1](*call))"
+    _, refused, allowed = run_scripts_page(then, input="n\ny\n").split("Run feels-like/scripts/")
+    assert ("did not allow" in refused, "Tromso" in refused, "Tromso" in allowed) == (
+        True,
+        False,
+        True,
+    )
+
+
+@posix_only
+def test_the_runner_that_uses_a_sandbox(tmp_path):
+    write(tmp_path, {"docker": f"#!{sys.executable}{STAND_IN_FOR_DOCKER}"})
+    (tmp_path / "docker").chmod(0o755)
+    then = "print(skills.tools(runner=in_container)[-1](*call))"
+    assert "-20,wind chill" in run_scripts_page(then, env={"PATH": tmp_path})
+
+
 def test_every_problem_has_its_row():
     page = (REPOSITORY / "docs/problems.md").read_text("utf-8")
     documented = {
         code: severity
-        for severity, table in zip(("error", "warning"), page.split("\n## ")[1:], strict=True)
+        for severity, table in zip(
+            ("error", "warning", "note"), page.split("\n## ")[1:], strict=True
+        )
         for code in re.findall(r"^\| `(.*?)` \|", table, re.MULTILINE)
     }
     assert documented == {each.code: each.severity for each in Code}

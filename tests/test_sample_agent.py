@@ -10,9 +10,10 @@ def weather_agent(*arguments, before="", check=True):
 
 def test_alone_it_shows_its_skills_and_their_origins():
     done = weather_agent()
-    lines = done.stdout.splitlines()
+    lines = done.stdout.partition("\n\n")[0].splitlines()
     origins = dict(zip(lines[::3], lines[2::3], strict=True))
     assert list(origins) == [
+        "feels-like",
         "forecast-style",
         "severe-weather",
         "units",
@@ -22,6 +23,14 @@ def test_alone_it_shows_its_skills_and_their_origins():
     assert "skills/units.md" in origins["units"]
     assert "config.py" in origins["what-to-wear"]
     assert "overridden" in done.stderr
+
+
+def test_alone_it_runs_a_script():
+    assert weather_agent().stdout.splitlines()[-3:] == [
+        "Tromso,-10,30,70,-20,wind chill",
+        "Amsterdam,14,20,80,14,air temperature",
+        "Singapore,32,10,70,40,heat index",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -5,20 +5,20 @@ from collections.abc import Generator
 from contextlib import closing
 from itertools import islice
 
-from hatch_skills._model.skill import Skill, is_text_file, listing_of, open_file
+from hatch_skills._model.files import File
 from hatch_skills._model.text import encoding_of
 
 PAGE_CHARACTERS = 16_000
 
 
-def page(skill: Skill, path: str, start: int, end: int | None) -> str:
+def page(file: File, path: str, start: int, end: int | None) -> str:
     """Lines `start` to `end`, as far as they fit, with a note if the file goes on."""
-    if not is_text_file(skill, path):
-        size = listing_of(skill)[path].size
+    if not file.is_text():
+        size = file.info.size
         return f"{path} is a binary file of {size:,} bytes, so it cannot be shown as text."
     taken: list[str] = []
     room, last = PAGE_CHARACTERS, start - 1
-    with closing(_lines(skill, path)) as lines:
+    with closing(_lines(file)) as lines:
         skipped = sum(1 for _ in islice(lines, start - 1))
         for line in lines:
             if len(line) > room or last == end:
@@ -34,10 +34,9 @@ def page(skill: Skill, path: str, start: int, end: int | None) -> str:
     return f"{path} ends at line {skipped}, so use a start_line from 1 to {skipped}."
 
 
-def _lines(skill: Skill, path: str) -> Generator[str, None, None]:
+def _lines(file: File) -> Generator[str, None, None]:
     """A line longer than a page counts as several, so that all of it can be reached."""
-    with open_file(skill, path) as stream:
-        encoding = encoding_of(stream.read(2))
-    with open_file(skill, path) as stream, io.TextIOWrapper(stream, encoding) as text:
+    encoding = encoding_of(file.read(2))
+    with file.open() as stream, io.TextIOWrapper(stream, encoding) as text:
         while line := text.readline(PAGE_CHARACTERS):
             yield line

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from hatch_skills._cli.arguments import parser
 from hatch_skills._cli.terminal import FAILURE, USAGE_ERROR, UsageError, print_error
+from hatch_skills._model.problems import FatalProblemError
 from hatch_skills.exceptions import SkillError
 
 _INTERRUPTED = 130
@@ -21,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except UsageError as error:
         print_error(str(error))
         return USAGE_ERROR
-    except (SkillError, OSError) as error:
+    except (SkillError, OSError, FatalProblemError) as error:
         print_error(str(error))
         return FAILURE
     except KeyboardInterrupt:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import NoReturn
 
-from hatch_skills._cli import check, export, new, search, serve, show, verify
+from hatch_skills._cli import check, export, new, search, serve, show, test, verify
 from hatch_skills._cli import list as list_
 from hatch_skills._model.text import printable
 
@@ -53,6 +53,8 @@ def parser() -> argparse.ArgumentParser:
     with_source(sub)
     sub.add_argument("--strict", action="store_true", help="fail on warnings too")
 
+    with_source(command("test", test.run, "find out whether the skills work in this environment"))
+
     with_source(command("list", list_.run, "list the skills and what they cost"))
 
     sub = command("show", show.run, "print a skill's instructions, or one of its files")
@@ -80,6 +82,7 @@ def parser() -> argparse.ArgumentParser:
     sub = command("serve", serve.run, "serve the skills over MCP, on stdio", json=False)
     with_source(sub)
     sub.add_argument("--config", metavar="MODULE:ATTRIBUTE", help="a config to merge")
+    sub.add_argument("--run-scripts", metavar="DIR", help="run scripts, with DIR as the workspace")
     return top
 
 

@@ -1,16 +1,17 @@
 """`hatch-skills export`."""
 
 import os
-import tempfile
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 
+from hatch_skills._cli.replace import replace_all
 from hatch_skills._cli.source import Source, open_skills
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, UsageError, print_json, print_text
+from hatch_skills._model.files import File, measure
 from hatch_skills._model.names import to_os
 from hatch_skills._model.problems import counted
-from hatch_skills._runtime.directory import write_skill
-from hatch_skills._runtime.skillset import SkillSet
+from hatch_skills._runtime.directory import shared_files, skill_files
 from hatch_skills.exceptions import SkillError
 
 
@@ -19,50 +20,45 @@ def run(options: Namespace) -> int:
     skills, folder = source.skill_set(), Path(options.to)
     if os.path.lexists(folder) and not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.")
-    _refuse_to_touch(source, folder, list(skills))
-    taken = [name for name in skills if os.path.lexists(folder / to_os(name))]
+    shared = shared_files(skills.values())
+    changed = {path: file for path, file in shared.items() if not _is_at(file, folder, path)}
+    # A skill is replaced whole. Shared files go one by one, as others may use their folder too.
+    entries = [*skills, *changed]
+    _refuse_to_touch(source, folder, entries)
+    taken = [entry for entry in entries if os.path.lexists(folder / to_os(entry))]
     if taken and not options.force:
         raise SkillError(
             f"{folder} already has {', '.join(taken)}, so nothing was written. "
             "Pass --force to replace them."
         )
     skills.verify()
-    _write_all_or_nothing(skills, folder)
+    replace_all(folder, entries, skill_files(skills.values()) | changed)
     skipped = [skill.name for skill in source.skills if not source.is_rendered(skill)]
     if options.json:
-        print_json({"to": str(folder), "exported": list(skills), "not_rendered": skipped})
+        names = {"exported": list(skills), "shared": list(shared), "not_rendered": skipped}
+        print_json({"to": str(folder), **names})
     else:
-        print_text(f"{counted(len(skills), 'skill')} written to {folder}")
+        also = f" and {counted(len(shared), 'shared file')}" if shared else ""
+        print_text(f"{counted(len(skills), 'skill')}{also} written to {folder}")
     return FAILURE if skipped else SUCCESS
 
 
-def _refuse_to_touch(source: Source, folder: Path, names: list[str]) -> None:
+def _is_at(file: File, folder: Path, path: str) -> bool:
+    destination = folder / to_os(path)
+    if destination.is_dir():
+        raise SkillError(f"{destination} is a folder, where the shared file {file} belongs.")
+    if not destination.is_file():
+        return False
+    with open(destination, "rb") as stream:
+        return measure(stream)[1] == file.digest()
+
+
+def _refuse_to_touch(source: Source, folder: Path, entries: Iterable[str]) -> None:
     """Not even --force may replace the files that the skills are read from."""
-    origins = [str(each) for bundle in source.bundles for each in bundle.folders]
-    target = folder.resolve()
-    for origin in (Path(each).resolve() for each in origins):
-        replaced = origin.is_relative_to(target) and origin.relative_to(target).parts[:1]
-        if target.is_relative_to(origin) or (replaced and replaced[0] in map(to_os, names)):
-            raise UsageError(f"{folder} overlaps {origin}, where the skills come from.")
-
-
-def _write_all_or_nothing(skills: SkillSet, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    # Inside the folder, so that each move is a rename on one file system.
-    with tempfile.TemporaryDirectory(prefix=".hatch-skills-", dir=folder) as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
-        old.mkdir()
-        for skill in skills.values():
-            write_skill(skill, new / to_os(skill.name))
-        moves: list[tuple[Path, Path]] = []
-        try:
-            for name in map(to_os, skills):
-                for origin, destination in (folder / name, old / name), (new / name, folder / name):
-                    if os.path.lexists(origin):
-                        moves.append((origin, destination))
-                        origin.rename(destination)
-        except BaseException:
-            for origin, destination in reversed(moves):
-                if not os.path.lexists(origin):
-                    destination.rename(origin)
-            raise
+    origins = [Path(str(each)).resolve() for bundle in source.bundles for each in bundle.folders]
+    for entry in (folder / to_os(each) for each in entries):
+        # The entry itself may be a link, which is replaced and not followed.
+        target = entry.parent.resolve() / entry.name
+        for origin in origins:
+            if target.is_relative_to(origin) or origin.is_relative_to(target):
+                raise UsageError(f"{folder} overlaps {origin}, where the skills come from.")

@@ -9,7 +9,7 @@ from typing import Any
 from hatch_skills._agent.catalog import entry
 from hatch_skills._cli.source import open_skills
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_json, print_table, print_text
-from hatch_skills._model.skill import Skill, is_model_invocable
+from hatch_skills._model.skill import Skill
 
 
 def run(options: Namespace) -> int:
@@ -23,7 +23,7 @@ def run(options: Namespace) -> int:
 
 
 def summary_of(skill: Skill, is_rendered: bool = True) -> dict[str, Any]:
-    in_catalog = entry(skill.name, skill.description) if is_model_invocable(skill) else ""
+    in_catalog = entry(skill.name, skill.description) if skill.model_invocable else ""
     return {
         "name": skill.name,
         "package": skill.package,

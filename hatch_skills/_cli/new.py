@@ -6,8 +6,8 @@ from pathlib import Path
 
 from hatch_skills._cli.source import current_project, open_source
 from hatch_skills._cli.terminal import SUCCESS, UsageError, print_json, print_text
+from hatch_skills._discovery.checks.scripts import is_test_module
 from hatch_skills._discovery.discover import folders_for_new_skills
-from hatch_skills._discovery.folder import is_test_module
 from hatch_skills._hatch.project import read_project
 from hatch_skills._model.names import SKILL_FILE, name_error, to_os
 from hatch_skills._model.problems import FatalProblemError

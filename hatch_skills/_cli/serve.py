@@ -1,11 +1,13 @@
 """`hatch-skills serve`."""
 
-import pkgutil
+import os
 import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
 from importlib.metadata import version
 
+from hatch_skills._agent.runner import LocalRunner
+from hatch_skills._cli.importing import resolve_reference
 from hatch_skills._cli.source import open_skills
 from hatch_skills._cli.terminal import SUCCESS, UsageError
 from hatch_skills._runtime.load import merge_config
@@ -19,6 +21,12 @@ def run(options: Namespace) -> int:
     from hatch_skills.mcp import skills_extension  # noqa: I001
     from mcp.server.mcpserver import MCPServer
 
+    runner = None
+    if options.run_scripts is not None:
+        if not os.path.isdir(options.run_scripts):
+            raise UsageError(f"--run-scripts takes a folder, and {options.run_scripts} is none.")
+        # Whoever starts the server has chosen these skills, wherever they come from.
+        runner = LocalRunner(options.run_scripts, allow_external=True)
     # Standard output carries the protocol, so whatever the config prints must go elsewhere.
     with redirect_stdout(sys.stderr):
         skills = _skills(options)
@@ -27,7 +35,7 @@ def run(options: Namespace) -> int:
         version=version("hatch-skills"),
         # A client without the extension learns of the skills only from here.
         instructions=skills.catalog(_CATALOG_BUDGET) or None,
-        extensions=[skills_extension(skills)],
+        extensions=[skills_extension(skills, runner=runner)],
     )
     server.run("stdio")
     return SUCCESS
@@ -37,14 +45,7 @@ def _skills(options: Namespace) -> SkillSet:
     source = open_skills(options, allow_errors=False)
     if options.config is None:
         return source.skill_set()
-    if not all(options.config.partition(":")):
-        raise UsageError(f"--config takes MODULE:ATTRIBUTE, not {options.config!r}.")
-    # As `python -m` would, so that both ways to start the command find the same config.
-    sys.path.append("")
-    try:
-        config = pkgutil.resolve_name(options.config)
-    except Exception as error:
-        raise UsageError(f"The config {options.config} cannot be loaded: {error!r}") from None
+    config = resolve_reference("--config", options.config)
     # Imported here, so that the other commands do not pay for it when they start.
     import asyncio
 

@@ -9,14 +9,16 @@ from contextlib import redirect_stdout
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 from hatch_skills._cli.terminal import UsageError, print_error, print_problems
 from hatch_skills._discovery.discover import discover_project
 from hatch_skills._discovery.results import Report
 from hatch_skills._hatch.project import read_project
 from hatch_skills._model.manifest import MANIFEST_NAME
+from hatch_skills._model.names import SKILL_FILE, to_os
 from hatch_skills._model.problems import FatalProblemError, counted
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, folder_of
 from hatch_skills._model.text import did_you_mean
 from hatch_skills._runtime import reader
 from hatch_skills._runtime.built import BuiltBundle
@@ -39,6 +41,32 @@ class Source:
         markdown = [skill for each in bundles for skill in each.markdown_skills.values()]
         self.skills = sorted(markdown + self.stand_ins, key=lambda s: (s.package or "", s.name))
 
+        self.import_roots: list[str] = []
+        """What `sys.path` needs for the packages to import."""
+
+    def keep_package(self, package: str | None) -> None:
+        packages = sorted({skill.package or "" for skill in self.skills})
+        if package is not None and package not in packages:
+            hint = did_you_mean(package, packages)
+            raise UsageError(f"{self.label} has no skills in package {package!r}.{hint}")
+        self.skills = [skill for skill in self.skills if package in (None, skill.package)]
+
+    def importing_from(self, *roots: Path) -> "Source":
+        self.import_roots = list(dict.fromkeys(map(os.path.abspath, roots)))
+        return self
+
+    def display_path(self, skill: Skill, path: str = SKILL_FILE) -> str:
+        """Return where the author keeps a skill's file, or a shared one for `../_name/...`."""
+        bundle = folder_of(skill)
+        main = skill.origin.removesuffix(f" (package {skill.package})")
+        if isinstance(bundle, SourceBundle) and (known := bundle.display_path(skill.name, path)):
+            return known
+        if path.startswith("../"):
+            return f"{(skill.package or '').replace('.', '/')}/{bundle.target}/{path[3:]}"
+        if path == SKILL_FILE:
+            return main
+        return f"{main.rpartition('/')[0] if skill.kind == 'packaged' else main}/{path}"
+
     def is_rendered(self, skill: Skill) -> bool:
         return all(skill is not each for each in self.stand_ins)
 
@@ -56,13 +84,9 @@ def open_skills(options: Namespace, allow_errors: bool = True) -> Source:
     source = open_source(options.source, import_modules=True)
     if source.report:
         print_problems(source.report.root, source.errors, sys.stderr)
-    packages = sorted({skill.package or "" for skill in source.skills})
-    if options.package not in (None, *packages):
-        hint = did_you_mean(options.package, packages)
-        raise UsageError(f"{source.label} has no skills in package {options.package!r}.{hint}")
+    source.keep_package(options.package)
     if source.errors and not allow_errors:
         raise SkillError(f"{source.label} has {counted(len(source.errors), 'error')}.")
-    source.skills = [skill for skill in source.skills if options.package in (None, skill.package)]
     return source
 
 
@@ -77,13 +101,15 @@ def open_source(given: str | None, import_modules: bool = False) -> Source:
     if path.name == "pyproject.toml":
         return _project(path.parent)
     if path.suffix in (".whl", ".zip", ".pyz") and path.is_file():
-        return Source(given, _bundles_in_wheel(path))
+        return Source(given, _bundles_in_wheel(path)).importing_from(path)
     if (path / MANIFEST_NAME).is_file():
-        return Source(given, [BuiltBundle(path.resolve().name, path)])
+        return Source(given, [BuiltBundle(path.resolve().name, path)]).importing_from(
+            path.resolve().parent
+        )
     if (path / "__init__.py").is_file():
         bundle = bundle_of_package(path.resolve().name, [path.resolve()])
         if bundle is not None:
-            return Source(given, [bundle])
+            return Source(given, [bundle]).importing_from(path.resolve().parent)
     if path.is_file() and path.suffix.lower() != ".md":
         raise UsageError(f"{given} is not a project, a skills folder, a skill or a wheel.")
     return Source(given, [bundle_at(path)])
@@ -111,11 +137,13 @@ def current_project() -> Path:
 def _project(path: Path) -> Source:
     root = Path(os.path.abspath(path))
     try:
-        report = discover_project(read_project(root))
+        project = read_project(root)
     except FatalProblemError as fatal:
-        report = Report([], [fatal.problem], root)
+        return Source(str(root), [], Report([], [fatal.problem], root))
+    report = discover_project(project)
+    roots = [(root / to_os(p.path)).parents[p.name.count(".")] for p in project.packages]
     bundles = [SourceBundle(report, f"at {root}", each) for each in report.bundles]
-    return Source(str(root), bundles, report)
+    return Source(str(root), bundles, report).importing_from(*roots)
 
 
 def _bundles_in_wheel(path: Path) -> list[BuiltBundle]:
@@ -132,7 +160,7 @@ def _bundles_in_wheel(path: Path) -> list[BuiltBundle]:
     bundles: list[BuiltBundle] = []
     for folder in sorted(folders, key=len):
         # A skill may have a file of that name too.
-        if not any(str(top / folder).startswith(str(bundle.locate())) for bundle in bundles):
+        if not any(str(top / folder).startswith(str(bundle.folders[0])) for bundle in bundles):
             bundles.append(BuiltBundle(folder.replace("/", "."), top / f"{folder}/"))
     if not bundles:
         raise SkillError(
@@ -141,12 +169,21 @@ def _bundles_in_wheel(path: Path) -> list[BuiltBundle]:
     return bundles
 
 
+def import_package(name: str) -> ModuleType:
+    try:
+        return reader.resolve(name)
+    except SkillError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise SkillError(f"Package {name!r} raised {error!r} as it was imported.") from error
+
+
 def _installed(name: str, import_modules: bool) -> Source:
     if not _is_importable(name):
         raise UsageError(f"{name!r} is neither a path nor the name of an installed package.")
     # Whatever the package prints must not mix with JSON or with the MCP stream.
     with redirect_stdout(sys.stderr):
-        module = reader.resolve(name)
+        module = import_package(name)
         source = Source(name, [bundle := reader.find_bundle(module)])
         if import_modules and not source.errors:
             source.skills = list(reader.package_skills(module, bundle).values())
@@ -168,3 +205,5 @@ def _is_importable(name: str) -> bool:
             return all(map(str.isidentifier, name.split("."))) and find_spec(name) is not None
     except (ImportError, ValueError):
         return False
+    except (Exception, SystemExit):
+        return True  # A parent package raised. Importing it again gives the better message.

@@ -12,7 +12,7 @@ from typing import TextIO
 
 from hatch_skills._model.names import to_os
 from hatch_skills._model.problems import Problem
-from hatch_skills._model.text import decode_leniently, printable, printable_lines
+from hatch_skills._model.text import decode_leniently, one_line, printable, printable_lines
 
 SUCCESS, FAILURE, USAGE_ERROR = 0, 1, 2
 
@@ -20,7 +20,7 @@ SUCCESS, FAILURE, USAGE_ERROR = 0, 1, 2
 Cell = str | int | None
 
 _MAX_BYTES_READ = 5 << 20
-_COLOURS = {"error": "1;31", "warning": "1;33", "heading": "1"}
+_COLOURS = {"error": "1;31", "warning": "1;33", "note": "1;36", "heading": "1"}
 
 
 class UsageError(Exception):
@@ -68,6 +68,13 @@ def print_problems(root: Path, problems: list[Problem], stream: TextIO) -> None:
         _write(stream, "\n".join([*lines, problem.advice]))
 
 
+def as_json(problems: list[Problem]) -> dict[str, list[dict[str, object]]]:
+    return {
+        "problems": [each._asdict() for each in problems if each.severity != "note"],
+        "notes": [each._asdict() for each in problems if each.severity == "note"],
+    }
+
+
 def print_error(text: str, severity: str = "error") -> None:
     _write(sys.stderr, f"{_paint(sys.stderr, severity, severity)}: {printable_lines(text)}")
 
@@ -104,7 +111,7 @@ def _paint(stream: TextIO, role: str, text: str) -> str:
 def _cell(value: Cell) -> str:
     if value is None:
         return "?"
-    return f"{value:,}" if isinstance(value, int) else printable(" ".join(value.split()))
+    return f"{value:,}" if isinstance(value, int) else one_line(value)
 
 
 def _width(text: str) -> int:

@@ -5,7 +5,7 @@ from argparse import Namespace
 from hatch_skills._cli.source import Source, open_source
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, UsageError, print_json, print_text
 from hatch_skills._model.problems import counted
-from hatch_skills._runtime.verify import Difference, differences
+from hatch_skills._runtime.verify import differences
 
 
 def run(options: Namespace) -> int:
@@ -20,14 +20,9 @@ def run(options: Namespace) -> int:
 
 def verify_source(source: Source, as_json: bool) -> int:
     skills = list(filter(source.is_rendered, source.skills))
-    changes = [difference for skill in skills for difference in differences(skill)]
-    changes += (
-        Difference("", f"{stem}.py", "is missing", module.origin)
-        for bundle in source.bundles
-        for stem, module in bundle.modules.items()
-        if not bundle.folders[0].joinpath(f"{stem}.py").is_file()
-    )
+    changes = list(differences(skills, source.bundles))
     files = sum(1 + len(skill.files) for skill in skills)
+    files += sum(len(bundle.loose_files().listing()) for bundle in source.bundles)
     if as_json:
         rows = [change._asdict() for change in changes]
         print_json({"ok": not changes, "files": files, "differences": rows})

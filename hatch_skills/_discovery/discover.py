@@ -1,13 +1,15 @@
 """The entry points of discovery: a project, one of its packages, or a path on its own."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from hatch_skills._discovery.checks.clashes import with_clashes
+from hatch_skills._discovery.checks.notes import find_notes
 from hatch_skills._discovery.checks.project import check_package, check_project
 from hatch_skills._discovery.checks.skill import Context, check_skill
 from hatch_skills._discovery.folder import FolderReader
-from hatch_skills._discovery.project.config import Project
+from hatch_skills._discovery.project.config import Dependencies, Project
 from hatch_skills._discovery.project.layout import Placement, has_wildcard, place, searched
 from hatch_skills._discovery.project.options import Options, parse_options
 from hatch_skills._discovery.project.packages import SKILLS, default_folder
@@ -41,7 +43,9 @@ def discover_project(project: Project) -> Report:
             for each in empty
         )
     problems += check_project(project, bundles)
-    return Report(bundles, _reported(problems, options), project.root, options.strict)
+    return _report(bundles, problems, project.root, project, options)._replace(
+        strict=options.strict
+    )
 
 
 def discover_package(project: Project, package: str) -> Report:
@@ -49,7 +53,7 @@ def discover_package(project: Project, package: str) -> Report:
     options, placements, problems = _layout(project)
     own = (each for each in placements if each.package.name == package)
     bundles = [_read_bundle(project, options, each, problems) for each in own]
-    return Report(bundles, _reported(problems, options), project.root)
+    return _report(bundles, problems, project.root, project, options)
 
 
 def discover_default_folder(package: str, directory: Path) -> Report:
@@ -62,7 +66,7 @@ def discover_default_folder(package: str, directory: Path) -> Report:
     reader.read_skills_folder(Directory(folder, in_wheel, in_wheel))
     bundle = DiscoveredBundle(package, [folder], target, reader.contents)
     root = directory.absolute().parents[min(package.count("."), len(directory.parents) - 1)]
-    return Report([bundle], sorted_problems(_checked(reader, Context())), root)
+    return _report([bundle], _checked(reader), root)
 
 
 def discover_path(path: Path) -> Report:
@@ -80,11 +84,11 @@ def discover_path(path: Path) -> Report:
         fix = f"give a Markdown file, a skill's folder or a skills folder (from {Path.cwd()})"
         return Report([], [Code.BAD_PATH(given, cause, fix)])
     bundle = DiscoveredBundle("", [absolute], SKILLS, reader.contents)
-    problems = _checked(reader, Context())
+    problems = _checked(reader)
     if bundle.is_empty and not errors_in(problems):
         fix = "add a name.md file, or a folder with a SKILL.md"
         problems.append(Code.NO_SKILLS(given, "no skill was found in this folder", fix))
-    return Report([bundle], sorted_problems(problems))
+    return _report([bundle], problems, Path())
 
 
 def folders_for_new_skills(project: Project) -> dict[str, str]:
@@ -119,15 +123,29 @@ def _read_bundle(
         reader.read_skills_folder(folder)
     paths = [folder.path for folder in folders]
     bundle = DiscoveredBundle(placement.package.name, paths, placement.target, reader.contents)
-    problems += _checked(reader, Context(project.dependencies))
+    problems += _checked(reader, project.dependencies)
     problems += check_package(project, bundle, placement.package.path)
     return bundle
 
 
-def _checked(reader: FolderReader, context: Context) -> list[Problem]:
+def _checked(reader: FolderReader, dependencies: Dependencies | None = None) -> list[Problem]:
+    context = Context(reader.contents, dependencies)
     problems = [each for skill in reader.contents.skills for each in check_skill(skill, context)]
     return with_clashes(reader.contents, reader.problems() + problems)
 
 
-def _reported(problems: list[Problem], options: Options) -> list[Problem]:
-    return sorted_problems(each for each in problems if each.code not in options.ignore)
+def _report(
+    bundles: list[DiscoveredBundle],
+    problems: list[Problem],
+    root: Path,
+    project: Project | None = None,
+    options: Options | None = None,
+) -> Report:
+    ignored = options.ignore if options else ()
+
+    def shown(problems: Iterable[Problem]) -> list[Problem]:
+        return sorted_problems(each for each in problems if each.code not in ignored)
+
+    return Report(
+        bundles, shown(problems), root, False, lambda: shown(find_notes(bundles, project))
+    )

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 
 from hatch_skills._discovery import limits
 from hatch_skills._discovery.checks.modules import read_module
+from hatch_skills._discovery.checks.scripts import is_test_module
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.frontmatter.split import declares_description, read_markdown
 from hatch_skills._discovery.results import Contents, Kind, SourceFile
@@ -14,7 +15,6 @@ from hatch_skills._model.names import from_os, is_skill_file
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 _PRIVATE = ("_", ".")
-_TEST_MODULE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
 _DOCUMENTS = "README|LICEN[CS]E|CHANGELOG|CONTRIBUTING|AGENTS|CLAUDE"
 # README.md and readme.zh-CN.md, and LICENSE-MIT.md, but not license-check.md.
 _PROJECT_DOCUMENT = re.compile(rf"(?i:(?:{_DOCUMENTS})(?:\..+)?)|(?:{_DOCUMENTS})[-_].+")
@@ -146,10 +146,6 @@ class FolderReader(AbstractContextManager["FolderReader"]):
             )
             for directory in directories
         )
-
-
-def is_test_module(name: str) -> bool:
-    return _TEST_MODULE.fullmatch(name) is not None
 
 
 def _skill_file_in(listing: Listing) -> str | None:

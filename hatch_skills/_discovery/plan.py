@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hatch_skills._discovery.results import DiscoveredBundle, MarkdownSkill, SourceFile
 from hatch_skills._model import manifest
 from hatch_skills._model.files import FileInfo, measure
-from hatch_skills._model.names import SKILL_FILE
+from hatch_skills._model.names import SKILL_FILE, is_shared
 
 
 class PlannedFile(NamedTuple):
@@ -56,15 +56,15 @@ def plan_wheel(bundles: list[DiscoveredBundle], name: str, version: str) -> Arch
         package = bundle.package.replace(".", "/")
         root, contents = f"{package}/{bundle.target}", bundle.contents
         plan.roots.append(root)
-        for path, file in contents.extras:
-            plan.add(f"{root}/{path}", file)
+        extras = {path: plan.add(f"{root}/{path}", file) for path, file in contents.extras}
         entries = [_add_skill(plan, skill, f"{root}/{skill.name}") for skill in contents.skills]
         for stem, literals, file in contents.modules:
-            plan.add(f"{root}/{stem}.py", file)
-            entries.append(manifest.module_entry(file.manifest_source, stem, literals))
+            info = plan.add(f"{root}/{stem}.py", file)
+            entries.append(manifest.module_entry(file.manifest_source, stem, literals, info))
         if entries:
-            content = manifest.dump(name, version, bundle.target, entries)
-            plan.add(f"{package}/{manifest.MANIFEST_NAME}", content)
+            head = {"distribution": {"name": name, "version": version}, "root": bundle.target}
+            shared = {path: info for path, info in extras.items() if is_shared(path)}
+            plan.add(f"{package}/{manifest.MANIFEST_NAME}", manifest.dump(head, entries, shared))
     return plan
 
 

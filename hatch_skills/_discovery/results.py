@@ -1,9 +1,11 @@
 """What discovery returns."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from hatch_skills._model.names import is_shared
 from hatch_skills._model.problems import (
     Code,
     FatalProblemError,
@@ -75,6 +77,9 @@ class Contents:
     extras: list[tuple[str, SourceFile]] = field(default_factory=list)
     """Files that are not skills, each with its path inside the skills folder."""
 
+    def shared_files(self) -> dict[str, SourceFile]:
+        return {path: file for path, file in self.extras if is_shared(path)}
+
     def source_files(self) -> list[SourceFile]:
         files = [module.file for module in self.modules] + [file for _, file in self.extras]
         for skill in self.skills:
@@ -102,6 +107,8 @@ class Report(NamedTuple):
     root: Path = Path()
     """What the paths of the problems are relative to."""
     strict: bool = False
+    find_notes: Callable[[], list[Problem]] = list
+    """Only `check` calls this: notes cost time, and fail nothing."""
 
     @property
     def errors(self) -> list[Problem]:
@@ -111,10 +118,10 @@ class Report(NamedTuple):
     def fails(self) -> bool:
         return bool(self.problems if self.strict else self.errors)
 
-    def summary(self) -> str:
+    def summary(self, notes: Sequence[Problem] = ()) -> str:
         count = sum(len(each.contents.skills) + len(each.contents.modules) for each in self.bundles)
         because = " (strict: warnings count as errors)" if self.strict and self.problems else ""
-        return f"{counted(count, 'skill')}, {count_by_severity(self.problems)}{because}"
+        return f"{counted(count, 'skill')}, {count_by_severity([*self.problems, *notes])}{because}"
 
 
 def unreadable(display_path: str, error: OSError) -> Problem:

@@ -1,8 +1,12 @@
-"""Where a skill's bytes live."""
+"""Where a skill's bytes live, and how to read them."""
 
 import io
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import IO, NamedTuple
+
+from hatch_skills._model.text import is_text
+from hatch_skills.exceptions import SkillError
 
 
 class FileInfo(NamedTuple):
@@ -13,7 +17,7 @@ class FileInfo(NamedTuple):
 
 
 class FileSource:
-    """The files of one skill, `SKILL.md` among them: in a package, in a folder or in memory."""
+    """A tree of files, such as those of one skill: in a package, in a folder or in memory."""
 
     __slots__ = ()
 
@@ -47,7 +51,71 @@ class MemoryFiles(FileSource):
         return io.BytesIO(self._contents[path])
 
     def fingerprint(self) -> Hashable:
-        return tuple(self._contents.items())
+        return tuple(self._contents.items()), tuple(self._listing.values())
+
+
+class File:
+    """One listed file of a source. A failure to read it is a `SkillError` that names its owner."""
+
+    __slots__ = ("_owner", "_source", "info", "path")
+
+    def __init__(self, source: FileSource, path: str, owner: str) -> None:
+        self.path = path
+        self.info = source.listing()[path]
+        self._source = source
+        self._owner = owner
+
+    def __str__(self) -> str:
+        return f"{self.path!r} of {self._owner}"
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        try:
+            with self._source.open(self.path) as stream:
+                yield stream
+        except SkillError:
+            raise
+        # Folders, zips and their decompressors share no narrower base class.
+        except Exception as error:
+            cause = "the file is missing" if means_missing(error) else str(error)
+            raise SkillError(
+                f"Cannot read {self}: {cause}. Restore the file, or reinstall the package."
+            ) from error
+
+    def read(self, limit: int = -1) -> bytes:
+        with self.open() as stream:
+            return stream.read(limit)
+
+    def chunks(self) -> Iterator[bytes]:
+        """For copying: unlike within `open`, a failure to write stays the caller's own."""
+        with self.open() as stream:
+            while chunk := stream.read(1 << 18):
+                yield chunk
+
+    def is_text(self) -> bool:
+        with self.open() as stream:
+            return is_text(stream)
+
+    def measure(self) -> tuple[int, str]:
+        with self.open() as stream:
+            return measure(stream)
+
+    def digest(self) -> str:
+        """Return the SHA-256: the manifest's, if there is one."""
+        return self.info.sha256 or self.measure()[1]
+
+
+def files_in(source: FileSource, owner: str) -> dict[str, File]:
+    return {path: File(source, path, owner) for path in source.listing()}
+
+
+def in_memory(files: Mapping[str, File]) -> MemoryFiles:
+    executable = frozenset(path for path, file in files.items() if file.info.executable)
+    return MemoryFiles({path: file.read() for path, file in files.items()}, executable)
+
+
+def means_missing(error: BaseException | None) -> bool:
+    return isinstance(error, FileNotFoundError | KeyError)
 
 
 def measure(stream: IO[bytes]) -> tuple[int, str]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 from hatch_skills._model.files import FileInfo
 from hatch_skills._model.names import SKILL_FILE, is_relative_path
@@ -24,36 +24,41 @@ _FRONTMATTER_TYPES = {"metadata": dict} | dict.fromkeys(
 def markdown_entry(
     kind: str, source: str, frontmatter: Mapping[str, Any], files: Mapping[str, FileInfo]
 ) -> Entry:
-    listed = {
-        path: {"size": info.size, "sha256": info.sha256}
-        | ({"executable": True} if info.executable else {})
-        for path, info in files.items()
-    }
     return {
         "name": frontmatter["name"],
         "kind": kind,
         "source": source,
         "frontmatter": frontmatter,
-        "files": listed,
+        "files": {path: _described(info) for path, info in files.items()},
     }
 
 
-def module_entry(source: str, module: str, literals: Mapping[str, str]) -> Entry:
-    name = {"name": literals["name"]} if "name" in literals else {}
-    return {**name, "kind": "module", "source": source, "module": module, "frontmatter": literals}
+def module_entry(source: str, module: str, literals: Mapping[str, str], info: FileInfo) -> Entry:
+    entry = {"kind": "module", "source": source, "module": module, "frontmatter": literals}
+    return entry | _described(info) | ({"name": literals["name"]} if "name" in literals else {})
 
 
-def dump(distribution: str, version: str, root: str, entries: Iterable[Entry]) -> bytes:
-    """The manifest, with one skill a line so that it is compact and still diffs well."""
+def dump(
+    head: Mapping[str, Any], entries: Iterable[Entry], shared: Mapping[str, FileInfo]
+) -> bytes:
+    """Return the manifest, with one skill a line so that it is compact and still diffs well."""
     encode = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
     ordered = sorted(entries, key=lambda entry: (entry.get("name", ""), entry["source"]))
-    head = {"distribution": {"name": distribution, "version": version}, "format": FORMAT}
+    document = {**head, "format": FORMAT}
+    if shared:
+        document["shared"] = {path: _described(info) for path, info in shared.items()}
     skills = ",\n".join(map(encode, ordered))
-    return f'{encode(head | {"root": root})[:-1]},"skills":[\n{skills}\n]}}\n'.encode()
+    return f'{encode(document)[:-1]},"skills":[\n{skills}\n]}}\n'.encode()
 
 
-def parse(data: bytes, package: str) -> tuple[str, list[Entry]]:
-    """The root and the skills. The lists of files are checked later, by `listing`."""
+def _described(info: FileInfo) -> dict[str, Any]:
+    return {"size": info.size, "sha256": info.sha256} | (
+        {"executable": True} if info.executable else {}
+    )
+
+
+def parse(data: bytes, package: str) -> dict[str, Any]:
+    """Return the manifest, with a valid root and skills. `listing` checks the lists of files."""
     try:
         document = json.loads(data.decode())
         # JSON can spell half a surrogate pair, which nothing could encode later. Looking for the
@@ -78,20 +83,22 @@ def parse(data: bytes, package: str) -> tuple[str, list[Entry]]:
     for number, entry in enumerate(entries, 1):
         if not _is_valid_entry(entry):
             raise damaged(package, f"skill number {number} lacks a field or has a wrong one")
-    return root, entries
+    return cast(dict[str, Any], document)
 
 
-def listing(entry: Entry, package: str) -> dict[str, FileInfo]:
-    """The files of a Markdown skill."""
+def listing(described: object, owner: str, package: str) -> dict[str, FileInfo]:
+    """Return the files that the manifest lists for a skill, or as shared."""
+    if not isinstance(described, dict):
+        raise damaged(package, f"it has no list of {owner}")
     files = {}
-    for path, info in entry["files"].items():
+    for path, info in described.items():
         if not is_relative_path(path):
-            raise damaged(package, f"the path {path!r} leads out of skill {entry['name']!r}")
+            raise damaged(package, f"the path {path!r} leads out of {owner}")
         match info:
             case {"size": int(size), "sha256": str(digest)} if size >= 0 and len(digest) == 64:
                 files[path] = FileInfo(size, info.get("executable") is True, digest)
             case _:
-                raise damaged(package, f"{path!r} of {entry['name']!r} lacks a size or a digest")
+                raise damaged(package, f"{path!r} of {owner} lacks a size or a digest")
     return files
 
 

@@ -10,6 +10,9 @@ MAX_DESCRIPTION_LENGTH = 1024
 MAX_COMPATIBILITY_LENGTH = 500
 _MAX_FOLDER_BYTES = 255
 
+# The spellings that stand for a skill's folder.
+PLACEHOLDER = r"\$\{(?:CLAUDE_)?SKILL_DIR\}|\{baseDir\}"
+
 _OS_SPELLS_UTF8 = sys.getfilesystemencoding() == "utf-8"
 
 
@@ -45,6 +48,16 @@ def name_error(name: str) -> str | None:
 def is_skill_file(name: str) -> bool:
     """Authors may spell `SKILL.md` in any letter case."""
     return name.lower() == "skill.md"
+
+
+def is_shared(path: str) -> bool:
+    """Whether a path inside a skills folder lies under `_name/`, and is no dot file."""
+    top, _, rest = path.partition("/")
+    return top.startswith("_") and rest != "" and "/." not in path and "__pycache__/" not in path
+
+
+def expand_placeholders(text: str, folder: object) -> str:
+    return re.sub(PLACEHOLDER, lambda _: str(folder), text)
 
 
 def split_tools(text: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from hatch_skills._model.text import printable
 
-Severity = Literal["error", "warning"]
+Severity = Literal["error", "warning", "note"]
 
 
 class Problem(NamedTuple):
@@ -40,6 +40,7 @@ class Code(Enum):
     BAD_OPTION = "bad-option", "error"
     BAD_PATH = "bad-path", "error"
     BAD_PROJECT = "bad-project", "error"
+    BROKEN_SCRIPT = "broken-script", "error"
     BUILD_IO = "build-io", "error"
     CASE_CLASH = "case-clash", "error"
     CHANGED_DURING_BUILD = "changed-during-build", "error"
@@ -47,18 +48,21 @@ class Code(Enum):
     DUPLICATE_NAME = "duplicate-name", "error"
     ENCODING = "encoding", "error"
     FILE_NAME = "file-name", "error"
-    FULL_WIDTH_COLON = "full-width-colon", "error"
     FRONTMATTER_SYNTAX = "header-syntax", "error"
+    FULL_WIDTH_COLON = "full-width-colon", "error"
     LIMIT = "limit", "error"
     MISPLACED_SKILL_FILE = "misplaced-skill-file", "error"
+    MISSING_IMPORT = "missing-import", "error"
+    MISSING_REQUIREMENT = "missing-requirement", "error"
     MODULE_CALL = "module-call", "error"
+    MODULE_IMPORT = "module-import", "error"
     MODULE_SYNTAX = "module-syntax", "error"
     MODULE_WITHOUT_SKILL = "module-without-skill", "error"
+    NOT_A_MAPPING = "not-a-mapping", "error"
     NO_DESCRIPTION = "no-description", "error"
     NO_FRONTMATTER = "no-header", "error"
     NO_PACKAGE = "no-package", "error"
     NO_SKILLS = "no-skills", "error"
-    NOT_A_MAPPING = "not-a-mapping", "error"
     PATH_CLASH = "path-clash", "error"
     SKILLS_MODULE_CLASH = "skills-module-clash", "error"
     TAB_INDENT = "tab-indent", "error"
@@ -94,6 +98,11 @@ class Code(Enum):
     UNQUOTED_VALUE = "unquoted-value", "warning"
     WINDOWS_NAME = "windows-name", "warning"
 
+    MISSING_FILE = "missing-file", "note"
+    SCRIPT_REQUIREMENT = "script-requirement", "note"
+    SCRIPT_SYNTAX = "script-syntax", "note"
+    UNCERTAIN_IMPORT = "uncertain-import", "note"
+
     def __init__(self, code: str, severity: Severity) -> None:
         self.code, self.severity = code, severity
 
@@ -122,7 +131,9 @@ def sorted_problems(problems: Iterable[Problem]) -> list[Problem]:
 def count_by_severity(problems: Iterable[Problem]) -> str:
     """For example "1 error, 2 warnings"."""
     severities = [problem.severity for problem in problems]
-    return ", ".join(counted(severities.count(kind), kind) for kind in ("error", "warning"))
+    kinds: list[Severity] = ["error", "warning", "note"]
+    counts = [counted(severities.count(kind), kind) for kind in kinds]
+    return ", ".join(counts if "note" in severities else counts[:2])
 
 
 def counted(number: int, noun: str) -> str:

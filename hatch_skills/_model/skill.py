@@ -1,14 +1,17 @@
 """The one type that every skill has, wherever it came from."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from pathlib import Path
 from types import MappingProxyType
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from hatch_skills._model.files import FileInfo, FileSource, MemoryFiles, measure
+from hatch_skills._model.files import File, FileSource, files_in, in_memory
+from hatch_skills._model.folder import SkillsFolder
 from hatch_skills._model.names import SKILL_FILE, split_tools
-from hatch_skills._model.text import decode, did_you_mean, is_text, with_lf
+from hatch_skills._model.text import decode, did_you_mean, with_lf
 from hatch_skills.exceptions import SkillError, UnknownFileError
+
+_NO_FOLDER = SkillsFolder()
 
 
 class Skill:
@@ -18,8 +21,7 @@ class Skill:
     """
 
     __slots__ = (
-        "_frontmatter", "_instructions", "_kind", "_origin", "_package", "_references", "_source",
-        "_unpickler",
+        "_folder", "_frontmatter", "_instructions", "_kind", "_origin", "_references", "_source",
     )  # fmt: skip
 
     def __init__(
@@ -28,15 +30,13 @@ class Skill:
         source: FileSource,
         origin: str,
         kind: str = "created",
-        package: str | None = None,
-        unpickler: "Callable[[str], Skill] | None" = None,
+        folder: SkillsFolder = _NO_FOLDER,
     ) -> None:
         self._frontmatter = frontmatter
         self._source = source
         self._origin = origin
         self._kind = kind
-        self._package = package
-        self._unpickler = unpickler
+        self._folder = folder
         # Two threads may both fill these; they compute the same value.
         self._instructions: str | None = None
         self._references: Mapping[str, str] | None = None
@@ -67,7 +67,7 @@ class Skill:
                 {
                     path.removeprefix("references/"): self.read_text(path)
                     for path in self.files
-                    if path.rpartition("/")[0] == "references" and is_text_file(self, path)
+                    if path.rpartition("/")[0] == "references" and file_of(self, path).is_text()
                 }
             )
         return self._references
@@ -101,6 +101,11 @@ class Skill:
         return split_tools(self._frontmatter.get("allowed-tools", ""))
 
     @property
+    def model_invocable(self) -> bool:
+        """False if the skill opts out of use by a model, which hides it from catalog and tools."""
+        return allows_model_invocation(self._frontmatter)
+
+    @property
     def origin(self) -> str:
         """Where the skill came from, for people to read."""
         return self._origin
@@ -113,12 +118,19 @@ class Skill:
     @property
     def package(self) -> str | None:
         """The import name of the package that ships the skill, if one does."""
-        return self._package
+        return self._folder.package
+
+    def directory(self) -> Path:
+        """Return a real folder that holds the skill, valid until the process ends.
+
+        It has the wheel's layout, so `../_shared` and `../other-skill` are there. Do not write to
+        it: it is the installed package's own folder, or a copy that other callers get too.
+        """
+        return self._folder.directory(self.name, self._source)
 
     def read_bytes(self, path: str) -> bytes:
         """The content of `SKILL.md` or of one of `files`."""
-        with open_file(self, path) as stream:
-            return stream.read()
+        return file_of(self, path).read()
 
     def read_text(self, path: str) -> str:
         """Like `read_bytes`, decoded. Line ends stay as they are."""
@@ -138,20 +150,19 @@ class Skill:
         return self is other or (
             (self._frontmatter, self.files) == (other._frontmatter, other.files)
             and self.instructions == other.instructions
-            and all(digest_of(self, path) == digest_of(other, path) for path in self.files)
+            and all(
+                file_of(self, path).digest() == file_of(other, path).digest() for path in self.files
+            )
         )
 
     def __hash__(self) -> int:
         return hash((self.name, self.description))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._unpickler is not None:
-            return self._unpickler, (self.name,)
-        listing = self._source.listing()
-        contents = {path: self.read_bytes(path) for path in listing}
-        executable = frozenset(path for path, info in listing.items() if info.executable)
-        source = MemoryFiles(contents, executable)
-        return Skill, (self._frontmatter, source, self._origin, self._kind, self._package)
+        if self._folder.unpickler is not None:
+            return self._folder.unpickler, (self.name,)
+        source = in_memory(files_of(self))
+        return Skill, (self._frontmatter, source, self._origin, self._kind, self._folder.detached)
 
 
 class SearchHit(NamedTuple):
@@ -171,8 +182,7 @@ class SearchHit(NamedTuple):
 
 def shipped_as(skill: Skill, stand_in: Skill) -> Skill:
     """Return the skill that a module made, with the provenance of the module's stand-in."""
-    provenance = stand_in._origin, stand_in._kind, stand_in._package, stand_in._unpickler
-    return Skill(skill._frontmatter, skill._source, *provenance)
+    return Skill(skill._frontmatter, skill._source, stand_in._origin, "module", stand_in._folder)
 
 
 def frontmatter_of(skill: Skill) -> dict[str, Any]:
@@ -183,16 +193,29 @@ def source_of(skill: Skill) -> FileSource:
     return skill._source
 
 
-def listing_of(skill: Skill) -> Mapping[str, FileInfo]:
-    return skill._source.listing()
+def folder_of(skill: Skill) -> SkillsFolder:
+    return skill._folder
+
+
+def files_of(skill: Skill) -> dict[str, File]:
+    """Return every file of a skill, `SKILL.md` among them."""
+    return files_in(skill._source, describe(skill))
+
+
+def file_of(skill: Skill, path: str) -> File:
+    listing = skill._source.listing()
+    if not isinstance(path, str) or path not in listing:
+        hint = did_you_mean(str(path), listing)
+        raise UnknownFileError(f"The {describe(skill)} has no file {path!r}.{hint}")
+    return File(skill._source, path, describe(skill))
 
 
 def describe(skill: Skill) -> str:
     return f"skill {skill.name!r} from {skill.origin}"
 
 
-def is_model_invocable(skill: Skill) -> bool:
-    flag = skill._frontmatter.get("disable-model-invocation")
+def allows_model_invocation(frontmatter: Mapping[str, Any]) -> bool:
+    flag = frontmatter.get("disable-model-invocation")
     return flag is None or str(flag).lower() not in ("true", "yes", "on")
 
 
@@ -205,48 +228,6 @@ def read_body(skill: Skill) -> str:
             f"{SKILL_FILE} of {describe(skill)} has lost its frontmatter. Reinstall it."
         )
     return parts[2].removeprefix("\n")
-
-
-@contextmanager
-def open_file(skill: Skill, path: str) -> Iterator[IO[bytes]]:
-    """Open a listed file. A failure to open or read it is a `SkillError`."""
-    listing = listing_of(skill)
-    if not isinstance(path, str) or path not in listing:
-        hint = did_you_mean(str(path), listing)
-        raise UnknownFileError(f"The {describe(skill)} has no file {path!r}.{hint}")
-    try:
-        with skill._source.open(path) as stream:
-            yield stream
-    except SkillError:
-        raise
-    # Folders, zips and their decompressors share no narrower base class.
-    except Exception as error:
-        missing = isinstance(error, FileNotFoundError | KeyError)
-        cause = "the file is missing" if missing else str(error)
-        raise SkillError(
-            f"Cannot read {path!r} of {describe(skill)}: {cause}. "
-            "Restore the file, or reinstall the package."
-        ) from error
-
-
-def chunks_of(skill: Skill, path: str) -> Iterator[bytes]:
-    """For copying: unlike within `open_file`, a failure to write stays the caller's own."""
-    with open_file(skill, path) as stream:
-        while chunk := stream.read(1 << 18):
-            yield chunk
-
-
-def is_text_file(skill: Skill, path: str) -> bool:
-    with open_file(skill, path) as stream:
-        return is_text(stream)
-
-
-def digest_of(skill: Skill, path: str) -> str:
-    """A file's SHA-256: the manifest's if there is one."""
-    if recorded := listing_of(skill)[path].sha256:
-        return recorded
-    with open_file(skill, path) as stream:
-        return measure(stream)[1]
 
 
 def _read_only(value: Any) -> Any:

@@ -57,6 +57,10 @@ def printable(text: str) -> str:
     return re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
 
 
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
 def printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
 

@@ -1,96 +1,119 @@
-"""The skills that a manifest describes, in a folder or a zip."""
+"""The skills that a manifest describes."""
 
-import os
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from importlib.resources.abc import Traversable
+from pathlib import Path
 from typing import IO
 
 from hatch_skills._model import manifest
-from hatch_skills._model.files import FileInfo, FileSource
-from hatch_skills._model.names import from_os, to_os
+from hatch_skills._model.files import File, FileInfo, FileSource, files_in
+from hatch_skills._model.names import is_shared
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import Bundle
+from hatch_skills._runtime.package_data import PackageData
 
 
 class BuiltBundle(Bundle):
     """Reads the manifest of a package, and nothing else until it is asked for."""
 
-    package: str
-
     def __init__(
         self, package: str, directory: Traversable, unpickler: Callable[[str], Skill] | None = None
     ) -> None:
-        super().__init__(package, unpickler)
-        try:
-            data = directory.joinpath(manifest.MANIFEST_NAME).read_bytes()
-        # Folders, zips and their decompressors share no narrower base class.
-        except Exception as error:
-            raise manifest.damaged(package, f"it cannot be read ({error})") from error
-        self._directory = directory
-        self._root, entries = manifest.parse(data, package)
-        self.folders = [self.locate()]
-        for entry in entries:
+        self._data = data = PackageData(package, directory)
+        super().__init__(package, data.manifest["root"])
+        self.unpickler = unpickler
+        self.folders = [data.locate(self.target)]
+        for entry in data.manifest["skills"]:
             frontmatter, kind, source = entry["frontmatter"], entry["kind"], entry["source"]
             if kind == "module":
                 self._add_module(entry["module"], frontmatter, source)
             else:
-                files = _PackageFiles(self, entry)
+                files = _SkillFiles(data, entry)
                 self.markdown_skills[entry["name"]] = self._skill(frontmatter, files, kind, source)
-        if len(self) < len(entries):
+        if len(self) < len(data.manifest["skills"]):
             raise manifest.damaged(package, "two skills have the same name")
 
-    def locate(self, path: str = "") -> Traversable:
-        """A path below the folder where the skills landed."""
-        inner = f"{self._root}/{path}".rstrip("/")
-        is_on_disk = isinstance(self._directory, os.PathLike)
-        return self._directory.joinpath(to_os(inner) if is_on_disk else inner)
+    def shared_files(self) -> dict[str, File]:
+        files = files_in(self._loose, str(self))
+        return {path: file for path, file in files.items() if is_shared(path)}
 
-    def files_of(self, name: str) -> list[str]:
-        """The files that really are in a skill's folder."""
-        folder = self.locate(name)
-        if not isinstance(folder, os.PathLike):
-            return self._zipped_files.get(name, [])
-        return [
-            from_os(os.path.relpath(os.path.join(parent, file), folder)).replace(os.sep, "/")
-            for parent, _, files in os.walk(str(folder))
-            for file in files
-        ]
+    def loose_files(self) -> FileSource:
+        return self._loose
+
+    def directory(self, name: str, files: FileSource) -> Path:
+        if not isinstance(files, _SkillFiles) or files.data is not self._data:
+            return super().directory(name, files)
+        if self._data.is_on_disk:
+            self._data.require_current()
+            return Path(str(self._data.locate(f"{self.target}/{name}"))).absolute()
+        return self._private_copy(self._contents(), name)
+
+    def _contents(self) -> dict[str, FileSource]:
+        return {"": self._whole}
 
     @cached_property
-    def _zipped_files(self) -> dict[str, list[str]]:
-        # Listing one folder of a zip scans all of it, so do that once.
-        import zipfile
+    def _whole(self) -> FileSource:
+        files = self._data.scan(self.target)
+        for entry in self._data.manifest["skills"]:
+            if entry["kind"] != "module":
+                # Not every zip keeps the executable bits.
+                listing = _SkillFiles(self._data, entry).listing()
+                files |= {f"{entry['name']}/{path}": info for path, info in listing.items()}
+        return _RootFiles(self._data, files)
 
-        files: dict[str, list[str]] = {}
-        if isinstance(root := self.locate(), zipfile.Path):
-            for member in root.root.namelist():
-                if member.startswith(root.at) and not member.endswith("/"):
-                    name, _, path = member[len(root.at) :].partition("/")
-                    files.setdefault(name, []).append(path)
-        return files
+    @cached_property
+    def _loose(self) -> FileSource:
+        data, document = self._data, self._data.manifest
+        # Manifests of the first release list no shared files, and no digests of modules.
+        if "shared" in document:
+            files = manifest.listing(document["shared"], "the shared files", data.package)
+        else:
+            files = {path: info for path, info in data.scan(self.target).items() if is_shared(path)}
+        modules = {f"{e['module']}.py": e for e in document["skills"] if e["kind"] == "module"}
+        digested = {path: entry for path, entry in modules.items() if "sha256" in entry}
+        files |= dict.fromkeys(modules, FileInfo(0))
+        return _RootFiles(data, files | manifest.listing(digested, "the modules", data.package))
 
 
-class _PackageFiles(FileSource):
-    __slots__ = ("_bundle", "_entry", "_listing")
+class _SkillFiles(FileSource):
+    __slots__ = ("_entry", "_listing", "data")
 
-    def __init__(self, bundle: BuiltBundle, entry: manifest.Entry) -> None:
-        self._bundle = bundle
+    def __init__(self, data: PackageData, entry: manifest.Entry) -> None:
+        self.data = data
         self._entry = entry
         self._listing: Mapping[str, FileInfo] | None = None
 
+    @property
+    def _folder(self) -> str:
+        return f"{self.data.manifest['root']}/{self._entry['name']}"
+
     def listing(self) -> Mapping[str, FileInfo]:
         if self._listing is None:
-            self._listing = manifest.listing(self._entry, self._bundle.package)
+            owner = f"skill {self._entry['name']!r}"
+            self._listing = manifest.listing(self._entry["files"], owner, self.data.package)
         return self._listing
 
     def open(self, path: str) -> IO[bytes]:
-        return self._bundle.locate(f"{self._entry['name']}/{path}").open("rb")
+        return self.data.open(f"{self._folder}/{path}")
 
     def unlisted(self) -> list[str]:
-        return sorted(
-            path
-            for path in self._bundle.files_of(self._entry["name"])
-            # Installers compile a skill's scripts.
-            if path not in self.listing() and "__pycache__" not in path.split("/")
-        )
+        return sorted(self.data.scan(self._folder).keys() - self.listing().keys())
+
+
+class _RootFiles(FileSource):
+    """Files by their path inside the skills folder."""
+
+    def __init__(self, data: PackageData, listing: Mapping[str, FileInfo]) -> None:
+        self._data = data
+        self._root = data.manifest["root"]
+        self._listing = listing
+
+    def listing(self) -> Mapping[str, FileInfo]:
+        return self._listing
+
+    def open(self, path: str) -> IO[bytes]:
+        return self._data.open(f"{self._root}/{path}")
+
+    def unlisted(self) -> list[str]:
+        return sorted(filter(is_shared, self._data.scan(self._root).keys() - self._listing.keys()))

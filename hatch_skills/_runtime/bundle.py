@@ -1,21 +1,22 @@
 """The skills of one package or folder, before any module skill is imported."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from importlib.resources.abc import Traversable
 
 from hatch_skills._model.files import FileInfo, FileSource
+from hatch_skills._model.folder import SkillsFolder
 from hatch_skills._model.skill import Skill
 from hatch_skills.exceptions import SkillError
 
 
-class Bundle:
-    def __init__(self, package: str | None, unpickler: Callable[[str], Skill] | None = None):
-        self.package = package
+class Bundle(SkillsFolder):
+    def __init__(self, package: str | None, target: str) -> None:
+        super().__init__(package, target)
         self.folders: list[Traversable] = []
+        """Where the files really are."""
         self.markdown_skills: dict[str, Skill] = {}
         self.modules: dict[str, Skill] = {}
         """A stand-in for each module skill, by the module's name. It has no content."""
-        self._unpickler = unpickler
 
     def __len__(self) -> int:
         return len(self.markdown_skills) + len(self.modules)
@@ -25,7 +26,7 @@ class Bundle:
 
     def _skill(self, frontmatter: dict[str, str], files: FileSource, kind: str, path: str) -> Skill:
         origin = f"{path} (package {self.package})" if self.package else path
-        return Skill(frontmatter, files, origin, kind, self.package, self._unpickler)
+        return Skill(frontmatter, files, origin, kind, self)
 
     def _add_module(self, stem: str, literals: Mapping[str, str], path: str) -> None:
         frontmatter = {"name": f"{stem}.py", "description": "", **literals}

@@ -1,37 +1,36 @@
-"""Skills as real folders, in the layout of the Agent Skills specification."""
+"""A set of skills as real folders, in the layout of the Agent Skills specification."""
 
-import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from hatch_skills._model.copies import write_file
+from hatch_skills._model.files import File
+from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import to_os
-from hatch_skills._model.skill import Skill, chunks_of, describe, listing_of
-from hatch_skills.exceptions import SkillError
+from hatch_skills._model.skill import Skill, files_of, folder_of
 
 
 @contextmanager
-def temporary_copy(skills: Iterable[Skill]) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="hatch-skills-") as directory:
-        for skill in skills:
-            write_skill(skill, Path(directory, to_os(skill.name)))
-        yield Path(directory)
+def temporary_copy(skills: Collection[Skill]) -> Iterator[Path]:
+    # Windows cannot remove a file that is still open, and that is no reason to fail the caller.
+    with tempfile.TemporaryDirectory(prefix="hatch-skills-", ignore_cleanup_errors=True) as top:
+        for path, file in (skill_files(skills) | shared_files(skills)).items():
+            write_file(file, Path(top, to_os(path)))
+        yield Path(top)
 
 
-def write_skill(skill: Skill, folder: Path) -> None:
-    """Copy a skill into a new folder, in constant memory."""
-    for path, info in listing_of(skill).items():
-        destination = folder / to_os(path)
-        try:
-            destination.parent.mkdir(parents=True, exist_ok=True)
-            with open(destination, "xb") as stream:
-                stream.writelines(chunks_of(skill, path))
-            if info.executable:
-                mode = destination.stat().st_mode
-                os.chmod(destination, mode | (mode & 0o444) >> 2)
-        except OSError as error:
-            raise SkillError(
-                f"Cannot write {path!r} of {describe(skill)} to {folder.parent}: "
-                f"{error.strerror or error}."
-            ) from error
+def skill_files(skills: Collection[Skill]) -> dict[str, File]:
+    return {f"{s.name}/{path}": file for s in skills for path, file in files_of(s).items()}
+
+
+def shared_files(skills: Collection[Skill]) -> dict[str, File]:
+    """Merge the shared files of the skills' folders. Where two differ, the later wins."""
+    merged: dict[str, File] = {}
+    for folder in dict.fromkeys(map(folder_of, skills)):
+        for path, file in folder.shared_files().items():
+            if path in merged and merged[path].digest() != file.digest():
+                warn_once(f"The shared file {merged[path]} is replaced by {file}, which differs.")
+            merged[path] = file
+    return merged

@@ -1,12 +1,12 @@
 """Finds the skills of a package: by its manifest, or else in its sources."""
 
 import os
-import threading
 from functools import partial
 from importlib import import_module, resources
 from importlib.resources.abc import Traversable
 from types import ModuleType
 
+from hatch_skills._model.locks import fork_safe_lock
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.built import BuiltBundle
@@ -17,7 +17,7 @@ from hatch_skills.exceptions import InvalidValueError, NoSkillsError, SkillError
 # Keyed by the module itself, so that a package that is imported afresh is read afresh.
 _manifests: dict[ModuleType, Bundle] = {}
 _loaded: dict[ModuleType, SkillSet] = {}
-_reading_manifest = threading.Lock()
+_reading_manifest = fork_safe_lock()
 
 
 def package_skills(module: ModuleType, bundle: Bundle | None = None) -> SkillSet:

@@ -6,8 +6,9 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hatch_skills._agent.protocols import Runner
 from hatch_skills._model.log import warn_once
-from hatch_skills._model.skill import SearchHit, Skill, is_model_invocable
+from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._model.text import did_you_mean
 from hatch_skills.exceptions import InvalidValueError, UnknownSkillError
 
@@ -53,14 +54,22 @@ class SkillSet(Mapping[str, Skill]):
             self._searcher = Searcher(self._model_invocable().values())
         return self._searcher.search(query, limit)
 
-    def tools(self) -> list[Callable[..., str]]:
-        """`load_skill`, `read_skill_file` and `search_skills`, or none if there is no skill."""
+    def tools(
+        self, *, runner: Runner | None = None, locations: bool = False
+    ) -> list[Callable[..., str]]:
+        """Return `load_skill`, `read_skill_file` and `search_skills`; none if there is no skill.
+
+        A `runner` adds `run_skill_script`. For an agent with a shell of its own, `locations` makes
+        `load_skill` name the skill's folder.
+        """
         from hatch_skills._agent.tools import tools
 
-        return tools(self._model_invocable(), self.search)
+        if runner is not None and (not callable(runner) or isinstance(runner, type)):
+            raise InvalidValueError(f"Expected a runner like LocalRunner(cwd=...), not {runner!r}.")
+        return tools(self._model_invocable(), self.search, runner, locations)
 
     def as_directory(self) -> AbstractContextManager[Path]:
-        """A private folder that holds each skill as `<name>/SKILL.md`, removed on exit."""
+        """Copy the skills and their shared files to a private folder, which is removed on exit."""
         from hatch_skills._runtime.directory import temporary_copy
 
         return temporary_copy(self.values())
@@ -80,7 +89,7 @@ class SkillSet(Mapping[str, Skill]):
 
     def _model_invocable(self) -> dict[str, Skill]:
         """Sorted, so that the order of the config cannot spoil a cached prompt or index."""
-        return {name: skill for name, skill in sorted(self.items()) if is_model_invocable(skill)}
+        return {name: skill for name, skill in sorted(self.items()) if skill.model_invocable}
 
     def __getitem__(self, name: str) -> Skill:
         try:

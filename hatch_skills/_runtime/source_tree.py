@@ -16,7 +16,7 @@ from hatch_skills._discovery.discover import (
 )
 from hatch_skills._discovery.project.config import projects_with_hook
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
-from hatch_skills._discovery.results import DiscoveredBundle, MarkdownSkill, Report
+from hatch_skills._discovery.results import DiscoveredBundle, MarkdownSkill, Report, SourceFile
 from hatch_skills._model.files import FileInfo, FileSource
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE, to_os
@@ -30,18 +30,34 @@ class SourceBundle(Bundle):
     """The skills that discovery could read. `report` has the problems of the others."""
 
     def __init__(self, report: Report, subject: str, discovered: DiscoveredBundle | None) -> None:
-        super().__init__(discovered and (discovered.package or None))
+        package, target = (discovered.package, discovered.target) if discovered else ("", SKILLS)
+        super().__init__(package or None, target)
+        self._sources: dict[str, _FolderFiles] = {}
         self.report = report
         self._subject = subject
         if discovered is None:
             return
         self.folders = list(map(Path, discovered.folders))
-        for skill in sorted(discovered.contents.skills, key=lambda skill: skill.name):
+        contents = discovered.contents
+        self._shared = _FolderFiles(contents.shared_files())
+        modules = {f"{module.stem}.py": module.file for module in contents.modules}
+        self._sources[""] = _FolderFiles(dict(contents.extras) | modules)
+        for skill in sorted(contents.skills, key=lambda skill: skill.name):
+            self._sources[skill.name] = files = _FolderFiles(skill.resources, skill)
             self.markdown_skills[skill.name] = self._skill(
-                skill.frontmatter, _FolderFiles(skill), skill.kind, skill.file.manifest_source
+                skill.frontmatter, files, skill.kind, skill.file.manifest_source
             )
-        for stem, literals, file in discovered.contents.modules:
+        for stem, literals, file in contents.modules:
             self._add_module(stem, literals, file.manifest_source)
+
+    def __str__(self) -> str:
+        return super().__str__() if self.package else f"the skills {self._subject}"
+
+    def display_path(self, name: str, path: str) -> str | None:
+        """Return where the author keeps a skill's resource, or a shared file for `../_name/...`."""
+        files = self._sources.get("" if path.startswith("../") else name)
+        file = files.on_disk.get(path.removeprefix("../")) if files else None
+        return file.display_path if file else None
 
     def report_problems(self) -> None:
         if errors := self.report.errors:
@@ -49,6 +65,9 @@ class SourceBundle(Bundle):
             raise SkillError("\n".join([heading, *map(str, errors)]))
         for problem in self.report.problems:
             warn_once(str(problem))
+
+    def _contents(self) -> dict[str, FileSource]:
+        return dict(self._sources)
 
 
 def bundle_of_package(package: str, directories: list[Traversable]) -> SourceBundle | None:
@@ -102,20 +121,23 @@ def _in_checkout(package: str, directory: Path) -> Report | None:
 
 
 class _FolderFiles(FileSource):
-    def __init__(self, skill: MarkdownSkill) -> None:
-        self._content = skill.content
-        self._resources = skill.resources
-        self._listing = {SKILL_FILE: FileInfo(len(skill.content), skill.file.executable)} | {
-            path: FileInfo(file.size, file.executable) for path, file in skill.resources.items()
+    """The author's files and, for a skill, the `SKILL.md` that would ship."""
+
+    def __init__(self, files: dict[str, SourceFile], skill: MarkdownSkill | None = None) -> None:
+        self.on_disk = files
+        self._skill_file = skill.content if skill else b""
+        main = {SKILL_FILE: FileInfo(len(skill.content), skill.file.executable)} if skill else {}
+        self._listing = main | {
+            path: FileInfo(file.size, file.executable) for path, file in files.items()
         }
 
     def listing(self) -> Mapping[str, FileInfo]:
         return self._listing
 
     def open(self, path: str) -> IO[bytes]:
-        if path == SKILL_FILE:
-            return io.BytesIO(self._content)
-        return open(self._resources[path].path, "rb")
+        if path in self.on_disk:
+            return open(self.on_disk[path].path, "rb")
+        return io.BytesIO(self._skill_file)
 
     def fingerprint(self) -> Hashable:
-        return self._content, tuple(self._resources.items())
+        return self._skill_file, tuple(self.on_disk.items())

@@ -1,10 +1,11 @@
 """Compares the files of skills with their manifest."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from hatch_skills._model.files import measure
-from hatch_skills._model.skill import Skill, listing_of, open_file, source_of
+from hatch_skills._model.files import FileSource, files_in, means_missing
+from hatch_skills._model.folder import SkillsFolder
+from hatch_skills._model.skill import Skill, folder_of, source_of
 from hatch_skills._model.text import printable
 from hatch_skills.exceptions import SkillError
 
@@ -20,24 +21,30 @@ class Difference(NamedTuple):
         return printable(f"{path} {self.cause}; from {self.origin}")
 
 
-def verify(skills: Iterable[Skill]) -> None:
-    if changes := [each for skill in skills for each in differences(skill)]:
+def verify(skills: Collection[Skill]) -> None:
+    if changes := list(differences(skills, map(folder_of, skills))):
         lines = "\n".join(f"  {each}" for each in changes)
         raise SkillError(f"These files differ from the manifest. Reinstall the package.\n{lines}")
 
 
-def differences(skill: Skill) -> Iterator[Difference]:
-    """A skill without a manifest has no digests, so its files need only be readable."""
-    for path, info in listing_of(skill).items():
+def differences(skills: Iterable[Skill], folders: Iterable[SkillsFolder]) -> Iterator[Difference]:
+    for skill in skills:
+        yield from _compare(source_of(skill), skill.name, skill.origin)
+    for folder in dict.fromkeys(folders):
+        yield from _compare(folder.loose_files(), "", str(folder))
+
+
+def _compare(source: FileSource, skill: str, origin: str) -> Iterator[Difference]:
+    """Files without a manifest have no digests, so they need only be readable."""
+    for path, file in files_in(source, origin).items():
         try:
-            with open_file(skill, path) as stream:
-                actual = measure(stream)
+            actual = file.measure()
         except SkillError as error:
-            missing = isinstance(error.__cause__, FileNotFoundError | KeyError)
-            cause = "is missing" if missing else f"cannot be read ({error.__cause__})"
-            yield Difference(skill.name, path, cause, skill.origin)
+            reason = error.__cause__ or error
+            cause = "is missing" if means_missing(reason) else f"cannot be read ({reason})"
+            yield Difference(skill, path, cause, origin)
         else:
-            if info.sha256 and actual != (info.size, info.sha256):
-                yield Difference(skill.name, path, "has changed", skill.origin)
-    for path in source_of(skill).unlisted():
-        yield Difference(skill.name, path, "is not in the manifest", skill.origin)
+            if file.info.sha256 and actual != (file.info.size, file.info.sha256):
+                yield Difference(skill, path, "has changed", origin)
+    for path in source.unlisted():
+        yield Difference(skill, path, "is not in the manifest", origin)

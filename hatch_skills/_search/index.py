@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from hatch_skills._model.skill import Skill, open_file
+from hatch_skills._model.skill import Skill, file_of
 from hatch_skills._model.text import encoding_of
 from hatch_skills._search.tokenizer import indexable
 from hatch_skills.exceptions import SkillError
@@ -82,8 +82,7 @@ def reference_texts(skill: Skill) -> Iterator[tuple[str, str]]:
     """The text under `references/`, and Markdown anywhere in the skill, by path."""
     for path in skill.files:
         if path.startswith("references/") or path.lower().endswith(".md"):
-            with open_file(skill, path) as stream:
-                data = stream.read(_INDEXED_BYTES_OF_A_FILE)
+            data = file_of(skill, path).read(_INDEXED_BYTES_OF_A_FILE)
             # Unless told that the data is final, a decoder forgives a cut within a character.
             decoder = codecs.getincrementaldecoder(encoding_of(data))()
             try:

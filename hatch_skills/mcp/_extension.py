@@ -3,12 +3,12 @@
 import base64
 import mimetypes
 from collections.abc import Callable, Sequence
-from functools import wraps
 from typing import Any
 from urllib.parse import quote, unquote
 
+from hatch_skills._agent.protocols import Runner
 from hatch_skills._model.names import SKILL_FILE
-from hatch_skills._model.skill import Skill, digest_of, frontmatter_of, listing_of
+from hatch_skills._model.skill import Skill, file_of, files_of, frontmatter_of
 from hatch_skills._runtime.skillset import SkillSet
 from hatch_skills.exceptions import MissingExtraError, SkillError
 from hatch_skills.mcp._limits import fit_to_limits
@@ -20,6 +20,8 @@ try:
     from mcp.extensions.skills.server import Skills
     from mcp.server.extension import ToolBinding
     from mcp.shared.exceptions import MCPError
+
+    from hatch_skills.mcp._tools import bind
 except ImportError as error:
     raise MissingExtraError(
         "Serving skills over MCP needs the extra `mcp` of hatch-skills. "
@@ -29,46 +31,50 @@ except ImportError as error:
 _SCHEME = "skill://"
 
 
-def skills_extension(skills: SkillSet, *, tools: bool = True) -> Skills:
+def skills_extension(
+    skills: SkillSet, *, tools: bool = True, runner: Runner | None = None
+) -> Skills:
     """The Skills extension for `MCPServer(name, extensions=[...])`.
 
     With `tools`, it also adds `load_skill`, `read_skill_file` and `search_skills`, for clients that
-    lack the extension. Files are read when they are asked for.
+    lack the extension. A `runner` adds `run_skill_script`.
+    Files are read when they are asked for.
     """
-    return _SkillSetExtension(skills, tools)
+    functions = skills.tools(runner=runner)
+    return _SkillSetExtension(skills, functions if tools else functions[3:])
 
 
 class _SkillSetExtension(Skills):
-    def __init__(self, skills: SkillSet, tools: bool) -> None:
+    def __init__(self, skills: SkillSet, tools: list[Callable[..., str]]) -> None:
         super().__init__(list_skills=self._list, get_skill=self._get, read_directory=self._children)
         self._served = {skill.name: skill for skill in fit_to_limits(skills.values())}
-        self._entries: dict[str, types.Skill] = {}
-        self._tools = _bindings(skills, self._served) if tools else []
+        written_names = dict(zip(self._served, skills, strict=True))
+        self._tools = [bind(tool, written_names) for tool in tools]
 
     def tools(self) -> Sequence[ToolBinding]:
         return self._tools
 
     async def list_resources(self, ctx: object) -> list[mcp_types.Resource]:
-        return [_file(skill, path) for skill in self._served.values() for path in listing_of(skill)]
+        return [_file(skill, path) for skill in self._served.values() for path in files_of(skill)]
 
     async def read_resource(
         self, ctx: object, params: mcp_types.ReadResourceRequestParams
     ) -> mcp_types.ReadResourceResult | None:
         skill, path = self._locate(params.uri)
-        if skill is None or path not in listing_of(skill):
+        if skill is None or path not in files_of(skill):
             return None
         data = await _off_loop(lambda: skill.read_bytes(path))
         return mcp_types.ReadResourceResult(contents=[_contents(params.uri, path, data)])
 
     async def _list(self, ctx: object, params: object) -> types.ListSkillsResult:
-        entries = await _off_loop(lambda: list(map(self._entry, self._served.values())))
+        entries = await _off_loop(lambda: list(map(_entry, self._served.values())))
         return types.ListSkillsResult(skills=entries)
 
     async def _get(self, ctx: object, params: types.GetSkillRequestParams) -> types.GetSkillResult:
         skill, path = self._locate(params.uri)
         if skill is None or path != SKILL_FILE:
             raise MCPError(mcp_types.INVALID_PARAMS, f"There is no skill at {params.uri}")
-        return types.GetSkillResult(skill=await _off_loop(lambda: self._entry(skill)))
+        return types.GetSkillResult(skill=await _off_loop(lambda: _entry(skill)))
 
     async def _children(
         self, ctx: object, params: types.ReadResourceDirectoryRequestParams
@@ -76,7 +82,7 @@ class _SkillSetExtension(Skills):
         skill, folder = self._locate(params.uri)
         prefix = f"{folder}/" if folder else ""
         children = {}
-        for path in sorted(listing_of(skill)) if skill else []:
+        for path in sorted(files_of(skill)) if skill else []:
             if skill and path.startswith(prefix):
                 name, deeper, _ = path[len(prefix) :].partition("/")
                 children[name] = _folder(skill, prefix + name) if deeper else _file(skill, path)
@@ -88,35 +94,16 @@ class _SkillSetExtension(Skills):
         name, _, path = uri.removeprefix(_SCHEME).partition("/")
         return self._served.get(name) if uri.startswith(_SCHEME) else None, unquote(path)
 
-    def _entry(self, skill: Skill) -> types.Skill:
-        if skill.name not in self._entries:
-            resources = [
-                types.SkillResource(
-                    uri=_uri(skill, path), digest=f"sha256:{digest_of(skill, path)}", size=info.size
-                )
-                for path, info in sorted(listing_of(skill).items())
-            ]
-            self._entries[skill.name] = types.Skill(
-                uri=_uri(skill, SKILL_FILE), frontmatter=frontmatter_of(skill), resources=resources
-            )
-        return self._entries[skill.name]
 
-
-def _bindings(skills: SkillSet, served: dict[str, Skill]) -> list[ToolBinding]:
-    """The tools give the skills as written, and also know them by their served names."""
-    written = dict(zip(served, skills, strict=True))
-
-    def bind(tool: Callable[..., str]) -> ToolBinding:
-        @wraps(tool)
-        def call(**arguments: Any) -> str:
-            if "name" in arguments:
-                arguments["name"] = written.get(arguments["name"], arguments["name"])
-            return tool(**arguments)
-
-        hints = mcp_types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
-        return ToolBinding(call, kwargs={"annotations": hints, "structured_output": False})
-
-    return [bind(tool) for tool in skills.tools()]
+def _entry(skill: Skill) -> types.Skill:
+    """Files without a manifest are measured on each call, because they may have been edited."""
+    resources = []
+    for path, file in sorted(files_of(skill).items()):
+        size, digest = (file.info.size, file.info.sha256) if file.info.sha256 else file.measure()
+        resource = types.SkillResource(uri=_uri(skill, path), digest=f"sha256:{digest}", size=size)
+        resources.append(resource)
+    uri = _uri(skill, SKILL_FILE)
+    return types.Skill(uri=uri, frontmatter=frontmatter_of(skill), resources=resources)
 
 
 async def _off_loop(read: Callable[[], Any]) -> Any:
@@ -141,7 +128,7 @@ def _file(skill: Skill, path: str) -> mcp_types.Resource:
         name=skill.name if is_main else path.rpartition("/")[2],
         description=skill.description if is_main else None,
         mime_type=_media_type(path),
-        size=listing_of(skill)[path].size,
+        size=file_of(skill, path).info.size,
     )
 
 

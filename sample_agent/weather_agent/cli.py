@@ -4,13 +4,13 @@ import argparse
 import io
 import sys
 
-from hatch_skills import SkillSet, load_skills
+from hatch_skills import LocalRunner, SkillSet, load_skills
 from weather_agent import config
 from weather_agent.instructions import INSTRUCTIONS
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="A weather agent. Alone, it lists its skills.")
+    parser = argparse.ArgumentParser(description="A weather agent. Alone, it shows its skills.")
     parser.add_argument("question", nargs="?", help='such as "hail is forecast, what do I do?"')
     parser.add_argument("--model", help="a pydantic-ai model, as PROVIDER:NAME; else none runs")
     options = parser.parse_args()
@@ -22,6 +22,7 @@ def main() -> None:
     skills = load_skills("weather_agent", config=config.skills)
     if not options.question:
         show_skills(skills)
+        show_a_script_running(skills)
     elif not options.model:
         show_what_a_model_would_get(skills, options.question)
     else:
@@ -31,6 +32,12 @@ def main() -> None:
 def show_skills(skills: SkillSet) -> None:
     for skill in skills.values():
         print(f"{skill.name}\n  {skill.description}\n  from {skill.origin}")
+
+
+def show_a_script_running(skills: SkillSet) -> None:
+    *_, run_skill_script = skills.tools(runner=LocalRunner(cwd="."))
+    call = "feels-like", "scripts/feels_like.py", ["${SKILL_DIR}/assets/readings.csv"]
+    print(f"\n== run_skill_script{call} gives ==\n{run_skill_script(*call)}")
 
 
 def show_what_a_model_would_get(skills: SkillSet, question: str) -> None:

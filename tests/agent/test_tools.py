@@ -86,7 +86,7 @@ def test_following_the_notes_reads_the_whole_file(path):
         (("table.md", 3, 2), "before start_line"),
         (("table.md", "top"), "whole number"),
         (("tabel.md",), "Did you mean 'references/table.md'?"),
-        (("../sea-tides/SKILL.md",), "has no file"),
+        (("../other/SKILL.md",), "has no file"),
         ((None,), "has no file"),
         (("map.png",), "binary file of 5,000 bytes"),
         (("utf16.txt",), "é\n"),

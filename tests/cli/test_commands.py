@@ -138,7 +138,7 @@ def test_several_bundles(cli, project, monkeypatch):
 
 def test_verify_a_wheel(cli, demo, tmp_path):
     wheel = demo.wheel()
-    assert cli("verify", wheel) == (0, "5 files in the manifest, 0 differences\n", "")
+    assert cli("verify", wheel) == (0, "6 files in the manifest, 0 differences\n", "")
     files = members(wheel) | {"demo/skills/tides/map.png": b"", "demo/skills/units/x": b""}
     del files["demo/skills/style.py"]
     with zipfile.ZipFile(wheel, "w") as archive:

@@ -27,13 +27,15 @@ def surface():
     errors = inspect.getmembers(hatch_skills.exceptions, inspect.isclass)
     yield from (f"hatch_skills.exceptions.{name}" for name, _ in errors)
     yield signature("SkillSet", hatch_skills.SkillSet.__init__).replace("self, ", "")
+    for method in ("__init__", "__call__"):
+        yield signature(f"LocalRunner.{method}", getattr(hatch_skills.LocalRunner, method))
     for owner in (hatch_skills.Skill, hatch_skills.SkillSet):
         for name in sorted(name for name in vars(owner) if not name.startswith("_")):
             value, path = getattr(owner, name), f"{owner.__name__}.{name}"
             yield signature(path, value) if callable(value) else path
     yield from (f"hit.{name}" for name in hatch_skills.SearchHit._fields)
     skill = hatch_skills.create_skill(name="a", description="A.", instructions="A")
-    for tool in hatch_skills.SkillSet([skill]).tools():
+    for tool in hatch_skills.SkillSet([skill]).tools(runner=print):
         yield signature(f"tool {tool.__name__}", tool)
     yield from (f"option {each.name} = {each.default!r}" for each in fields(Options))
     for command in parser()._subparsers._group_actions[0].choices.values():

@@ -4,25 +4,29 @@ import sys
 
 import pytest
 from agents.testing import ScriptedModel, assistant_message, function_call
+from google.adk.models import BaseLlm, LlmResponse
+from google.adk.skills import list_skills_in_dir, load_skill_from_dir
+from google.genai.types import Content, Part
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
+from langchain_core.tools import tool
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
-from support.docs import blocks, run_recipe
+from support.docs import blocks
+from support.recipes import (
+    ANSWER,
+    CALLS,
+    assert_a_loader_gets_the_visible_skills,
+    assert_the_model_saw_each_step,
+    run_recipe,
+)
 
-CALLS = [
-    ("load_skill", {"name": "severe-weather"}),
-    (
-        "read_skill_file",
-        {"name": "severe-weather", "path": "shelter.md", "start_line": 1, "end_line": None},
-    ),
-]
 pytestmark = pytest.mark.usefixtures("weather_agent")
 
 
 def pydantic_ai_model(seen, calls=CALLS):
-    parts = iter([*(ToolCallPart(*call) for call in calls), TextPart("Go indoors.")])
+    parts = iter([*(ToolCallPart(*call) for call in calls), TextPart(ANSWER)])
 
     def respond(messages, info):
         seen.append(repr(messages))
@@ -41,16 +45,7 @@ def langchain_model(seen):
             return super()._generate(messages, *arguments, **options)
 
     calls = [AIMessage("", tool_calls=[{"name": n, "args": a, "id": n}]) for n, a in CALLS]
-    return Model(messages=iter([*calls, AIMessage("Go indoors.")]))
-
-
-def assert_the_model_saw_each_step(seen):
-    marks = ["<name>severe-weather</name>", "Say what to do first", "skylights"]
-    assert [[mark in request for mark in marks] for request in seen] == [
-        [True, False, False],
-        [True, True, False],
-        [True, True, True],
-    ]
+    return Model(messages=iter([*calls, AIMessage(ANSWER)]))
 
 
 @pytest.mark.parametrize(
@@ -63,37 +58,49 @@ def assert_the_model_saw_each_step(seen):
 )
 def test_recipe(section, fake):
     seen = []
-    assert run_recipe(section, model=fake(seen))["answer"] == "Go indoors."
+    assert run_recipe(section, model=fake(seen))["answer"] == ANSWER
     assert_the_model_saw_each_step(seen)
+
+
+def test_langchain_with_the_schema_that_it_infers():
+    run = tool(run_recipe("")["tools"][-1])
+    [name] = [each for each in run.args if each.endswith("args")]
+    values = CALLS[-1][1]
+    call = {"name": values["name"], "path": values["path"], name: values["args"]}
+    assert "-20,wind chill" in run.invoke(call)
 
 
 def test_openai_agents():
     steps = [[function_call(name, arguments, call_id=name)] for name, arguments in CALLS]
-    model = ScriptedModel([*steps, [assistant_message("Go indoors.")]])
-    assert run_recipe("openai-agents", model=model)["answer"] == "Go indoors."
+    model = ScriptedModel([*steps, [assistant_message(ANSWER)]])
+    assert run_recipe("openai-agents", model=model)["answer"] == ANSWER
     assert_the_model_saw_each_step([repr((c.system_instructions, c.input)) for c in model.calls])
 
 
 def test_adk():
-    names = run_recipe("Google ADK")
-    loaded = {skill.name: skill for skill in names["loaded"]}
-    assert {n: s.instructions for n, s in loaded.items()} == {
-        name: skill.instructions for name, skill in names["skills"].items()
-    }
-    assert "skylights" in loaded["severe-weather"].resources.get_reference("shelter.md")
+    seen = []
+    parts = iter([*(Part.from_function_call(name=n, args=a) for n, a in CALLS), Part(text=ANSWER)])
+
+    class Model(BaseLlm):
+        async def generate_content_async(self, llm_request, stream=False):
+            seen.append(llm_request.model_dump_json())
+            yield LlmResponse(content=Content(role="model", parts=[next(parts)]))
+
+    assert run_recipe("Google ADK", model=Model(model="fake"))["answer"] == ANSWER
+    assert_the_model_saw_each_step(seen)
+
+
+def test_adk_s_own_loader():
+    assert_a_loader_gets_the_visible_skills(
+        lambda folder: [load_skill_from_dir(folder / name) for name in list_skills_in_dir(folder)]
+    )
 
 
 def test_no_recipe_goes_untested():
-    tested = [
-        "",
-        "pydantic-ai",
-        "LangChain",
-        "deepagents",
-        "openai-agents",
-        "Google ADK",
-        "Strands",
-    ]
-    assert [block.section for block in blocks("docs/recipes.md")] == tested
+    assert {block.section for block in blocks("docs/recipes.md")} == {
+        *("", "pydantic-ai", "LangChain", "deepagents", "openai-agents", "Google ADK", "Strands"),
+        "A framework's own loader",
+    }
 
 
 def test_the_sample_agent_with_a_model():
@@ -102,10 +109,10 @@ def test_the_sample_agent_with_a_model():
 
     model = pydantic_ai_model(seen := [], [*CALLS, ("get_forecast", {"city": "Denver"})])
     agent = create_agent(model, load_skills("weather_agent"))
-    assert agent.run_sync("Hail?").output == "Go indoors."
-    assert_the_model_saw_each_step(seen[:3])
+    assert agent.run_sync("Hail?").output == ANSWER
+    assert_the_model_saw_each_step(seen[:4])
     assert "never invent one" in seen[0]
-    assert "hail up to 4 cm" in seen[3]
+    assert "hail up to 4 cm" in seen[4]
 
 
 def test_the_sample_command_with_a_model(monkeypatch, capsys):

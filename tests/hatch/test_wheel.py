@@ -40,6 +40,7 @@ def test_the_wheel_and_its_manifest(project):
                 "source": "src/demo/skills/style.py",
                 "module": "style",
                 "frontmatter": {"name": "house-style", "description": "Use it."},
+                **listed("style.py"),
             },
             {
                 "name": "tides",

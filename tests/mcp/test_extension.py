@@ -117,3 +117,28 @@ def test_without_the_extra_the_command_says_how_to_get_it():
     done = python("-c", script, "serve", check=False)
     assert done.returncode == 1
     assert 'pip install "mcp[skills]' in done.stderr
+
+
+def test_scripts_over_stdio_do_not_block_other_requests(tmp_path):
+    waits = """import os, time
+open("began", "w")
+while not os.path.exists("go"): time.sleep(0.02)
+print("done")"""
+    write(tmp_path, {"skills/a/SKILL.md": markdown(), "skills/a/wait.py": waits, "work/x": ""})
+    arguments = ["-m", "hatch_skills", "serve", "skills/", "--run-scripts", "work"]
+
+    async def conversation(client, extension):
+        tools = (await client.list_tools()).tools
+        hints = [(t.annotations.read_only_hint, t.annotations.open_world_hint) for t in tools]
+        assert hints == [(True, False)] * 3 + [(False, True)]
+        assert tools[1].input_schema["properties"]["start_line"]["type"] == "integer"
+        values = {"name": "a", "path": "wait.py", "args": "one string"}
+        running = asyncio.create_task(client.call_tool("run_skill_script", values))
+        while not (tmp_path / "work/began").exists() and not running.done():
+            await asyncio.sleep(0.02)
+        values = {"name": "a", "path": "wait.py", "start_line": None}
+        assert (await client.call_tool("read_skill_file", values)).content[0].text == waits
+        write(tmp_path, {"work/go": ""})
+        assert (await running).content[0].text.startswith("Exit status: 0\n\nOutput:\ndone")
+
+    talk(StdioServerParameters(command=sys.executable, args=arguments, cwd=tmp_path), conversation)

@@ -31,6 +31,6 @@ def test_an_entry_with_a_wrong_field(change):
         document = {"format": 1, "root": "skills", "skills": [entry]}
         return manifest.parse(json.dumps(document).encode(), "demo")
 
-    assert entry in parse(entry)[1]
+    assert entry in parse(entry)["skills"]
     with pytest.raises(SkillError, match="skill number 1"):
         parse(entry | change)

@@ -43,7 +43,7 @@ def test_any_tree_reads_the_same_in_every_form(tmp_path_factory, skills, folder)
 
 def test_no_name_or_path_from_a_model_reads_outside_its_skill(tmp_path):
     files = {"skills/a/SKILL.md": markdown(), "skills/a/references/x.md": "X"}
-    private = ["secret", "skills/secret", "skills/a/.env", "skills/_b/secret"]
+    private = ["secret", "skills/secret", "skills/a/.env", "skills/_b/.secret"]
     write(tmp_path, files | dict.fromkeys(private, "PRIVATE"))
     (tmp_path / "skills/a/link").symlink_to(tmp_path / "secret")
     load_skill, read_skill_file, search_skills = SkillSet.from_path(tmp_path / "skills").tools()

@@ -31,10 +31,3 @@ def blocks(page):
 def copy_of(path, destination):
     ignored = shutil.ignore_patterns(".git", ".venv*", "__pycache__", ".*_cache", "dist")
     return shutil.copytree(REPOSITORY / path, destination, ignore=ignored)
-
-
-def run_recipe(section, **names):
-    for block in blocks("docs/recipes.md"):
-        if block.section in ("", section):
-            exec(block.text, names)
-    return names

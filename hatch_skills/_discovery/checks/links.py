@@ -5,9 +5,13 @@ A false warning costs more than a missed one, so examples in code and placeholde
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from unicodedata import normalize
 from urllib.parse import unquote
 
+from hatch_skills._discovery.checks.markdown import without_code
+from hatch_skills._discovery.results import MarkdownSkill
+from hatch_skills._model.names import SKILL_FILE
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.text import did_you_mean
 
@@ -23,44 +27,50 @@ _LINKS = (
 _NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]*:|[/#~@]|www\.")
 _PLACEHOLDER = re.compile(r"[{}<>$*|\[\]\"`]|\.\.\.|…|\bpath/to/")
 _NAMES_A_FILE = re.compile(r"/|\.[A-Za-z][A-Za-z0-9]{0,9}\Z")
-_FENCE = re.compile(r"[\s>]*+(?:(?:[-*+]|\d+[.)]) +)?(`{3,}+(?=[^`]*$)|~{3,})(.*)")
-_LIST_ITEM = re.compile(r" *(?:[-*+]|\d+[.)])\s")
-_CODE_SPAN = re.compile(r"(?<!`)(`{1,9}+)(?!`)(?:[^\n]|\n(?!\n)){1,1000}?(?<!`)\1(?!`)")
-_HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _MAX_REPORTED = 200
 
 
-def broken(body: str, shipped: Iterable[str], filename: str, first_line: int) -> Iterator[Problem]:
-    """One warning for each target, at its first mention."""
+def broken(skill: MarkdownSkill, reachable: Callable[[], set[str]]) -> Iterator[Problem]:
+    """Yield one warning for each target, at its first mention."""
+    body, filename = skill.body, skill.file.display_path
     paths = {path for _, path in _targets(body)} if "]" in body or "<" in body else set()
     if not paths:
         return
-    known = {".", *shipped}
-    known |= {path[:end] for path in known for end, char in enumerate(path) if char == "/"}
-    if paths <= known:
+    known = with_folders([".", SKILL_FILE, *skill.resources])
+    unknown = {path for path in paths - known if not (path[:3] == "../" and path in reachable())}
+    if not unknown:
         return
-    prose = _without_code(body)
+    prose = without_code(body)
     missing: dict[str, int] = {}
     for position, path in sorted(_targets(prose)):
-        if path not in known:
+        if path in unknown:
             missing.setdefault(path, position)
     for number, (path, position) in enumerate(missing.items()):
-        line = first_line + prose.count("\n", 0, position)
+        line = skill.body_line + prose.count("\n", 0, position)
         if number == _MAX_REPORTED:
             cause = f"from here on, {len(missing) - number:,} more links lead nowhere"
             yield Code.BROKEN_LINK(filename, cause, "fix the links above, and check again", line)
             return
-        if path.partition("/")[0] == "..":
+        cause = f"the link to {path} leads to no file that ships with the skill"
+        if (in_wheel := "../" + re.sub(r"^(\.\./)+", "", path)) in reachable():
+            fix = f"link to {in_wheel}: in the wheel, each skill is a folder one level deep"
+        elif path.partition("/")[0] == "..":
             cause = f"the link to {path} leads outside the skill, where a model cannot follow it"
-            yield Code.BROKEN_LINK(
-                filename, cause, "copy the file into the skill, or name the skill", line
-            )
+            fix = "copy the file into the skill or into _shared/, or link to ../NAME/SKILL.md"
         else:
             hint = did_you_mean(path, known) if len(known) * len(missing) < 5000 else ""
-            cause = f"the link to {path} leads to no file that ships with the skill"
-            yield Code.BROKEN_LINK(
-                filename, cause, f"add the file, or correct the link.{hint}", line
-            )
+            fix = f"add the file, or correct the link.{hint}"
+        yield Code.BROKEN_LINK(filename, cause, fix, line)
+
+
+def with_folders(paths: Iterable[str]) -> set[str]:
+    """Return the paths and their folders in NFC, as an editor and a file system may differ."""
+    known = {normalize("NFC", path) for path in paths}
+    for folder in {path.rpartition("/")[0] for path in known}:
+        while folder and folder not in known:
+            known.add(folder)
+            folder = folder.rpartition("/")[0]
+    return known
 
 
 def _targets(text: str) -> Iterator[tuple[int, str]]:
@@ -72,34 +82,4 @@ def _targets(text: str) -> Iterator[tuple[int, str]]:
                 continue
             if _NAMES_A_FILE.search(target) and text[match.start() - 1] != "\\":
                 unescaped = re.sub(r"\\([_() #&-])", r"\1", target)
-                yield match.start(group), posixpath.normpath(unquote(unescaped))
-
-
-def _without_code(body: str) -> str:
-    """The text with code and comments blanked, and every line still in its place."""
-    prose = "\n".join(_outside_code_blocks(body.split("\n")))
-    for pattern in (_CODE_SPAN, _HTML_COMMENT):
-        prose = pattern.sub(lambda match: " " + "\n" * match[0].count("\n"), prose)
-    return prose
-
-
-def _outside_code_blocks(lines: list[str]) -> Iterator[str]:
-    fences: list[str] = []
-    in_list, may_start_code = False, True
-    for line in lines:
-        if (fence := _FENCE.match(line)) and (not fences or fence[1].startswith(fences[-1])):
-            # Authors nest examples without lengthening the outer fence: ```md, ```sh, ```, ```.
-            if fences and not fence[2].strip():
-                fences.pop()
-            else:
-                fences.append(fence[1])
-            yield ""
-        elif fences or (may_start_code and not in_list and line.startswith(("    ", "\t"))):
-            yield ""
-        else:
-            may_start_code = not line.strip() or line.startswith("#")
-            if _LIST_ITEM.match(line):
-                in_list = True
-            elif line[:1].strip():
-                in_list = False
-            yield line
+                yield match.start(group), posixpath.normpath(normalize("NFC", unquote(unescaped)))

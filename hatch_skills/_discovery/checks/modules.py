@@ -1,9 +1,9 @@
 """Checks a module skill by reading it. The module is never run."""
 
 import ast
-import warnings
 from collections.abc import Iterator
 
+from hatch_skills._discovery.checks.python import CompileError, parse_python
 from hatch_skills._discovery.checks.skill import description_problems, name_problems
 from hatch_skills._discovery.results import ModuleSkill, SourceFile
 from hatch_skills._model.names import name_error
@@ -31,18 +31,12 @@ def read_module(stem: str, file: SourceFile) -> tuple[ModuleSkill, list[Problem]
 
 
 def _parse(file: SourceFile) -> ast.Module:
-    source = file.read()
     try:
-        with warnings.catch_warnings(action="ignore"):
-            # Compiling also finds what only parses, such as `return` outside a function.
-            compile(source, file.display_path, "exec", dont_inherit=True)
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        cause = f"the module does not compile: {getattr(error, 'msg', error)}"
-        line = getattr(error, "lineno", None) or 1
-        raise FatalProblemError(
-            Code.MODULE_SYNTAX(file.display_path, cause, "correct the code", line)
-        ) from None
+        return parse_python(file.read())
+    except CompileError as error:
+        cause = f"the module does not compile: {error}"
+        problem = Code.MODULE_SYNTAX(file.display_path, cause, "correct the code", error.line)
+        raise FatalProblemError(problem) from None
 
 
 def _run_on_import(module: ast.Module) -> Iterator[ast.AST]:

@@ -41,8 +41,7 @@ def check_package(
     if (project.root / to_os(prefix + MANIFEST_NAME)).exists():
         cause = "the build writes this file, and this copy would hide edits to the skills"
         yield Code.PATH_CLASH(prefix + MANIFEST_NAME, cause, "delete it")
-    contents = bundle.contents
-    if not contents.modules and all(path != "__init__.py" for path, _ in contents.extras):
+    if not bundle.contents.modules:
         return
     for name in (f"{SKILLS}.py", SKILLS):
         path = project.root / to_os(prefix + name)

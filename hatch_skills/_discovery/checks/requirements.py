@@ -13,9 +13,7 @@ def unmet(
     wanted: object, dependencies: Dependencies | None, filename: str, line: int
 ) -> Iterator[Problem]:
     """Check a `metadata.requires-dist`: PEP 508 requirements, one a line."""
-    items = wanted if isinstance(wanted, list) else [wanted]
-    texts = (text.strip() for item in items if isinstance(item, str) for text in item.split("\n"))
-    for text in filter(None, texts):
+    for text in requirement_lines(wanted):
         try:
             requirement = Requirement(text)
         except (InvalidRequirement, RecursionError):
@@ -24,14 +22,20 @@ def unmet(
                 filename, cause, "write one a line, such as `pypdf>=5`", line
             )
             continue
-        if dependencies is not None and (cause := _shortfall(requirement, dependencies)):
+        if dependencies is not None and (cause := shortfall(requirement, dependencies)):
             fix = f"add {text!r} to `dependencies` in [project]"
             yield Code.UNDECLARED_REQUIREMENT(
                 filename, f"the skill requires {text}, but {cause}", fix, line
             )
 
 
-def _shortfall(wanted: Requirement, dependencies: Dependencies) -> str:
+def requirement_lines(wanted: object) -> list[str]:
+    items = wanted if isinstance(wanted, list) else [wanted]
+    texts = (text.strip() for item in items if isinstance(item, str) for text in item.split("\n"))
+    return list(filter(None, texts))
+
+
+def shortfall(wanted: Requirement, dependencies: Dependencies) -> str:
     declared = dependencies.get(canonicalize_name(wanted.name))
     if declared is None:
         return "the project does not depend on it"

@@ -1,22 +1,35 @@
 """The checks on a Markdown skill that could be read. To add one, write it and list it in CHECKS."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from hatch_skills._discovery.checks import links, requirements
 from hatch_skills._discovery.project.config import Dependencies
-from hatch_skills._discovery.results import MarkdownSkill, unreadable
+from hatch_skills._discovery.results import Contents, MarkdownSkill, unreadable
 from hatch_skills._discovery.scan.walk import is_valid_on_windows
 from hatch_skills._model.names import MAX_COMPATIBILITY_LENGTH, MAX_DESCRIPTION_LENGTH, SKILL_FILE
 from hatch_skills._model.problems import Code, Problem
+from hatch_skills._model.skill import allows_model_invocation
 from hatch_skills._model.text import is_text
 
 
-class Context(NamedTuple):
+@dataclass
+class Context:
     """What a check may know beyond the skill itself."""
 
+    contents: Contents = field(default_factory=Contents)
     dependencies: Dependencies | None = None
     """The project's, or None if they are not known."""
+
+    @cached_property
+    def reachable(self) -> set[str]:
+        """What a model can open from any skill, by its path from that skill's folder."""
+        paths = list(self.contents.shared_files())
+        for skill in self.contents.skills:
+            if allows_model_invocation(skill.frontmatter):
+                paths += (f"{skill.name}/{path}" for path in (SKILL_FILE, *skill.resources))
+        return links.with_folders(f"../{path}" for path in paths) - {".."}
 
 
 def check_skill(skill: MarkdownSkill, context: Context) -> list[Problem]:
@@ -99,8 +112,7 @@ def _binary_references(skill: MarkdownSkill, context: Context) -> Iterator[Probl
 
 
 def _broken_links(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
-    shipped = [SKILL_FILE, *skill.resources]
-    return links.broken(skill.body, shipped, skill.file.display_path, skill.body_line)
+    return links.broken(skill, lambda: context.reachable)
 
 
 def _undeclared_requirements(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:

@@ -123,10 +123,10 @@ def _ignore(key: str, value: object) -> tuple[str, ...]:
     warnings = [code for code, severity in severities.items() if severity != "error"]
     for code in codes:
         if severities.get(code) == "error":
-            cause = f"`{code}` is an error, and only warnings can be ignored"
+            cause = f"`{code}` is an error, and only warnings and notes can be ignored"
             raise _BadValueError(cause, "correct the skill, or list it in `exclude`")
         if code not in warnings:
-            fix = f"use the code in a warning's brackets.{did_you_mean(code, warnings)}"
+            fix = f"use the code in a warning's or a note's brackets.{did_you_mean(code, warnings)}"
             raise _BadValueError(f"option `ignore` names no warning `{code}`", fix)
     return codes
 

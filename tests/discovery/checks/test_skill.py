@@ -90,3 +90,23 @@ def test_requirements(project, wanted, expected):
     pyproject = PYPROJECT.replace('"hatch-skills"', '"hatch-skills", "py.pdf==5.1"')
     skill = markdown(metadata=f"\n  requires-dist: {wanted}")
     assert project.create({"a.md": skill}, files={"pyproject.toml": pyproject}).codes() == expected
+
+
+@pytest.mark.parametrize(
+    ("link", "fix"),
+    [
+        ("../_shared/x.md", None),
+        ("../_shared", None),
+        ("../b/SKILL.md", None),
+        ("cafe\u0301.md", None),
+        ("../../_shared/x.md", "link to ../_shared/x.md"),
+        ("../hidden/SKILL.md", "copy the file"),
+        ("../README.md", "copy the file"),
+    ],
+    ids=ascii,
+)
+def test_a_link_must_resolve_in_the_wheel_s_layout(project, link, fix):
+    files = {"_shared/x.md": "", "README.md": "", "b.md": markdown(), "sea/a/caf\xe9.md": ""}
+    files["hidden.md"] = markdown(disable_model_invocation="true")
+    problems = project.create(files | {"sea/a/SKILL.md": markdown(body=f"[x]({link})")}).problems()
+    assert [problem.fix.startswith(fix) for problem in problems] == [True] * bool(fix)

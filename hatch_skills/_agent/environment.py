@@ -1,0 +1,63 @@
+"""The environment of a script: what any program needs, and none of the agent's keys."""
+
+import os
+import re
+import site
+import sys
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+
+_PASSED_ON = re.compile(
+    r"""
+      HOME | USER | LOGNAME | LANG | LANGUAGE | LC_[A-Z]+ | TZ | TMPDIR | TEMP | TMP
+    | SSL_CERT_(?:FILE|DIR) | (?:DY)?LD_LIBRARY_PATH | PYTHONHOME
+    | SYSTEMROOT | SYSTEMDRIVE | WINDIR | COMSPEC | PATHEXT | USERPROFILE | USERNAME
+    | (?:LOCAL)?APPDATA | PROGRAMDATA | PROGRAMFILES | PROCESSOR_ARCHITECTURE
+    """,
+    re.VERBOSE,
+)
+_PYTHON_SETTINGS = {
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONIOENCODING": "utf-8",
+    # A script that is stopped still shows what it had printed.
+    "PYTHONUNBUFFERED": "1",
+}
+
+
+def script_environment(
+    folder: Path, workspace: Path, python: str | None, extra: Mapping[str, str]
+) -> dict[str, str]:
+    environment = {name: os.environ[name] for name in filter(_PASSED_ON.fullmatch, os.environ)}
+    # First on the path, so that `python` in a shell script has the agent's dependencies too.
+    programs = [os.path.dirname(python or sys.executable), *os.get_exec_path()]
+    environment["PATH"] = os.pathsep.join(filter(os.path.isabs, programs))
+    environment |= _PYTHON_SETTINGS | dict(extra)
+    imports = [str(folder), extra.get("PYTHONPATH", ""), *_import_path(workspace)]
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, imports))
+    environment["SKILL_DIR"] = str(folder)
+    return environment
+
+
+def _import_path(workspace: Path) -> Iterable[str]:
+    """Return what the agent added to its import path, but for anything in the workspace.
+
+    An interpreter finds its own library by itself, and another version must not be shown it.
+    """
+    if getattr(sys, "frozen", False):
+        return []
+    absolute = (entry for entry in sys.path if isinstance(entry, str) and os.path.isabs(entry))
+    added = (entry for entry in absolute if not _belongs_to_interpreter(entry))
+    return [entry for entry in added if not Path(entry).resolve().is_relative_to(workspace)]
+
+
+@cache
+def _belongs_to_interpreter(entry: str) -> bool:
+    path = Path(entry)
+    own = [*site.getsitepackages(), site.getusersitepackages(), sys.base_prefix]
+    libraries = [Path(os.__file__).parent, Path(sys.base_prefix, "DLLs")]
+    return (
+        path in map(Path, own)
+        or any(library in (path, path.parent) for library in libraries)
+        or re.fullmatch(r"python3\d+t?\.zip", path.name) is not None
+    )

@@ -1,0 +1,108 @@
+"""Finds the skill and the file that a model means. It only ever returns what is listed."""
+
+import posixpath
+from collections.abc import Collection, Iterator, Mapping
+from unicodedata import normalize
+
+from hatch_skills._model.files import File
+from hatch_skills._model.names import SKILL_FILE, expand_placeholders, normalize_name
+from hatch_skills._model.skill import Skill, file_of, folder_of
+from hatch_skills._model.text import did_you_mean, printable
+
+_MAX_LISTED = 200
+_MAX_ECHOED = 200
+_MAX_PATH = 4096
+
+
+class BadCallError(Exception):
+    """Carries the answer to a call that the model should make differently."""
+
+
+class NotFoundError(BadCallError):
+    pass
+
+
+def echo(value: object) -> str:
+    return repr(str(value)[:_MAX_ECHOED])
+
+
+def find_skill(skills: Mapping[str, Skill], name: object) -> Skill:
+    wanted = str(name)[:_MAX_ECHOED]
+    if skill := skills.get(wanted) or skills.get(normalize_name(wanted)):
+        return skill
+    hint = did_you_mean(wanted, skills)
+    if not hint and len(skills) <= 20:
+        hint = f" The skills are: {', '.join(skills)}."
+    raise NotFoundError(f"There is no skill {echo(name)}.{hint} search_skills finds one by topic.")
+
+
+def find_file(skills: Mapping[str, Skill], skill: Skill, path: object) -> tuple[Skill | None, File]:
+    """Return the file and the skill that has it, which is None for a shared file."""
+    own, given = (SKILL_FILE, *skill.files), str(path)[:_MAX_PATH]
+    if given in own:
+        return skill, file_of(skill, given)
+    spellings = list(_spellings(given, skill.name))
+    for spelling in spellings:
+        if spelling.startswith("../"):
+            if outside := _beside(skills, skill, spelling):
+                return outside
+        elif listed := _listed(spelling, own):
+            return skill, file_of(skill, listed)
+    tidy = spellings[0]
+    if len(same_name := [each for each in own if each.endswith(f"/{tidy}")]) == 1:
+        return skill, file_of(skill, same_name[0])
+    shared = [f"../{each}" for each in folder_of(skill).shared_files()]
+    if inside := [each for each in (*skill.files, *shared) if each.startswith(f"{tidy}/")]:
+        lines = "\n".join(f"- {printable(each)}" for each in inside[: 5 * _MAX_LISTED])
+        raise BadCallError(f"{echo(path)} is a folder of {len(inside)} files:\n{lines}")
+    choices = f"Its files are:\n{file_list(skill)}" if skill.files else f"It has only {SKILL_FILE}."
+    hint = did_you_mean(tidy, [*own, *shared]) or did_you_mean(f"references/{tidy}", own)
+    raise NotFoundError(f"Skill {skill.name!r} has no file {echo(path)}.{hint} {choices}")
+
+
+def file_list(skill: Skill) -> str:
+    # If not all fit, those nearest the top matter most.
+    nearest = sorted(skill.files, key=lambda path: path.count("/"))[:_MAX_LISTED]
+    lines = [f"- {printable(path)}" for path in sorted(nearest)]
+    if hidden := len(skill.files) - len(nearest):
+        lines.append(f"... and {hidden} more. Pass a folder as the path to list it.")
+    return "\n".join(lines)
+
+
+def _spellings(path: str, name: str) -> Iterator[str]:
+    """Yield what the path may mean, relative to the skill's folder. The likeliest comes first."""
+    slashed = expand_placeholders(path.strip(), ".").replace("\\", "/")
+    tidy = posixpath.normpath(slashed.lstrip("/"))
+    yield from (tidy, f"references/{tidy}")
+    # After an install prefix, such as .claude/skills/NAME/.
+    if not tidy.startswith("../"):
+        _, prefixed, rest = f"/{slashed}".partition(f"/{name}/")
+        if prefixed:
+            yield posixpath.normpath(rest)
+        yield f"/{tidy}".rpartition(f"/{name}/")[2]
+    # As in `python -m scripts.merge`.
+    yield f"{tidy.replace('.', '/')}.py"
+
+
+def _beside(
+    skills: Mapping[str, Skill], skill: Skill, path: str
+) -> tuple[Skill | None, File] | None:
+    # A link in a reference climbs more than one level, and models pass links on as they are.
+    while path.startswith("../"):
+        path = path[3:]
+    shared = folder_of(skill).shared_files()
+    if listed := _listed(path, shared):
+        return None, shared[listed]
+    name, _, inner = path.partition("/")
+    sibling = skills.get(name)
+    if sibling and (listed := _listed(inner or SKILL_FILE, (SKILL_FILE, *sibling.files))):
+        return sibling, file_of(sibling, listed)
+    return None
+
+
+def _listed(path: str, listing: Collection[str]) -> str | None:
+    """macOS spells accents in file names as combining marks, and a model does not."""
+    if path in listing:
+        return path
+    composed = normalize("NFC", path)
+    return next((each for each in listing if normalize("NFC", each) == composed), None)

@@ -1,0 +1,48 @@
+"""The part of `hatch-skills test` that looks at scripts."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from hatch_skills._cli.source import Source
+from hatch_skills._discovery.checks.environment import Environment
+from hatch_skills._discovery.checks.requirements import requirement_lines
+from hatch_skills._discovery.checks.scripts import CodeFile, is_code
+from hatch_skills._model.files import File
+from hatch_skills._model.problems import Problem
+from hatch_skills._model.skill import Skill, files_of, folder_of
+
+
+def check_scripts(source: Source, skills: list[Skill]) -> tuple[int, list[Problem]]:
+    """Return the number of scripts that were checked, and their problems."""
+    # `python -m` puts the current folder on the path, where a script would not look.
+    others = [entry for entry in sys.path if os.path.isabs(entry) and entry != os.getcwd()]
+    own_packages = {skill.package.partition(".")[0] for skill in skills if skill.package}
+    environment = Environment([*source.import_roots, *others], own_packages)
+
+    groups = [_code_files(source, skill, files_of(skill), "") for skill in skills]
+    for folder, skill in {folder_of(skill): skill for skill in skills}.items():
+        groups.append(_code_files(source, skill, folder.shared_files(), "../"))
+    nearby = [file.path for files in groups for file in files]
+    problems = [problem for files in groups for problem in environment.check(files, nearby)]
+    for skill in skills:
+        for requirement in _requires_dist(skill):
+            problems += environment.check_requirement(requirement, source.display_path(skill), None)
+    return sum(f.is_python and not f.is_sample for files in groups for f in files), problems
+
+
+def _code_files(source: Source, skill: Skill, files: Mapping[str, File], up: str) -> list[CodeFile]:
+    return [
+        CodeFile(path, source.display_path(skill, up + path), file.read())
+        for path, file in files.items()
+        if is_code(path)
+    ]
+
+
+def _requires_dist(skill: Skill) -> Iterator[Requirement]:
+    for text in requirement_lines(skill.metadata.get("requires-dist")):
+        with suppress(InvalidRequirement):  # `check` warns of these.
+            yield Requirement(text)

@@ -1,0 +1,22 @@
+"""Advice, and likely faults that may be intended. Only `check` looks for these."""
+
+from collections.abc import Iterator, Mapping
+
+from hatch_skills._discovery.checks.mentions import missing_files
+from hatch_skills._discovery.checks.scripts import CodeFile, is_code, script_notes
+from hatch_skills._discovery.project.config import Project
+from hatch_skills._discovery.results import DiscoveredBundle, SourceFile
+from hatch_skills._model.problems import Problem
+
+
+def find_notes(bundles: list[DiscoveredBundle], project: Project | None) -> Iterator[Problem]:
+    dependencies = project.dependencies if project else None
+    for contents in (bundle.contents for bundle in bundles):
+        yield from script_notes(_code_files(contents.shared_files()), dependencies)
+        for skill in contents.skills:
+            yield from script_notes(_code_files(skill.resources), dependencies)
+            yield from missing_files(skill)
+
+
+def _code_files(files: Mapping[str, SourceFile]) -> Iterator[CodeFile]:
+    return (CodeFile(path, f.display_path, f.read()) for path, f in files.items() if is_code(path))

@@ -1,0 +1,28 @@
+"""Parses Python without running it."""
+
+import ast
+import warnings
+
+from hatch_skills._model.locks import fork_safe_lock
+
+_FILENAME = "<skill>"
+# `catch_warnings` saves and restores global state, so two threads must not interleave in it.
+_compiling = fork_safe_lock()
+
+
+class CompileError(Exception):
+    def __init__(self, reason: str, line: int) -> None:
+        super().__init__(reason)
+        self.line = line
+
+
+def parse_python(source: bytes) -> ast.Module:
+    try:
+        with _compiling, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=_FILENAME)
+            # Compiling also finds what only parses, such as `return` outside a function.
+            compile(source, _FILENAME, "exec", dont_inherit=True)
+            return ast.parse(source, _FILENAME)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        line = getattr(error, "lineno", None) or 1
+        raise CompileError(str(getattr(error, "msg", error)), line) from None

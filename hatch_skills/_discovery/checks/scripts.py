@@ -1,0 +1,104 @@
+"""Reads a skill's scripts, and what they say that they require. No script is run."""
+
+import posixpath
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from hatch_skills._discovery.checks.python import CompileError, parse_python
+from hatch_skills._discovery.checks.requirements import shortfall
+from hatch_skills._discovery.project.config import Dependencies
+from hatch_skills._model.problems import Code, Problem
+from hatch_skills._model.text import decode_leniently
+
+_TEMPLATE_FOLDERS = frozenset({"assets", "templates"})
+_SAMPLE_FOLDERS = frozenset({"references", "examples", "evals", "tests"})
+_TEST_MODULE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
+# PEP 723.
+_INLINE_METADATA = re.compile(r"^# /// script\n((?:#(?: .*)?\n)*?)# ///$", re.MULTILINE)
+
+
+class CodeFile(NamedTuple):
+    path: str
+    """Inside its skill or, for a shared file, inside the skills folder."""
+    display_path: str
+    content: bytes
+
+    @property
+    def is_python(self) -> bool:
+        return self.path.endswith(".py")
+
+    @property
+    def is_sample(self) -> bool:
+        """Whether it is there to be read or for the author, and not for an agent to run."""
+        *folders, name = self.path.split("/")
+        return is_test_module(name) or not _SAMPLE_FOLDERS.isdisjoint(folders)
+
+
+def is_code(path: str) -> bool:
+    """Whether a file is Python or a list of requirements, and no template."""
+    *folders, name = path.split("/")
+    is_template = not _TEMPLATE_FOLDERS.isdisjoint(folders)
+    return not is_template and (posixpath.splitext(name)[1] == ".py" or name == "requirements.txt")
+
+
+def is_test_module(name: str) -> bool:
+    return _TEST_MODULE.fullmatch(name) is not None
+
+
+def script_notes(files: Iterable[CodeFile], dependencies: Dependencies | None) -> Iterator[Problem]:
+    for file in files:
+        try:
+            if file.is_python:
+                parse_python(file.content)
+        except CompileError as error:
+            fix = "correct the code; if it is a template, move it to assets/"
+            cause = f"the script does not compile: {error}"
+            yield Code.SCRIPT_SYNTAX(file.display_path, cause, fix, error.line)
+        for line, requirement in declared_requirements(file):
+            if isinstance(requirement, str):
+                fix = "write PEP 508 requirements, such as `pypdf>=5`"
+                yield Code.SCRIPT_REQUIREMENT(file.display_path, requirement, fix, line)
+            elif dependencies is not None and (reason := shortfall(requirement, dependencies)):
+                cause = f"it requires {requirement}, but {reason}"
+                fix = f"add {str(requirement)!r} to `dependencies` in [project]"
+                yield Code.SCRIPT_REQUIREMENT(file.display_path, cause, fix, line)
+
+
+def declared_requirements(file: CodeFile) -> Iterator[tuple[int, Requirement | str]]:
+    """Yield each line number with its requirement, or with the reason why that is unreadable."""
+    if file.is_sample:
+        return
+    text = decode_leniently(file.content)
+    try:
+        declared = list(_inline(text) if file.is_python else _listed(text))
+    except (tomllib.TOMLDecodeError, TypeError) as error:
+        line = text.count("\n", 0, text.index("# /// script")) + 1
+        yield line, f"its `# /// script` block cannot be read: {error}"
+        return
+    for line, written in declared:
+        try:
+            yield line, Requirement(written)
+        except (InvalidRequirement, RecursionError):
+            yield line, f"{written!r} is not a requirement"
+
+
+def _inline(text: str) -> Iterator[tuple[int, str]]:
+    if block := _INLINE_METADATA.search(text):
+        table = tomllib.loads(re.sub(r"(?m)^# ?", "", block[1]))
+        if not isinstance(declared := table.get("dependencies", []), list):
+            raise TypeError("`dependencies` must be a list")
+        for written in map(str, declared):
+            position = block.start() + max(block[0].find(written), 0)
+            yield text.count("\n", 0, position) + 1, written
+
+
+def _listed(text: str) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        written = re.split(r"(?:^|\s)(?:#|--?[a-z])|\\$", line, maxsplit=1)[0].strip()
+        # pip also takes paths and URLs, which name no distribution.
+        if written and not re.match(r"[./]|[\w+]+://", written):
+            yield number, written

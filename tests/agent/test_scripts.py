@@ -1,0 +1,141 @@
+"""The tools with a runner, with locations, and beyond a skill's own folder."""
+
+from subprocess import CompletedProcess
+
+import pytest
+
+from hatch_skills import LocalRunner, SkillError, SkillSet
+from support.projects import markdown, write
+
+FILES = {
+    "sea/tides/SKILL.md": markdown(body="Run {baseDir}/scripts/go.py."),
+    "sea/tides/scripts/ask.py": "print(input())",
+    "sea/tides/scripts/go.py": "import sys; print(sys.argv[1:]); sys.exit('oops')",
+    "sea/tides/cafe\u0301.md": "Menu",
+    "wind/SKILL.md": markdown(body="Wind rules."),
+    "wind/gust.py": "",
+    "plain.md": markdown(),
+    "manual.md": markdown(body="HIDDEN", disable_model_invocation="true"),
+    "_shared/style.md": "Be brief.",
+    "_shared/tool.py": "",
+    "_shared/.token": "HIDDEN",
+    "notes.txt": "HIDDEN",
+}
+
+
+@pytest.fixture
+def skills(tmp_path):
+    return SkillSet.from_path(write(tmp_path / "skills", FILES))
+
+
+@pytest.fixture
+def calls():
+    return []
+
+
+@pytest.fixture
+def recorded(skills, calls):
+    def runner(skill, path, args, stdin):
+        calls.append((skill.name, path, args, stdin))
+        return CompletedProcess([], 0, "x" * 100_000, "")
+
+    return skills.tools(runner=runner)[-1]
+
+
+def test_only_a_runner_adds_the_tool_and_the_advice(skills):
+    load, *_, run = skills.tools(runner=print)
+    assert (len(skills.tools()), run.__name__) == (3, "run_skill_script")
+    assert 'name="tides", path="scripts/go.py"' in load("tides")
+    assert "run_skill_script" not in load("plain") + skills.tools()[0]("tides")
+    with pytest.raises(SkillError, match="Expected a runner"):
+        skills.tools(runner=LocalRunner)
+
+
+def test_the_answer_has_the_status_and_both_outputs(skills, tmp_path):
+    run = skills.tools(runner=LocalRunner(tmp_path, allow_external=True))[-1]
+    expected = "Exit status: 1\n\nOutput:\n['a b']\n\nError output:\noops"
+    assert run("tides", "scripts/go.py", ["a b"]) == expected
+    assert "Pass the answers in stdin" in run("tides", "scripts/ask.py")
+    assert run("tides", "scripts/ask.py", stdin="yes") == "Exit status: 0\n\nOutput:\nyes"
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *("go.py", "scripts.go", ".\\scripts\\go.py", "../tides/scripts/go.py"),
+        *(
+            "${SKILL_DIR}/scripts/go.py",
+            "${CLAUDE_SKILL_DIR}/scripts/go.py",
+            "{baseDir}/scripts/go.py",
+        ),
+        *(".claude/skills/tides/scripts/go.py", "~/tides/.agents/skills/tides/scripts/go.py"),
+    ],
+)
+def test_the_runner_gets_the_listed_path(recorded, calls, path):
+    assert len(recorded("tides", path)) < 21_000
+    assert calls == [("tides", "scripts/go.py", [], "")]
+
+
+@pytest.mark.parametrize("args", ['"a b" 3', '["a b", 3]', ("a b", 3)])
+def test_arguments_in_other_forms(recorded, calls, args):
+    assert ("Pass a list" in recorded("tides", "go.py", args)) == isinstance(args, str)
+    assert calls[0][2] == ["a b", "3"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (("go.py", '"open'), "list of strings"),
+        (("go.py", {"out": "a"}), "list of strings"),
+        (("../_shared/tool.py",), "shared file"),
+        (("python scripts/go.py",), "Did you mean 'scripts/go.py'"),
+    ],
+)
+def test_bad_calls_run_nothing(recorded, calls, arguments, says):
+    assert (says in recorded("tides", *arguments), calls) == (True, [])
+
+
+def test_a_sibling_s_script_runs_as_that_skill(recorded, calls):
+    recorded("tides", "../wind/gust.py")
+    assert calls == [("wind", "gust.py", [], "")]
+
+
+def test_a_runner_may_refuse_or_crash(skills, caplog):
+    def run_with(error):
+        def runner(*arguments, **options):
+            raise error
+
+        return skills.tools(runner=runner)[-1]("tides", "go.py")
+
+    assert run_with(SkillError("The user said no.")) == "The user said no."
+    answer = run_with(RuntimeError("key=secret"))
+    assert ("RuntimeError" in answer, "secret" in answer + caplog.text) == (True, False)
+
+
+def test_locations(skills):
+    folder = skills["tides"].directory()
+    answer = skills.tools(locations=True)[0]("tides")
+    assert answer.startswith(f"Run {folder}/scripts/go.py.\n\nThis skill's folder is {folder}.")
+    assert "{baseDir}" in skills["tides"].instructions
+    assert str(folder) not in skills.tools()[0]("tides")
+
+
+def test_reading_beyond_the_skill(skills, tmp_path):
+    other = SkillSet.from_path(write(tmp_path / "other", {"mine.md": markdown()}))
+    read = SkillSet([*skills.values(), *other.values()]).tools()[1]
+    assert (
+        read("tides", "../_shared/style.md")
+        == read("plain", "../../_shared/style.md")
+        == "Be brief."
+    )
+    assert "Wind rules." in read("tides", "../wind/SKILL.md")
+    assert "- ../_shared/tool.py" in read("tides", "../_shared")
+    assert read("tides", "caf\xe9.md") == "Menu"
+    assert "has no file" in read("mine", "../_shared/style.md")
+    for path in (
+        "../notes.txt",
+        "../manual/SKILL.md",
+        "../_shared/.token",
+        "../_shared/../notes.txt",
+    ):
+        assert "has no file" in read("tides", path)

@@ -1,0 +1,90 @@
+import json
+
+import pytest
+
+from support.projects import markdown, module, python, write
+
+
+def run_test(source, *arguments, **options):
+    done = python(
+        "-m", "hatch_skills", "test", source, "--json", *arguments, check=False, **options
+    )
+    result = json.loads(done.stdout)
+    assert result["ok"] == (done.returncode == 0)
+    found = result["problems"] + result["notes"]
+    return [(each["code"], each["path"].partition("skills/")[2], each["line"]) for each in found]
+
+
+SOUND = """\
+import json, os.path, yaml, demo.limits, beside, scripts.lib.util
+from . import relative
+try:
+    import optional
+except ImportError:
+    pass
+if json.__name__ == "other":
+    import conditional
+def later():
+    import lazy
+import sys; sys.path.insert(0, "../../_shared")
+import ports
+open(__file__ + ".ran", "w")
+"""
+
+
+@pytest.mark.parametrize("form", ["project", "wheel", "package"])
+def test_each_kind_of_source(project, form):
+    skills = {
+        "a/SKILL.md": markdown(),
+        "a/scripts/go.py": SOUND,
+        "a/scripts/beside.py": "",
+        "a/scripts/lib/util.py": "import beside",
+        "a/assets/template.py": "import django; {{",
+        "a/examples/app.py": "import django",
+        "_shared/ports.py": "",
+        "m.py": module("m", before="from ..limits import N; print('noise')"),
+    }
+
+    def problems():
+        if form == "package":
+            return run_test("demo", env={"PYTHONPATH": project.install()})
+        return run_test(project.wheel() if form == "wheel" else project.root)
+
+    project.create(skills, files={"src/demo/limits.py": "N = 3"})
+    assert problems() == []
+    broken = {
+        "a/bad.py": "\nimport absent",
+        "_shared/x.py": "(",
+        "n.py": module("n", before="from ..limits import M"),
+    }
+    write(project.folder, broken | {"o.py": "skill = 1"})
+    assert sorted(problems()) == [
+        ("broken-script", "_shared/x.py", 1),
+        ("missing-import", "a/bad.py", 2),
+        ("module-import", "n.py", None),
+        ("module-import", "o.py", None),
+    ]
+    assert list(project.root.parent.rglob("*.ran")) == []
+
+
+def test_imports_and_requirements(project):
+    files = {
+        "SKILL.md": markdown(metadata="\n  requires-dist: absent"),
+        "edit.py": "import sys\nsys.path.append('vendor')\nimport absent",
+        "main.py": "if __name__ == '__main__':\n    from demo.limts import N",
+        "root.py": "import tools",
+        "requirements.txt": "pytest\npytest<1\nabsent; python_version < '3'\n",
+    }
+    project.create({f"a/{path}": text for path, text in files.items()}, files={"tools.py": ""})
+    assert run_test(".", cwd=project.root) == [
+        ("missing-requirement", "a/SKILL.md", None),
+        ("missing-import", "a/main.py", 2),
+        ("missing-requirement", "a/requirements.txt", 2),
+        ("missing-import", "a/root.py", 1),
+        ("uncertain-import", "a/edit.py", 3),
+    ]
+
+
+def test_a_computed_name_that_is_taken(project):
+    project.create({"a.md": markdown(), "b.py": module("x").replace("'x'", "'A'.lower()")})
+    assert run_test(project.root) == [("module-import", "b.py", None)]

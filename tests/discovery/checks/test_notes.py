@@ -1,0 +1,91 @@
+import json
+
+import pytest
+
+from support.projects import PYPROJECT, markdown
+
+
+def notes(project, files, body="Body"):
+    pyproject = PYPROJECT.replace('"hatch-skills"', '"hatch-skills", "rich==13.0"')
+    skills = {"SKILL.md": markdown(body=body)} | files
+    project.create(
+        {f"a/{path}": text for path, text in skills.items()}, files={"pyproject.toml": pyproject}
+    )
+    assert project.problems() == []
+    return [(n.code, n.path.rpartition("/")[2], n.line) for n in project.report().find_notes()]
+
+
+def test_a_script_must_compile_and_a_template_need_not(project):
+    files = {"go.py": "\nreturn", "assets/t.py": "{{ x }} =", "odd.py": "'\\d' is 1"}
+    assert notes(project, files | {"../_shared/u.py": "("}) == [
+        ("script-syntax", "u.py", 1),
+        ("script-syntax", "go.py", 2),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "lines"),
+    [
+        (
+            "go.py",
+            '# /// script\r\n# dependencies = [\r\n#  "Rich",\r\n#  "pypdf>=5"]\r\n# ///\r\n',
+            [4],
+        ),
+        ("go.py", '\n# /// script\n# dependencies = ["a"\n# ///\n', [2]),
+        ("go.py", '# /// script\n# dependencies = "rich"\n# ///\n', [1]),
+        ("go.py", '# /// other\n# dependencies = ["pypdf"]\n# ///\n', []),
+        (
+            "requirements.txt",
+            "# Why\nrich # this\n-r more.txt\n./local\nrich>=14\npypdf\n?",
+            [5, 6, 7],
+        ),
+        ("requirements.txt", "rich==13.0 \\\n  --hash=sha256:00\n".encode("utf-16"), []),
+        ("examples/app/requirements.txt", "django", []),
+    ],
+)
+def test_requirements_that_the_project_lacks(project, path, text, lines):
+    assert notes(project, {path: text}) == [("script-requirement", path, line) for line in lines]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Run `python scripts/gone.py --all`.",
+        "Run `scripts/gone.sh`, then `./scripts/gone.sh`.",
+        "```sh\npython -m scripts.gone\n```",
+        "Read `{baseDir}/references/gone.md`.",
+        "```\nbash ~/.claude/skills/a/scripts/gone.sh\n```",
+    ],
+)
+def test_a_file_that_the_instructions_name_and_the_skill_lacks(project, body):
+    line = 4 + body.startswith("```")
+    assert notes(project, {"scripts/go.py": ""}, body) == [("missing-file", "SKILL.md", line)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Run `python scripts/go.py`, or `python -m scripts.go`. Prose: scripts/gone.py.",
+        "Write `references/notes.md` and `my/scripts/gone.py`.",
+        "A skill might have `scripts/rotate.py`.",
+        "Run `scripts/*.py`, `scripts/<name>.py` or `scripts/go.{py,sh}`.",
+        "It writes `{baseDir}/out/result.json`. See `../b/scripts/gone.py`.",
+    ],
+)
+def test_paths_that_are_there_or_mean_something_else(project, body):
+    assert notes(project, {"scripts/go.py": ""}, body) == []
+
+
+def test_notes_fail_nothing_and_can_be_ignored(project, cli):
+    project.create({"a/SKILL.md": markdown(), "a/go.py": "("}, "strict = true")
+    status, output, _ = cli("check", project.root)
+    assert (status, output.splitlines()[-1]) == (0, "1 skill, 0 errors, 0 warnings, 1 note")
+    result = json.loads(cli("check", project.root, "--json")[1])
+    assert (result["ok"], result["problems"], result["notes"][0]["code"]) == (
+        True,
+        [],
+        "script-syntax",
+    )
+    assert "go.py" not in project.build().output
+    project.create(options="ignore = ['script-syntax']")
+    assert "note" not in cli("check", project.root)[1]

@@ -1,0 +1,14 @@
+"""Marks for tests of what Windows lacks."""
+
+import os
+
+import pytest
+
+WINDOWS = os.name == "nt"
+
+
+def windows_lacks(what):
+    return pytest.mark.skipif(WINDOWS, reason=f"Windows has no {what}")
+
+
+posix_only = windows_lacks("POSIX shell")
