@@ -1,11 +1,15 @@
 """The `hatch-skills` command: parse, call, print."""
 
-import io
-import sys
 from collections.abc import Sequence
 
 from hatch_skills._cli.arguments import parser
-from hatch_skills._cli.terminal import FAILURE, USAGE_ERROR, UsageError, print_error
+from hatch_skills._cli.terminal import (
+    FAILURE,
+    USAGE_ERROR,
+    UsageError,
+    prepare_streams,
+    print_error,
+)
 from hatch_skills._model.problems import FatalProblemError
 from hatch_skills.exceptions import SkillError
 
@@ -13,9 +17,7 @@ _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams()
     try:
         options = parser().parse_args(arguments)
         status: int = options.run(options)

@@ -83,6 +83,12 @@ def parser() -> argparse.ArgumentParser:
     with_source(sub)
     sub.add_argument("--config", metavar="MODULE:ATTRIBUTE", help="a config to merge")
     sub.add_argument("--run-scripts", metavar="DIR", help="run scripts, with DIR as the workspace")
+    sub.add_argument(
+        "--catalog-budget",
+        type=_positive,
+        metavar="N",
+        help="characters of catalog in the server's instructions (default: what fits in 2 KB)",
+    )
     return top
 
 

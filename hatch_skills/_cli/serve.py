@@ -12,8 +12,11 @@ from hatch_skills._cli.source import open_skills
 from hatch_skills._cli.terminal import SUCCESS, UsageError
 from hatch_skills._runtime.load import merge_config
 from hatch_skills._runtime.skillset import SkillSet
+from hatch_skills.exceptions import InvalidValueError, SkillError
 
-_CATALOG_BUDGET = 16_000
+# Claude Code cuts a server's instructions here.
+_MAX_INSTRUCTION_BYTES = 2048
+_LEAD = "Before a task, call search_skills with its topic, then load_skill on a skill that fits.\n"
 
 
 def run(options: Namespace) -> int:
@@ -34,11 +37,23 @@ def run(options: Namespace) -> int:
         "hatch-skills",
         version=version("hatch-skills"),
         # A client without the extension learns of the skills only from here.
-        instructions=skills.catalog(_CATALOG_BUDGET) or None,
+        instructions=_instructions(skills, options.catalog_budget),
         extensions=[skills_extension(skills, runner=runner)],
     )
     server.run("stdio")
     return SUCCESS
+
+
+def _instructions(skills: SkillSet, budget: int | None) -> str | None:
+    """By default they fit in bytes, however many a character takes."""
+    room = _MAX_INSTRUCTION_BYTES - len(_LEAD)
+    try:
+        catalog = skills.catalog(budget or room)
+    except InvalidValueError as error:
+        raise UsageError(f"--catalog-budget is too small. {error}") from None
+    while budget is None and len(catalog.encode()) > room:
+        catalog = skills.catalog(len(catalog) * room // len(catalog.encode()))
+    return _LEAD + catalog if catalog else None
 
 
 def _skills(options: Namespace) -> SkillSet:
@@ -49,4 +64,9 @@ def _skills(options: Namespace) -> SkillSet:
     # Imported here, so that the other commands do not pay for it when they start.
     import asyncio
 
-    return asyncio.run(merge_config(source.skill_set(), config, source.label))
+    try:
+        return asyncio.run(merge_config(source.skill_set(), config, source.label))
+    except (SkillError, UsageError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise SkillError(f"The config {options.config} raised {error!r}.") from error

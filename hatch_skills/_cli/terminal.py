@@ -1,5 +1,7 @@
 """All that the command prints passes through here, so no skill can steer the terminal."""
 
+import errno
+import io
 import json
 import os
 import sys
@@ -25,6 +27,17 @@ _COLOURS = {"error": "1;31", "warning": "1;33", "note": "1;36", "heading": "1"}
 
 class UsageError(Exception):
     """The command line asks for something that makes no sense."""
+
+
+def prepare_streams() -> None:
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # It was closed before the process started.
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper):
+            # Windows would write a legacy code page to a file or a pipe.
+            is_legacy = os.name == "nt" and "PYTHONIOENCODING" not in os.environ
+            stream.reconfigure(encoding="utf-8" if is_legacy else None, errors="backslashreplace")
 
 
 def print_text(text: str) -> None:
@@ -99,7 +112,10 @@ def _ignoring_broken_pipe(stream: TextIO) -> Iterator[None]:
     try:
         yield
         stream.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        # Windows reports a closed pipe as an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EBADF, errno.EINVAL):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 

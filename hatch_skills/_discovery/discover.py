@@ -5,10 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hatch_skills._discovery.checks.clashes import with_clashes
+from hatch_skills._discovery.checks.content import check_files
 from hatch_skills._discovery.checks.notes import find_notes
 from hatch_skills._discovery.checks.project import check_package, check_project
 from hatch_skills._discovery.checks.skill import Context, check_skill
 from hatch_skills._discovery.folder import FolderReader
+from hatch_skills._discovery.forced import read_forced
 from hatch_skills._discovery.project.config import Dependencies, Project
 from hatch_skills._discovery.project.layout import Placement, has_wildcard, place, searched
 from hatch_skills._discovery.project.options import Options, parse_options
@@ -73,6 +75,8 @@ def discover_path(path: Path) -> Report:
     """Read a Markdown file, a skill's folder or a skills folder, outside any project."""
     if is_skill_file(path.name) and os.path.isfile(path):
         path = path.parent
+    elif any(path.glob(".*-plugin/plugin.json")) and (path / SKILLS).is_dir():
+        path /= SKILLS  # The rest of a plugin is commands, agents and its own pages.
     absolute, given = os.path.abspath(path), from_os(path.as_posix())
     reader = FolderReader(Walker())
     if os.path.isdir(path):
@@ -117,12 +121,13 @@ def _layout(project: Project) -> tuple[Options, list[Placement], list[Problem]]:
 def _read_bundle(
     project: Project, options: Options, placement: Placement, problems: list[Problem]
 ) -> DiscoveredBundle:
-    reader = FolderReader(Walker(options.excluder(), project.selects))
+    reader = FolderReader(Walker(project.rules, options.exclude))
     folders = [Directory(str(project.root / to_os(each)), each, each) for each in placement.folders]
     for folder in folders:
         reader.read_skills_folder(folder)
     paths = [folder.path for folder in folders]
     bundle = DiscoveredBundle(placement.package.name, paths, placement.target, reader.contents)
+    read_forced(project, bundle, reader)
     problems += _checked(reader, project.dependencies)
     problems += check_package(project, bundle, placement.package.path)
     return bundle
@@ -131,6 +136,7 @@ def _read_bundle(
 def _checked(reader: FolderReader, dependencies: Dependencies | None = None) -> list[Problem]:
     context = Context(reader.contents, dependencies)
     problems = [each for skill in reader.contents.skills for each in check_skill(skill, context)]
+    problems += check_files(reader.contents)
     return with_clashes(reader.contents, reader.problems() + problems)
 
 
@@ -147,5 +153,5 @@ def _report(
         return sorted_problems(each for each in problems if each.code not in ignored)
 
     return Report(
-        bundles, shown(problems), root, False, lambda: shown(find_notes(bundles, project))
+        bundles, shown(problems), root, False, lambda: shown(find_notes(bundles, project, options))
     )

@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
 from hatch_skills._discovery import limits
+from hatch_skills._discovery.checks.links import linked_paths
 from hatch_skills._discovery.checks.modules import read_module
 from hatch_skills._discovery.checks.scripts import is_test_module
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
@@ -16,8 +18,13 @@ from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 _PRIVATE = ("_", ".")
 _DOCUMENTS = "README|LICEN[CS]E|CHANGELOG|CONTRIBUTING|AGENTS|CLAUDE"
+# In capitals only: security.md is more likely a skill.
+_POLICIES = "SECURITY|CODE[-_]OF[-_]CONDUCT|NOTICE|SUPPORT|AUTHORS|GEMINI|RELEASE[-_]NOTES"
+_CATEGORY_PAGES = ("description", "index")
 # README.md and readme.zh-CN.md, and LICENSE-MIT.md, but not license-check.md.
-_PROJECT_DOCUMENT = re.compile(rf"(?i:(?:{_DOCUMENTS})(?:\..+)?)|(?:{_DOCUMENTS})[-_].+")
+_PROJECT_DOCUMENT = re.compile(
+    rf"(?i:(?:{_DOCUMENTS})(?:\..+)?)|(?:{_DOCUMENTS})[-_].+|{_POLICIES}"
+)
 
 
 class FolderReader(AbstractContextManager["FolderReader"]):
@@ -27,12 +34,12 @@ class FolderReader(AbstractContextManager["FolderReader"]):
     """
 
     def __init__(self, walker: Walker) -> None:
-        self._walker = walker
+        self.walker = walker
         self._problems: list[Problem] = []
-        self.contents = Contents()
+        self.contents = Contents(withheld=walker.withheld)
 
     def problems(self) -> list[Problem]:
-        return [*self._problems, *self._walker.problems()]
+        return [*self._problems, *self.walker.problems()]
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         if isinstance(error, FatalProblemError):
@@ -41,11 +48,11 @@ class FolderReader(AbstractContextManager["FolderReader"]):
 
     def read_skills_folder(self, folder: Directory) -> None:
         with self:
-            self._read_top(self._walker.listing(folder))
+            self._read_top(self.walker.listing(folder))
 
     def read_skill_or_folder(self, folder: Directory) -> None:
         with self:
-            listing = self._walker.listing(folder)
+            listing = self.walker.listing(folder)
             if entry := _skill_file_in(listing):
                 self._read_packaged(folder, listing, entry)
             else:
@@ -53,7 +60,7 @@ class FolderReader(AbstractContextManager["FolderReader"]):
 
     def read_flat(self, file: SourceFile, stem: str) -> None:
         with self:
-            self._read_skill("flat", stem, file, {})
+            self.read_skill("flat", stem, file, {})
 
     def _read_top(self, listing: Listing) -> None:
         for name, file in listing.files.items():
@@ -105,7 +112,7 @@ class FolderReader(AbstractContextManager["FolderReader"]):
                 raise FatalProblemError(
                     Code.LIMIT(directory.display_path, cause, "flatten the tree")
                 )
-            listing = self._walker.listing(directory)
+            listing = self.walker.listing(directory)
             entry = _skill_file_in(listing)
             if entry and hidden:
                 self._problems.append(_hidden_skill(directory))
@@ -122,14 +129,21 @@ class FolderReader(AbstractContextManager["FolderReader"]):
         any_skill, empty = self._search_below(listing, hidden)
         if any_skill:
             self._warn_of_empty(empty)
+            if not hidden:
+                self._problems += _flat_skills_in_category(listing)
         return any_skill or any(map(is_skill_file, listing.left_out))
 
     def _read_packaged(self, directory: Directory, listing: Listing, entry: str) -> None:
-        resources = self._walker.skill_tree(directory, listing)
+        resources = self.walker.skill_tree(directory, listing)
         folder_name = from_os(os.path.basename(directory.path))
-        self._read_skill("packaged", folder_name, resources.pop(entry), resources)
+        self.read_skill("packaged", folder_name, resources.pop(entry), resources)
+        # A link shows that the author means a `*.env` file to be read.
+        for path, file in self.walker.env_files_in(directory).items():
+            if path in linked_paths(self.contents.skills[-1].body):
+                self.walker.release(file)
+                resources[path] = file
 
-    def _read_skill(
+    def read_skill(
         self, kind: Kind, label: str, file: SourceFile, resources: dict[str, SourceFile]
     ) -> None:
         skill, problems = parse_markdown(read_markdown(file), kind, label, file, resources)
@@ -146,6 +160,22 @@ class FolderReader(AbstractContextManager["FolderReader"]):
             )
             for directory in directories
         )
+
+
+def is_flat_skill(name: str, file: SourceFile) -> bool:
+    """Whether a file outside the usual place is nonetheless written as a skill."""
+    stem, suffix = os.path.splitext(name)
+    is_page = _PROJECT_DOCUMENT.fullmatch(stem) or stem.lower() in _CATEGORY_PAGES
+    is_candidate = suffix.lower() == ".md" and not is_page and not name.startswith(_PRIVATE)
+    return is_candidate and declares_description(file)
+
+
+def _flat_skills_in_category(listing: Listing) -> Iterator[Problem]:
+    for name, file in listing.files.items():
+        if is_flat_skill(name, file):
+            cause = "a flat skill in a category ships as a plain file, and not as a skill"
+            fix = f"move it to {name[:-3]}/SKILL.md, or to the top of the skills folder"
+            yield Code.MISPLACED_SKILL(file.display_path, cause, fix)
 
 
 def _skill_file_in(listing: Listing) -> str | None:

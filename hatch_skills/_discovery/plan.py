@@ -22,7 +22,9 @@ class PlannedFile(NamedTuple):
 class ArchivePlan:
     source_folders: list[str]
     sources: list[SourceFile]
-    """The files that passed the checks. All others under `source_folders` are withheld."""
+    """The files that passed the checks. Nothing else under `source_folders` may ship."""
+    withheld: set[str]
+    """The absolute paths of what discovery left out."""
     files: dict[str, PlannedFile] = field(default_factory=dict)
     """By their path in the archive."""
     roots: list[str] = field(default_factory=list)
@@ -40,18 +42,27 @@ class ArchivePlan:
         return info
 
 
-def plan_sdist(bundles: list[DiscoveredBundle], sdist_path: Callable[[str], str]) -> ArchivePlan:
+def plan_sdist(
+    bundles: list[DiscoveredBundle],
+    sdist_path: Callable[[str], str],
+    excludes: Callable[[SourceFile], bool] | None,
+) -> ArchivePlan:
     """Keep the author's files where they stand, so that the sdist builds the same wheel."""
-    plan = _empty_plan(bundles)
-    for file in plan.sources:
+    plan = plan_nothing(bundles)
+    plan.sources = []
+    for file in (file for bundle in bundles for file in bundle.own_files()):
+        if excludes and excludes(file):
+            plan.withheld.add(file.path)
+            continue
         path = sdist_path(file.manifest_source.replace("/", os.sep)).replace(os.sep, "/")
         plan.files[path] = PlannedFile(file, FileInfo(file.size, file.executable))
+        plan.sources.append(file)
     return plan
 
 
 def plan_wheel(bundles: list[DiscoveredBundle], name: str, version: str) -> ArchivePlan:
     """Put each package's skills into its target folder, and its manifest beside that."""
-    plan = _empty_plan(bundles)
+    plan = plan_nothing(bundles)
     for bundle in bundles:
         package = bundle.package.replace(".", "/")
         root, contents = f"{package}/{bundle.target}", bundle.contents
@@ -68,9 +79,13 @@ def plan_wheel(bundles: list[DiscoveredBundle], name: str, version: str) -> Arch
     return plan
 
 
-def _empty_plan(bundles: list[DiscoveredBundle]) -> ArchivePlan:
-    folders = [folder for bundle in bundles for folder in bundle.folders]
-    return ArchivePlan(folders, [file for each in bundles for file in each.contents.source_files()])
+def plan_nothing(bundles: list[DiscoveredBundle]) -> ArchivePlan:
+    """Add no file, and only withhold. That is all that an editable wheel needs."""
+    return ArchivePlan(
+        source_folders=[folder for bundle in bundles for folder in bundle.folders],
+        sources=[file for bundle in bundles for file in bundle.contents.source_files()],
+        withheld={path for bundle in bundles for path in bundle.contents.withheld},
+    )
 
 
 def _add_skill(plan: ArchivePlan, skill: MarkdownSkill, folder: str) -> manifest.Entry:

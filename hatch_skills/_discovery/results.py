@@ -1,5 +1,6 @@
 """What discovery returns."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -76,6 +77,8 @@ class Contents:
     modules: list[ModuleSkill] = field(default_factory=list)
     extras: list[tuple[str, SourceFile]] = field(default_factory=list)
     """Files that are not skills, each with its path inside the skills folder."""
+    withheld: list[str] = field(default_factory=list)
+    """The absolute paths of what was left out."""
 
     def shared_files(self) -> dict[str, SourceFile]:
         return {path: file for path, file in self.extras if is_shared(path)}
@@ -95,6 +98,11 @@ class DiscoveredBundle(NamedTuple):
     """Absolute, links unresolved."""
     target: str
     contents: Contents
+
+    def own_files(self) -> list[SourceFile]:
+        """Return the files that ship from the skills folders, and not by `force-include`."""
+        folders = tuple(os.path.join(folder, "") for folder in self.folders)
+        return [file for file in self.contents.source_files() if file.path.startswith(folders)]
 
     @property
     def is_empty(self) -> bool:

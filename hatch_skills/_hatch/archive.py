@@ -3,29 +3,55 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from hatchling.builders.plugin.interface import IncludedFile
+from hatchling.builders.wheel import WheelBuilder
 
 from hatch_skills._discovery.plan import ArchivePlan
 from hatch_skills._hatch import patches
-from hatch_skills._hatch.exclusion import other_files
+from hatch_skills._hatch.audit import audit
+from hatch_skills._hatch.exclusion import SkillFileFilter, other_files
+
+
+class AuditError(Exception):
+    """Carries the problems of an archive that was written and then discarded."""
 
 
 @contextmanager
 def applying(plan: ArchivePlan, builder: Any, output: str) -> Iterator[None]:
     """Within this context the builder follows the plan. A failure leaves nothing in `output`."""
-    before = _artifacts(output, builder.artifact_project_id)
-    with tempfile.TemporaryDirectory(prefix="hatch-skills-") as scratch:
-        files = [*_included_files(plan, scratch), *other_files(builder, plan)]
+    before = _artifacts(output, builder)
+    filter_ = SkillFileFilter(builder.root, plan)
+    modes = {path: 0o755 if info.executable else 0o644 for path, (_, info) in plan.files.items()}
+    with tempfile.TemporaryDirectory(prefix="hatch-skills-", ignore_cleanup_errors=True) as scratch:
+        files = [*_included_files(plan, scratch), *other_files(builder, plan, filter_)]
         try:
-            with patches.archiving(builder, files, scratch):
+            with patches.archiving(builder, files, modes, scratch), _filtering(builder, filter_):
                 yield
+            # Hatch reads licence files by itself. The audit finds those that the filter refuses.
+            for name in builder.metadata.core.license_files:
+                filter_.allows(path := os.path.normpath(os.path.join(builder.root, name)), [path])
+            # Now, and not in `finalize`, where another hook may have renamed the archive.
+            written = [path for path, _ in _artifacts(output, builder) - before]
+            if problems := audit(plan, written, filter_.allowed):
+                raise AuditError(*problems)
         except BaseException:
-            for path, _ in _artifacts(output, builder.artifact_project_id) - before:
+            for path, _ in _artifacts(output, builder) - before:
                 os.remove(path)
             raise
+
+
+def withholding(plan: ArchivePlan, builder: Any) -> AbstractContextManager[None]:
+    """For an editable wheel, which gets no skill but must get no secret either."""
+    return _filtering(builder, SkillFileFilter(builder.root, plan))
+
+
+def _filtering(builder: Any, filter_: SkillFileFilter) -> AbstractContextManager[None]:
+    return patches.filtering(
+        builder, lambda path: not filter_.is_link_in_skill(path), filter_.allows
+    )
 
 
 def _included_files(plan: ArchivePlan, scratch: str) -> Iterator[IncludedFile]:
@@ -41,7 +67,11 @@ def _included_files(plan: ArchivePlan, scratch: str) -> Iterator[IncludedFile]:
             yield IncludedFile(content.path, os.path.normpath(content.display_path), destination)
 
 
-def _artifacts(output: str, prefix: str) -> set[tuple[str, int]]:
+def _artifacts(output: str, builder: Any) -> set[tuple[str, int]]:
+    prefix = builder.artifact_project_id
+    suffix = ".whl" if isinstance(builder, WheelBuilder) else ".tar.gz"
     with os.scandir(output) as entries:
-        ours = (each for each in entries if each.name.startswith(prefix) and each.is_file())
+        ours = (
+            each for each in entries if each.name.startswith(prefix) and each.name.endswith(suffix)
+        )
         return {(entry.path, entry.stat().st_mtime_ns) for entry in ours}

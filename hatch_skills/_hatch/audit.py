@@ -1,24 +1,32 @@
 """Compares a finished archive with its plan, so that a wrong one is never handed over."""
 
 import base64
-import csv
-import io
 import os
+import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from hatch_skills._discovery.plan import ArchivePlan
-from hatch_skills._hatch.patches import unsupported
+from hatch_skills._model.files import measure
+from hatch_skills._model.names import is_skill_file
 from hatch_skills._model.problems import Code, Problem
 
 _BUILD_AGAIN = "let whatever writes to it finish, then build again"
 
 
-def audit(plan: ArchivePlan | None, artifact: str) -> list[Problem]:
-    """Compare the finished archive with the plan, and return any differences."""
-    if plan is None:
-        return [unsupported("no longer calls `set_build_data`")]
-    return list(_modified_sources(plan)) or list(_wrong_digests(plan, artifact))
+def audit(plan: ArchivePlan, archives: list[str], allowed: Collection[str]) -> list[Problem]:
+    """Compare the finished archives with the plan, and return any differences.
+
+    `allowed` has the source files that are known to be harmless.
+    """
+    if problems := list(_modified_sources(plan)):
+        return problems
+    for archive in archives:
+        problems += _leaks(plan, archive, allowed)
+        if plan.roots:
+            record = _read_record(archive)
+            problems += [*_wrong_digests(plan, record), *_unlisted_skills(plan, record)]
+    return problems
 
 
 def _modified_sources(plan: ArchivePlan) -> Iterator[Problem]:
@@ -32,17 +40,71 @@ def _modified_sources(plan: ArchivePlan) -> Iterator[Problem]:
             yield Code.CHANGED_DURING_BUILD(file.display_path, cause, _BUILD_AGAIN)
 
 
-def _wrong_digests(plan: ArchivePlan, wheel: str) -> Iterator[Problem]:
-    """Timestamps can miss a change. The wheel's RECORD has the digest of what really went in."""
-    if not plan.roots:
-        return
+def _read_record(wheel: str) -> dict[str, str]:
     with zipfile.ZipFile(wheel) as archive:
         name = next(n for n in reversed(archive.namelist()) if n.endswith(".dist-info/RECORD"))
-        record = archive.read(name).decode()
-    recorded = {row[0]: row[1] for row in csv.reader(io.StringIO(record, newline=""))}
+        lines = archive.read(name).decode().split("\n")
+    # Not with `csv`, which stops at the carriage return that some file names hold.
+    rows = (row for line in lines if len(row := line.rsplit(",", 2)) == 3)
+    return {
+        path.removeprefix('"').removesuffix('"').replace('""', '"'): digest
+        for path, digest, _ in rows
+    }
+
+
+def _wrong_digests(plan: ArchivePlan, record: dict[str, str]) -> Iterator[Problem]:
+    """Timestamps can miss a change. The wheel's RECORD has the digest of what really went in."""
     for path, (content, info) in plan.files.items():
         encoded = base64.urlsafe_b64encode(bytes.fromhex(info.sha256 or "")).decode().rstrip("=")
-        if recorded.get(path) != f"sha256={encoded}":
+        if record.get(path) != f"sha256={encoded}":
             place = path if isinstance(content, bytes) else content.display_path
             cause = "the file changed during the build, so it differs from the manifest"
             yield Code.CHANGED_DURING_BUILD(place, cause, _BUILD_AGAIN)
+
+
+def _unlisted_skills(plan: ArchivePlan, record: dict[str, str]) -> Iterator[Problem]:
+    for path in record.keys() - plan.files.keys():
+        root, _, name = (folder := path.rpartition("/")[0]).rpartition("/")
+        if is_skill_file(path[len(folder) + 1 :]) and root in plan.roots and name[0] not in "_.":
+            cause = (
+                "this skill is in the wheel, but the manifest lacks it, so nothing would load it"
+            )
+            yield Code.PATH_CLASH(path, cause, "add its folder to the hook's `paths`")
+
+
+def _leaks(plan: ArchivePlan, archive: str, allowed: Collection[str]) -> Iterator[Problem]:
+    """Go by content, which finds a withheld file whatever wrote it, and under whatever name."""
+    sizes = {
+        size for path in plan.withheld if os.path.isfile(path) and (size := os.path.getsize(path))
+    }
+    members = dict(_members(archive, sizes)) if sizes else {}
+    # A rewritten skill is in no source file, and can equal a draft that was excluded.
+    members = {content: name for content, name in members.items() if name not in plan.files}
+    if not members:
+        return
+    sizes = {size for size, _ in members}
+    harmless = dict(_measured(allowed, sizes))
+    for content, path in _measured(sorted(plan.withheld), sizes):
+        if content in members and content not in harmless:
+            cause = f"it is left out, but its content is in the archive as {members[content]}"
+            yield Code.WITHHELD_FILE(path, cause, "narrow the option or the hook that adds it")
+
+
+def _measured(paths: Iterable[str], sizes: set[int]) -> Iterator[tuple[tuple[int, str], str]]:
+    for path in paths:
+        if os.access(path, os.R_OK) and os.path.isfile(path) and os.path.getsize(path) in sizes:
+            with open(path, "rb") as stream:
+                yield measure(stream), path
+
+
+def _members(archive: str, sizes: set[int]) -> Iterator[tuple[tuple[int, str], str]]:
+    if archive.endswith(".whl"):
+        with zipfile.ZipFile(archive) as wheel:
+            for info in (each for each in wheel.infolist() if each.file_size in sizes):
+                with wheel.open(info) as stream:
+                    yield measure(stream), info.filename
+    else:
+        with tarfile.open(archive) as sdist:
+            for member in (each for each in sdist if each.size in sizes):
+                if content := sdist.extractfile(member):
+                    yield measure(content), member.name

@@ -1,69 +1,61 @@
 """Takes the skills folders out of Hatch's own selection, under whatever path it reaches them."""
 
 import os
+from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 from typing import Any
 
 from hatchling.builders.plugin.interface import IncludedFile
 
 from hatch_skills._discovery.plan import ArchivePlan
-from hatch_skills._discovery.scan.junk import is_secret
-from hatch_skills._hatch.patches import selected_files
+from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
+from hatch_skills._hatch.patches import required, selected_files
 from hatch_skills._model.problems import Code, FatalProblemError
-
-
-def other_files(builder: Any, plan: ArchivePlan) -> list[IncludedFile]:
-    """Return what the project ships besides its skills."""
-    skill_files = SkillFileFilter(builder.root, plan)
-    forced = builder.config.get_force_include()
-    roots = tuple(f"{root}/" for root in plan.roots)
-    others = []
-    for file in selected_files(builder, skill_files.may_enter):
-        destination = file.distribution_path.replace(os.sep, "/")
-        if skill_files.covers(file.path):
-            # An alias, or a `force-include` of the author's: ours replaces it where they overlap.
-            is_replaced = destination in plan.files or destination.startswith(roots)
-            if is_replaced or not skill_files.allows(file.path, file.path in forced):
-                continue
-        elif destination in plan.files or _lies_in(destination, roots, plan.skill_folders):
-            cause = f"it would land at {destination}, which belongs to the skills"
-            fix = "move it into the skills folder, or give it or the hook's `target` another path"
-            place = file.relative_path.replace(os.sep, "/") or file.path
-            raise FatalProblemError(Code.PATH_CLASH(place, cause, fix))
-        others.append(file)
-    return others
 
 
 class SkillFileFilter:
     """Decides on the files that Hatch reaches in or through a skills folder."""
 
     def __init__(self, root: str, plan: ArchivePlan) -> None:
-        self._root = root
+        self.allowed = {file.path for file in plan.sources}
+        """Every file that may be in the archive, as far as Hatch has asked."""
         self._plan = plan
         self._real = cache(os.path.realpath)
-        real_folders = [os.path.realpath(folder) for folder in plan.source_folders]
-        self._prefixes = tuple(folder + os.sep for folder in real_folders)
-        in_root = (os.path.relpath(folder, os.path.realpath(root)) for folder in real_folders)
-        self._folders = {*plan.source_folders, *(os.path.join(root, each) for each in in_root)}
-
-    def may_enter(self, parent: str, name: str) -> bool:
-        path = os.path.join(parent, name)
-        return path not in self._folders and not (
-            self._leads_through_skills(parent) and os.path.islink(path)
+        self._leads_through_skills = cache(self._check_ancestors)
+        self._real_folders = {os.path.realpath(folder) for folder in plan.source_folders}
+        self._root = root
+        real_root = os.path.join(os.path.realpath(root), "")
+        inside = (
+            each[len(real_root) :] for each in self._real_folders if each.startswith(real_root)
         )
+        self._folders = {*plan.source_folders, *(os.path.join(root, each) for each in inside)}
+
+    def is_skills_folder(self, path: str) -> bool:
+        return path in self._folders
+
+    def is_link_in_skill(self, path: str) -> bool:
+        return self._leads_through_skills(os.path.dirname(path)) and os.path.islink(path)
 
     def covers(self, path: str) -> bool:
         """Whether the way to a file leads through a skills folder."""
         return self._leads_through_skills(os.path.dirname(path)) or (
-            os.path.islink(path) and os.path.realpath(path).startswith(self._prefixes)
+            os.path.islink(path) and self._is_inside(os.path.realpath(path))
         )
 
-    def allows(self, path: str, is_named_by_author: bool) -> bool:
-        if os.path.islink(path) and self._leads_through_skills(os.path.dirname(path)):
+    def allows(self, path: str, named_by_author: Collection[str]) -> bool:
+        is_allowed = not self.covers(path) or self._is_harmless(path, path in named_by_author)
+        if is_allowed:
+            self.allowed.add(path)
+        return is_allowed
+
+    def _is_harmless(self, path: str, is_named: bool) -> bool:
+        if self.is_link_in_skill(path):
             return False
         real = os.path.realpath(path)
-        return real in self._shipped or (
-            is_named_by_author and not is_secret(os.path.basename(real))
+        if real in self._shipped or not is_named:
+            return real in self._shipped
+        return os.path.isfile(real) and not (
+            is_dotenv(os.path.basename(real)) or is_credential(real)
         )
 
     @cached_property
@@ -71,17 +63,48 @@ class SkillFileFilter:
         places = (os.path.split(file.path) for file in self._plan.sources)
         return {os.path.join(self._real(parent), name) for parent, name in places}
 
-    def _leads_through_skills(self, directory: str) -> bool:
-        while not (self._real(directory) + os.sep).startswith(self._prefixes):
-            if len(directory) <= len(self._root):
+    def _check_ancestors(self, directory: str) -> bool:
+        parent = os.path.dirname(directory)
+        is_top = directory in (self._root, parent)
+        return self._is_inside(self._real(directory)) or (
+            not is_top and self._leads_through_skills(parent)
+        )
+
+    def _is_inside(self, real: str) -> bool:
+        while real not in self._real_folders:
+            real, child = os.path.dirname(real), real
+            if real == child:
                 return False
-            directory = os.path.dirname(directory)
         return True
 
 
-def _lies_in(path: str, roots: tuple[str, ...], skill_folders: set[str]) -> bool:
-    return any(
-        root + path[len(root) :].partition("/")[0] in skill_folders
-        for root in roots
-        if path.startswith(root)
-    )
+def other_files(
+    builder: Any, plan: ArchivePlan, filter_: SkillFileFilter
+) -> Iterator[IncludedFile]:
+    """Yield what the project ships besides its skills."""
+    forced = builder.config.get_force_include()
+    roots = tuple(f"{root}/" for root in plan.roots)
+    discovered = plan.withheld | {file.path for file in plan.sources}
+
+    def may_enter(path: str) -> bool:
+        return not filter_.is_skills_folder(path) and not filter_.is_link_in_skill(path)
+
+    for file in selected_files(required(builder, "recurse_included_files"), may_enter):
+        destination = file.distribution_path.replace(os.sep, "/")
+        if filter_.covers(file.path) or file.path in discovered:
+            # An alias, or a `force-include` of the author's: ours replaces it where they overlap.
+            if destination in plan.files or destination.startswith(roots):
+                continue
+        elif destination in plan.files or _lies_in(destination, plan.skill_folders):
+            cause = f"it would land at {destination}, which belongs to the skills"
+            fix = "move it into the skills folder, or give it or the hook's `target` another path"
+            place = file.relative_path.replace(os.sep, "/") or file.path
+            raise FatalProblemError(Code.PATH_CLASH(place, cause, fix))
+        if filter_.allows(file.path, forced):
+            yield file
+
+
+def _lies_in(path: str, folders: set[str]) -> bool:
+    while path and path not in folders:
+        path = path.rpartition("/")[0]
+    return path != ""

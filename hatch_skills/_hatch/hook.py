@@ -1,67 +1,79 @@
 """The build hook."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from hatchling.builders.sdist import SdistBuilder
+from hatchling.builders.wheel import WheelBuilder
 
 from hatch_skills._discovery.discover import discover_project
-from hatch_skills._discovery.plan import ArchivePlan, plan_sdist, plan_wheel
+from hatch_skills._discovery.plan import plan_nothing, plan_sdist, plan_wheel
+from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.results import Report
 from hatch_skills._hatch import patches
-from hatch_skills._hatch.archive import applying
-from hatch_skills._hatch.audit import audit
+from hatch_skills._hatch.archive import AuditError, applying, withholding
 from hatch_skills._hatch.project import project_of_build
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 _STOPPED = "hatch-skills: the build is stopped"
 
 
-class SkillsBuildHook(BuildHookInterface[Any]):
+# No type arguments, because their number differs between releases of hatchling.
+class SkillsBuildHook(BuildHookInterface):  # type: ignore[type-arg]
     PLUGIN_NAME = "skills"
 
-    _pending = False
-    _plan: ArchivePlan | None = None
+    _is_pending = False
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        self._pending, self._plan = False, None
-        if version == "editable":
-            # The reader goes to the sources, so a broken skill can be fixed without reinstalling.
-            self._show(self._discover())
-        elif self.target_name in ("wheel", "sdist"):
+        self._is_pending = isinstance(self.build_config.builder, WheelBuilder | SdistBuilder)
+        if self._is_pending:
             # Wait until the archive is due, so that what other hooks generate is found too.
+            context = self._editable if version == "editable" else self._with_skills
             with self._stopping_on_problems():
-                patches.around_archive(self.build_config, self._with_skills)
-            self._pending = True
+                patches.around_archive(self.build_config, context)
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
-        if self._pending and (problems := audit(self._plan, artifact_path)):
-            os.remove(artifact_path)
-            self._stop(problems)
+        if self._is_pending:
+            Path(artifact_path).unlink(missing_ok=True)
+            self._stop([patches.unsupported("no longer calls `set_build_data`")])
+
+    @contextmanager
+    def _editable(self) -> Iterator[None]:
+        """The reader goes to the sources, so a broken skill can be fixed without reinstalling."""
+        _, report = self._discover()
+        plan = plan_nothing(report.bundles)
+        with self._stopping_on_problems(), withholding(plan, self.build_config.builder):
+            yield
 
     @contextmanager
     def _with_skills(self) -> Iterator[None]:
-        report = self._discover()
-        self._show(report)
-        if report.fails:
-            self.app.abort(_STOPPED)
+        builder = self.build_config.builder
         with self._stopping_on_problems():
-            if self.target_name == "wheel":
+            project, report = self._discover()
+            if project is None or report.fails:
+                self.app.abort(_STOPPED)
+            elif isinstance(builder, WheelBuilder):
                 plan = plan_wheel(report.bundles, self.metadata.core.name, self.metadata.version)
             else:
-                plan = plan_sdist(report.bundles, self.build_config.get_distribution_path)
-            with applying(plan, self.build_config.builder, self.directory):
+                sdist_path = self.build_config.get_distribution_path
+                plan = plan_sdist(report.bundles, sdist_path, project.sdist_excludes)
+            with applying(plan, builder, self.directory):
                 yield
-            self._plan = plan
 
-    def _discover(self) -> Report:
+    def _discover(self) -> tuple[Project | None, Report]:
+        self._is_pending = False
         try:
-            return discover_project(project_of_build(self.build_config.builder, self.config))
+            project = project_of_build(self.build_config.builder, self.config)
+            report = discover_project(project)
         except FatalProblemError as fatal:
-            return Report([], [fatal.problem])
+            project, report = None, Report([], [fatal.problem])
+        if report.problems:
+            self._print(*report.problems, f"hatch-skills: {report.summary()}")
+        return project, report
 
     @contextmanager
     def _stopping_on_problems(self) -> Iterator[None]:
@@ -69,14 +81,12 @@ class SkillsBuildHook(BuildHookInterface[Any]):
             yield
         except FatalProblemError as fatal:
             self._stop([fatal.problem])
+        except AuditError as failure:
+            self._stop(list(failure.args))
         except OSError as error:
             cause = f"the {self.target_name} cannot be written: {error.strerror or error}"
             fix = "check the free space and that the file is there and readable, then build again"
             self._stop([Code.BUILD_IO(str(error.filename or self.directory), cause, fix)])
-
-    def _show(self, report: Report) -> None:
-        if report.problems:
-            self._print(*report.problems, f"hatch-skills: {report.summary()}")
 
     def _stop(self, problems: list[Problem]) -> None:
         self._print(*problems)

@@ -13,57 +13,79 @@ from hatchling.plugin.manager import PluginManager
 from hatch_skills._discovery.project.config import (
     HOOK,
     WRONG_SHAPE,
-    Dependencies,
     Project,
     dependencies_of,
     hook_table,
     read_tables,
+    read_toml,
+    table_name,
 )
-from hatch_skills._discovery.project.packages import Selection, top_level_packages
+from hatch_skills._discovery.project.packages import Package, Selection, top_level_packages
+from hatch_skills._hatch.selection import file_rules, sdist_excludes
 from hatch_skills._model.problems import Code, FatalProblemError
 
 
 def project_of_build(builder: Any, own_options: Mapping[str, Any]) -> Project:
-    """The project that this builder is building. Whatever the target, the wheel's view counts."""
+    """Return the project of a running build. Whatever the target, the wheel's view counts."""
     shared = {"plugin_manager": builder.plugin_manager, "metadata": builder.metadata}
-    wheel = builder if isinstance(builder, WheelBuilder) else WheelBuilder(builder.root, **shared)
+    is_wheel = isinstance(builder, WheelBuilder)
+    wheel = builder if is_wheel else WheelBuilder(builder.root, **shared)
+    sdist = SdistBuilder(builder.root, **shared) if is_wheel else builder
+    forced = wheel.config.force_include | builder.config.build_force_include
     core = builder.metadata.core
-    return _project(
-        wheel,
+    return Project(
+        root=Path(builder.root),
         options=wheel.config.hook_config.get(HOOK, own_options),
-        guards_sdist=HOOK in SdistBuilder(builder.root, **shared).config.hook_config,
+        guards_sdist=HOOK in sdist.config.hook_config,
+        packages=_packages(wheel),
         dependencies=dependencies_of(core.name, core.dependencies),
+        rules=file_rules(wheel, forced, builder.config.path_is_build_artifact),
+        force_include=_destinations(wheel, forced),
+        sdist_excludes=None if is_wheel else sdist_excludes(sdist, wheel),
     )
 
 
 def read_project(root: Path) -> Project:
-    """The project in a folder, read without running any of its hooks."""
+    """Return the project in a folder, read without running any of its hooks."""
     try:
         metadata, build = read_tables(root)
         name = metadata.get("name", "")
-        wheel: Any = WheelBuilder(str(root), metadata=_InertMetadata(str(root), name, build))
-        declared = map(wheel.metadata.context.format, metadata.get("dependencies", []))
+        inert: Any = _InertMetadata(str(root), name, build)
+        wheel, sdist = (each(str(root), metadata=inert) for each in (WheelBuilder, SdistBuilder))
+        declared = map(inert.context.format, metadata.get("dependencies", []))
         is_dynamic = "dependencies" in metadata.get("dynamic", [])
-        return _project(
-            wheel,
+        forced = wheel.config.force_include
+        system = read_toml(root / "pyproject.toml").get("build-system", {})
+        return Project(
+            root=root,
             options=hook_table(build, "wheel"),
             guards_sdist=hook_table(build, "sdist") is not None,
+            packages=_packages(wheel),
             dependencies=None if is_dynamic else dependencies_of(name, declared),
+            rules=file_rules(wheel, forced, lambda path: False),
+            force_include=_destinations(wheel, forced),
+            sdist_excludes=sdist_excludes(sdist, wheel),
+            backend=str(system.get("build-backend", "setuptools")),
         )
     except WRONG_SHAPE as error:
-        raise _bad_project(error) from None
+        raise _bad_project(root, error) from None
 
 
-def _bad_project(error: Exception) -> FatalProblemError:
+def _destinations(wheel: Any, forced: Mapping[str, str]) -> dict[str, str]:
+    destination = wheel.config.get_distribution_path
+    return {source: destination(path).replace(os.sep, "/") for source, path in forced.items()}
+
+
+def _bad_project(root: Path, error: Exception) -> FatalProblemError:
     if str(error).startswith("Unable to determine which files"):
         cause = "Hatch cannot tell what goes into the wheel: no package has the project's name"
-        fix = 'set `packages = ["src/my_agent"]` in [tool.hatch.build.targets.wheel]'
+        fix = f'set `packages = ["src/my_agent"]` in {table_name(root, "targets.wheel")}'
     else:
         cause, fix = f"Hatch cannot use this configuration: {error}", "correct that field"
     return FatalProblemError(Code.BAD_PROJECT("pyproject.toml", cause, fix))
 
 
-class _InertMetadata(ProjectMetadata[PluginManager]):
+class _InertMetadata(ProjectMetadata):  # type: ignore[type-arg]
     """Metadata with a name and a build table only, so that no metadata hook can run."""
 
     def __init__(self, root: str, name: str, build: dict[str, Any]) -> None:
@@ -76,27 +98,15 @@ class _InertMetadata(ProjectMetadata[PluginManager]):
         return self._build_only
 
 
-def _project(
-    wheel: Any,
-    options: Mapping[str, Any] | None,
-    guards_sdist: bool,
-    dependencies: Dependencies | None,
-) -> Project:
+def _packages(wheel: Any) -> list[Package]:
     config, root = wheel.config, Path(wheel.root)
     try:
         starts = [os.path.relpath(path, root) for path in config.only_include]
     except ValueError as error:
-        raise _bad_project(error) from None
-
-    def selects(absolute: str) -> bool:
-        path = absolute[len(os.path.join(root, "")) :]
-        # The second test alone would do, but it compiles `artifacts` anew on each call.
-        return not config.path_is_excluded(path) or bool(config.include_path(path, explicit=True))
-
+        raise _bad_project(root, error) from None
     selection = Selection(
         starts=[Path(start).as_posix() for start in starts or [".", *filter(None, config.sources)]],
         includes=lambda path: bool(config.include_path(path, explicit=bool(starts))),
         distribution_path=lambda path: config.get_distribution_path(path.replace("/", os.sep)),
     )
-    packages = top_level_packages(root, selection)
-    return Project(root, options, guards_sdist, packages, selects, dependencies)
+    return top_level_packages(root, selection)

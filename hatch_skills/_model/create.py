@@ -85,6 +85,9 @@ def _metadata(value: object, depth: int) -> Any:
         }
     if isinstance(value, list | tuple):
         return [_metadata(item, depth + 1) for item in value]
+    # As in a file: booleans keep their type, and so do whole numbers and None when nested.
+    if isinstance(value, bool) or (depth > 1 and (value is None or type(value) is int)):
+        return value
     return _text("each value of metadata", value)
 
 

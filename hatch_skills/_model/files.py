@@ -24,6 +24,9 @@ class FileSource:
     def listing(self) -> Mapping[str, FileInfo]:
         raise NotImplementedError
 
+    def __contains__(self, path: str) -> bool:
+        return path in self.listing()
+
     def open(self, path: str) -> IO[bytes]:
         """Open a listed path."""
         raise NotImplementedError

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from hatch_skills._model.files import File, FileSource, files_in, in_memory
 from hatch_skills._model.folder import SkillsFolder
+from hatch_skills._model.invocation import POLICY_FILE, allows_model_invocation
+from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE, split_tools
 from hatch_skills._model.text import decode, did_you_mean, with_lf
 from hatch_skills.exceptions import SkillError, UnknownFileError
@@ -21,7 +23,8 @@ class Skill:
     """
 
     __slots__ = (
-        "_folder", "_frontmatter", "_instructions", "_kind", "_origin", "_references", "_source",
+        "_folder", "_frontmatter", "_instructions", "_kind", "_model_invocable", "_origin",
+        "_references", "_source",
     )  # fmt: skip
 
     def __init__(
@@ -39,6 +42,7 @@ class Skill:
         self._folder = folder
         # Two threads may both fill these; they compute the same value.
         self._instructions: str | None = None
+        self._model_invocable: bool | None = None
         self._references: Mapping[str, str] | None = None
 
     @property
@@ -85,7 +89,8 @@ class Skill:
 
     @property
     def metadata(self) -> Mapping[str, Any]:
-        metadata: Mapping[str, Any] = _read_only(self._frontmatter.get("metadata", {}))
+        """Every scalar is text. `frontmatter` has booleans and nested values as typed."""
+        metadata: Mapping[str, Any] = _read_only(_as_text(self._frontmatter.get("metadata", {})))
         return metadata
 
     @property
@@ -103,7 +108,14 @@ class Skill:
     @property
     def model_invocable(self) -> bool:
         """False if the skill opts out of use by a model, which hides it from catalog and tools."""
-        return allows_model_invocation(self._frontmatter)
+        if self._model_invocable is None:
+            try:
+                policy = self.read_bytes(POLICY_FILE) if POLICY_FILE in self._source else b""
+            except SkillError as error:
+                warn_once(f"{error} Until then the skill is hidden from the model.")
+                return False
+            self._model_invocable = allows_model_invocation(self._frontmatter, policy)
+        return self._model_invocable
 
     @property
     def origin(self) -> str:
@@ -214,11 +226,6 @@ def describe(skill: Skill) -> str:
     return f"skill {skill.name!r} from {skill.origin}"
 
 
-def allows_model_invocation(frontmatter: Mapping[str, Any]) -> bool:
-    flag = frontmatter.get("disable-model-invocation")
-    return flag is None or str(flag).lower() not in ("true", "yes", "on")
-
-
 def read_body(skill: Skill) -> str:
     """Everything below the frontmatter, untrimmed."""
     # Checked frontmatter holds no `---`, so finding its end takes no YAML parser.
@@ -228,6 +235,14 @@ def read_body(skill: Skill) -> str:
             f"{SKILL_FILE} of {describe(skill)} has lost its frontmatter. Reinstall it."
         )
     return parts[2].removeprefix("\n")
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_text(item) for item in value]
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _read_only(value: Any) -> Any:

@@ -94,6 +94,10 @@ class _SkillFiles(FileSource):
             self._listing = manifest.listing(self._entry["files"], owner, self.data.package)
         return self._listing
 
+    def __contains__(self, path: str) -> bool:
+        # The catalog asks this of every skill, so it must not wait for the whole listing.
+        return path in self._entry["files"]
+
     def open(self, path: str) -> IO[bytes]:
         return self.data.open(f"{self._folder}/{path}")
 

@@ -37,6 +37,9 @@ class _NotImported(FileSource):
     def __init__(self, path: str) -> None:
         self._path = path
 
+    def __contains__(self, path: str) -> bool:
+        return False
+
     def listing(self) -> Mapping[str, FileInfo]:
         raise SkillError(why_not_rendered(self._path))
 

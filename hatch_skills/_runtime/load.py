@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from types import ModuleType
 from typing import Any, TypeAlias
 
@@ -9,7 +10,7 @@ from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime import reader
 from hatch_skills._runtime.skillset import SkillSet, merged
-from hatch_skills.exceptions import InvalidValueError, NoSkillsError
+from hatch_skills.exceptions import InvalidValueError, NoSkillsError, SkillError
 
 _Entry: TypeAlias = Skill | SkillSet | str | os.PathLike[str]
 Config: TypeAlias = _Entry | Iterable[_Entry] | None
@@ -29,18 +30,17 @@ def load_skills(
 
     `config` holds skills, skill sets, and paths to a Markdown file, a skill or a skills folder.
     Where a name collides, config wins, with a warning. If `config` is a function, the package's
-    skills are ignored and its result is all there is; it gets `context` if it takes an argument.
+    skills are ignored and its result is all there is; it gets `context` as its argument.
     With `missing_ok`, a package without skills is no error.
     """
     module = reader.resolve(package)
     if not callable(config):
         return _with_config(_package_skills(module, missing_ok), config)
-    _warn_of_ignored_skills(module)
     result = _call(config, context)
     if isinstance(result, Awaitable):
         getattr(result, "close", lambda: None)()
         raise InvalidValueError("The config function is async: use `await aload_skills(...)`.")
-    return _with_config(SkillSet(), result)
+    return _instead_of(module, _with_config(SkillSet(), result))
 
 
 async def aload_skills(
@@ -53,17 +53,17 @@ async def aload_skills(
     """Like `load_skills`, and awaits a config function that is async."""
     if not callable(config):
         return load_skills(package, config, missing_ok=missing_ok)
-    _warn_of_ignored_skills(reader.resolve(package))
-    return await _from_function(config, context)
+    return _instead_of(reader.resolve(package), await _from_function(config, context))
 
 
 async def merge_config(discovered: SkillSet, config: object, source: str) -> SkillSet:
     """The same rules, for skills that come from something other than a package."""
     if not callable(config):
         return _with_config(discovered, config)
-    if discovered:
+    skills = await _from_function(config, None)
+    if discovered and discovered.keys().isdisjoint(skills):
         warn_once(f"The config is a function, so the skills of {source} are ignored.")
-    return await _from_function(config, None)
+    return skills
 
 
 async def _from_function(function: Callable[..., Any], context: object) -> SkillSet:
@@ -109,6 +109,8 @@ def _call(function: Callable[..., Any], context: object) -> Any:
     except ValueError:  # Some built-in callables have no signature.
         return function()
     for parameter in parameters:
+        if context is None and parameter.default is not parameter.empty:
+            continue
         if parameter.kind < parameter.KEYWORD_ONLY:
             return function(context)
         if parameter.name == "context":
@@ -116,16 +118,17 @@ def _call(function: Callable[..., Any], context: object) -> Any:
     return function()
 
 
-def _warn_of_ignored_skills(module: ModuleType) -> None:
-    if module in _warned_of_function:
-        return
-    try:
-        count = len(reader.find_bundle(module))
-    except NoSkillsError:
-        count = 0
-    if count:
-        warn_once(
-            f"The config is a function, so the skills of package {module.__name__!r} are ignored "
-            f"({count} in all). To keep them, return load_skills({module.__name__!r}) among yours."
-        )
+def _instead_of(module: ModuleType, skills: SkillSet) -> SkillSet:
+    """Return a config function's skills, and warn once if the package's own are not among them."""
+    package = module.__name__
+    if module in _warned_of_function or any(each.package == package for each in skills.values()):
+        return skills
     _warned_of_function.add(module)
+    # These skills are not wanted, so nothing that is wrong with them may fail the call.
+    with suppress(SkillError, ImportError, OSError):
+        if count := len(reader.find_bundle(module)):
+            warn_once(
+                f"The config is a function, so the skills of package {package!r} are ignored "
+                f"({count} in all). To keep them, return load_skills({package!r}) among yours."
+            )
+    return skills

@@ -14,6 +14,9 @@ _LONE_HAN = re.compile(f"(?<![{_HAN}])[{_HAN}](?![{_HAN}])")
 # Python's \w lacks the combining marks that Hebrew, Arabic, Indic and Thai words are made with.
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0eff]){1,100}")
 
+# Normalising sorts a run of combining marks in quadratic time, and no word has more than a few.
+_ENDLESS_MARKS = re.compile(r"(?:[^\w\s\x00-\x7f]|[\uff9e\uff9f]){31,}")
+
 _STOP_WORDS = frozenset(
     """
     a about above after again all also am an and any are as at be because been before being below
@@ -32,7 +35,7 @@ def indexable(text: str) -> str:
         return text
     return _UNSPACED.sub(
         lambda run: f" {' '.join(_pairs(run[0]) + _HAN_CHARACTER.findall(run[0]))} ",
-        unicodedata.normalize("NFKC", text),
+        _normalized(text),
     )
 
 
@@ -40,11 +43,15 @@ def query_terms(query: str) -> dict[str, float]:
     """Each term with its weight. No term holds a quote, so none can be FTS5 syntax."""
     text = _UNSPACED.sub(
         lambda run: f" {' '.join(_pairs(run[0]) + _LONE_HAN.findall(run[0]))} ",
-        unicodedata.normalize("NFKC", query).lower(),
+        _normalized(query).lower(),
     )
     words = _WORD.findall(text)
     counts = Counter([word for word in words if word not in _STOP_WORDS] or words)
     return {word: 1 + math.log(count) for word, count in counts.items()}
+
+
+def _normalized(text: str) -> str:
+    return unicodedata.normalize("NFKC", _ENDLESS_MARKS.sub(lambda run: run[0][:30], text))
 
 
 def _pairs(run: str) -> list[str]:

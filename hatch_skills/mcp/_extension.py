@@ -1,17 +1,18 @@
 """The Skills extension for an MCP server."""
 
 import base64
-import mimetypes
 from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import quote, unquote
 
 from hatch_skills._agent.protocols import Runner
+from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE
 from hatch_skills._model.skill import Skill, file_of, files_of, frontmatter_of
 from hatch_skills._runtime.skillset import SkillSet
 from hatch_skills.exceptions import MissingExtraError, SkillError
 from hatch_skills.mcp._limits import fit_to_limits
+from hatch_skills.mcp._media_types import media_type_of
 
 try:
     import mcp_types
@@ -99,7 +100,13 @@ def _entry(skill: Skill) -> types.Skill:
     """Files without a manifest are measured on each call, because they may have been edited."""
     resources = []
     for path, file in sorted(files_of(skill).items()):
-        size, digest = (file.info.size, file.info.sha256) if file.info.sha256 else file.measure()
+        try:
+            size, digest = (
+                (file.info.size, file.info.sha256) if file.info.sha256 else file.measure()
+            )
+        except SkillError as error:
+            warn_once(str(error))  # One deleted file must not fail the list of all skills.
+            continue
         resource = types.SkillResource(uri=_uri(skill, path), digest=f"sha256:{digest}", size=size)
         resources.append(resource)
     uri = _uri(skill, SKILL_FILE)
@@ -117,17 +124,13 @@ def _uri(skill: Skill, path: str) -> str:
     return f"{_SCHEME}{skill.name}/" + quote(path, safe="/!$&'()*+,;=:@")
 
 
-def _media_type(path: str) -> str | None:
-    return "text/markdown" if path.lower().endswith(".md") else mimetypes.guess_type(path)[0]
-
-
 def _file(skill: Skill, path: str) -> mcp_types.Resource:
     is_main = path == SKILL_FILE
     return mcp_types.Resource(
         uri=_uri(skill, path),
         name=skill.name if is_main else path.rpartition("/")[2],
         description=skill.description if is_main else None,
-        mime_type=_media_type(path),
+        mime_type=media_type_of(path),
         size=file_of(skill, path).info.size,
     )
 
@@ -143,8 +146,8 @@ def _contents(
     # The client encodes text as UTF-8 again to check the digest, so all else must be a blob.
     text = data.decode("utf-8", "replace")
     if "\0" not in text and text.encode() == data:
-        media_type = _media_type(path) or "text/plain"
+        media_type = media_type_of(path) or "text/plain"
         return mcp_types.TextResourceContents(uri=uri, mime_type=media_type, text=text)
-    media_type = _media_type(path) or "application/octet-stream"
+    media_type = media_type_of(path) or "application/octet-stream"
     blob = base64.b64encode(data).decode()
     return mcp_types.BlobResourceContents(uri=uri, mime_type=media_type, blob=blob)

@@ -20,6 +20,8 @@ from hatch_skills._model.render import render_skill_file
 from hatch_skills._model.skill import Skill, frontmatter_of, read_body, source_of
 
 _MAX_FRONTMATTER_BYTES = 60_000
+_MAX_FILES = 512
+_MAX_BYTES = 16 << 20
 
 
 def fit_to_limits(skills: Iterable[Skill]) -> list[Skill]:
@@ -32,6 +34,12 @@ def fit_to_limits(skills: Iterable[Skill]) -> list[Skill]:
 def _fit(skill: Skill, taken: set[str]) -> Skill:
     frontmatter, source = dict(frontmatter_of(skill)), source_of(skill)
     paths = _usable_paths(source.listing())
+    size = sum(info.size for info in source.listing().values())
+    if len(paths) > _MAX_FILES or size > _MAX_BYTES:
+        warn_once(
+            f"Skill {skill.name!r} has {len(paths):,} files and {size / (1 << 20):.1f} MiB. "
+            f"An MCP host may refuse more than {_MAX_FILES} files or {_MAX_BYTES >> 20} MiB."
+        )
     changes = [
         *_fit_name(frontmatter, taken),
         *_fit_lengths(frontmatter),

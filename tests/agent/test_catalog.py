@@ -38,7 +38,7 @@ def test_every_budget_is_kept_and_what_is_left_out_is_counted():
         skills.catalog(10)
 
 
-@pytest.mark.parametrize("flag", ["true", "True", "yes", "'true'"])
+@pytest.mark.parametrize("flag", ["true", "True", "yes", "on", "1", "'true'"])
 def test_a_skill_can_hide_from_the_model(tmp_path, flag):
     hidden = markdown("Deploys.", disable_model_invocation=flag)
     files = {"deploy.md": hidden, "shown.md": markdown(disable_model_invocation="false")}

@@ -184,3 +184,25 @@ def test_a_failed_export_leaves_the_folder_as_it_was(cli, demo, tmp_path, monkey
     monkeypatch.setattr(Path, "rename", interrupted_at_z)
     assert cli(*call)[0] == 130
     assert (os.listdir(out), tree(out)) == (["units"], {"units/old.md": b"Old"})
+
+
+def test_an_author_s_code_that_raises_gives_no_traceback(cli, project, on_path):
+    files = {
+        "src/demo/config.py": "def skills(): raise KeyError('NO_KEY')",
+        "src/demo/bad/__init__.py": "{}[1]",
+    }
+    on_path(project.create({"a.md": markdown()}, files=files).root / "src")
+    for name in ("demo.bad", "demo.bad.inner"):
+        assert cli("list", name) == (
+            1,
+            "",
+            f"error: Package {name!r} raised KeyError(1) as it was imported.\n",
+        )
+    status, _, errors = cli("serve", "demo", "--config", "demo.config:skills")
+    assert (status, "raised KeyError('NO_KEY')" in errors) == (1, True)
+
+
+def test_a_plugin_s_root_stands_for_its_skills_folder(cli, tmp_path):
+    files = {".claude-plugin/plugin.json": "{}", "guide.md": "Text", "agents/x.md": markdown()}
+    write(tmp_path, files | {"skills/a/SKILL.md": markdown()})
+    assert cli("check", tmp_path) == (0, "1 skill, 0 errors, 0 warnings\n", "")

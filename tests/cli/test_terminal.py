@@ -73,3 +73,14 @@ def test_a_closed_pipe_is_quiet_and_keeps_the_status(tmp_path, call, status):
 def test_an_ascii_locale(tmp_path):
     write(tmp_path, {"天气.md": markdown("雨")})
     assert "\\u96e8" in python(*COMMAND[1:], "list", tmp_path, env=ASCII_LOCALE).stdout
+
+
+def test_output_that_was_closed_from_the_start(tmp_path):
+    script = "import sys; sys.stdout = None; from hatch_skills._cli import main; sys.exit(main())"
+    assert python("-c", script, "list", write(tmp_path, {"a.md": markdown()})).stderr == ""
+
+
+def test_redirected_output_is_utf8(tmp_path):
+    call = ["show", "a", "--source", write(tmp_path, {"a.md": markdown(body="雨 é")})]
+    environment = os.environ | {"LC_ALL": "C.UTF-8"}
+    assert subprocess.check_output([*COMMAND, *call], env=environment).strip() == "雨 é".encode()

@@ -46,6 +46,12 @@ def test_adk(site):
     assert skills["tools"].allowed_tools == "Read Bash(git add:*)"
 
 
+def test_adk_takes_its_own_metadata(project):
+    metadata = "{adk_inject_state: true, adk_additional_tools: [search]}"
+    site = project.create({"a.md": markdown(metadata=metadata)}, "strict = true").install()
+    assert list_skills_in_dir(site / "demo/skills")["a"].metadata["adk_inject_state"] is True
+
+
 def test_library_skills(site):
     result = scan_python_distributions(site)
     assert {skill.name: skill.description for skill in result.skills} == EXPECTED

@@ -1,6 +1,9 @@
 import os
 
-from support.projects import markdown, members, write
+import pytest
+
+from support.platforms import needs_symlinks, windows_lacks
+from support.projects import PYPROJECT, markdown, members, write
 
 
 def assert_nothing_private(project):
@@ -60,3 +63,88 @@ def test_the_sdist_follows_the_hook_options_of_the_wheel(project):
     options = "[tool.hatch.build.targets.wheel.hooks.skills]\nexclude = ['draft.md']"
     project.create({"a.md": markdown(), "draft.md": "PRIVATE"}, options)
     assert "demo/skills/a/SKILL.md" in assert_nothing_private(project)
+
+
+@pytest.mark.parametrize("target", ["wheel", "wheel:editable"])
+@pytest.mark.parametrize(
+    "option", ["shared-data", "shared-scripts", "extra-metadata", "force-include"]
+)
+def test_every_way_into_a_wheel(project, target, option):
+    options = f"[tool.hatch.build.targets.wheel]\npackages = ['src/demo']\n{option}.skills = 'copy'"
+    files = {
+        "skills/a/SKILL.md": markdown(),
+        "skills/a/.env": "PRIVATE",
+        "skills/a/id_rsa": "PRIVATE",
+    }
+    project.create(options=options, files=files | {"skills/a/x": "PRIVATE", ".gitignore": "x"})
+    wheel = members(project.wheel(target))
+    assert b"PRIVATE" not in wheel.values()
+    assert [name.partition("copy/")[2] for name in wheel if "copy/" in name] == ["a/SKILL.md"]
+
+
+@needs_symlinks
+def test_links_do_not_lead_out_through_shared_data(project, tmp_path):
+    write(tmp_path, {"outside/key": "PRIVATE"})
+    options = "[tool.hatch.build.targets.wheel]\npackages = ['src/demo']\nshared-data.src = 'copy'"
+    project.create({"a/SKILL.md": markdown()}, options)
+    for name, target in {"file": "outside/key", "folder": "outside", "gone": "gone"}.items():
+        project.link(f"src/demo/skills/a/{name}", tmp_path / target)
+    assert "demo-1.0.data/data/copy/demo/skills/a/SKILL.md" in assert_nothing_private(project)
+
+
+@needs_symlinks
+def test_links_that_have_nothing_to_do_with_skills_are_left_to_hatch(project):
+    project.create({"a.md": markdown()}, files={"data/x.txt": "X", "NOTICE": "N"})
+    project.link("src/demo/data", "../../data")
+    project.link("src/demo/NOTICE", "../../NOTICE")
+    project.link("src/demo/alias.md", "skills/a.md")
+    assert {"demo/data/x.txt", "demo/NOTICE", "demo/alias.md"} <= project.shipped()
+
+
+def test_the_audit_finds_a_secret_that_no_filter_saw(project):
+    pyproject = PYPROJECT.replace(
+        "[project]", "[project]\nlicense-files = ['src/demo/skills/*/*.env']"
+    )
+    project.create(
+        {"a/SKILL.md": markdown(), "a/x.env": "PRIVATE"}, files={"pyproject.toml": pyproject}
+    )
+    build = project.build()
+    assert (build.artifact, "x.env: error[withheld-file]" in build.output) == (None, True)
+
+
+def test_the_audit_lets_a_harmless_twin_pass(project):
+    files = {"a/SKILL.md": markdown(), "a/.env": "KEY=", "a/.env.example": "KEY="}
+    twins = {"b.md": markdown(), "draft.md": markdown(name="b")}
+    assert (
+        "demo/skills/a/.env.example"
+        in project.create(files | twins, "exclude = ['draft.md']").shipped()
+    )
+
+
+def test_the_sdist_s_own_exclude_is_obeyed_with_a_warning(project, cli):
+    options = "[tool.hatch.build.targets.sdist]\nexclude = ['*.csv']\nartifacts = ['open.csv']"
+    project.create({"a/SKILL.md": markdown(), "a/x.csv": "PRIVATE", "a/open.csv": ""}, options)
+    sdist, wheel = project.build("sdist"), project.build()
+    assert [name for name in members(sdist.artifact) if "csv" in name] == [
+        "src/demo/skills/a/open.csv"
+    ]
+    assert "x.csv: warning[not-in-sdist]" in sdist.output
+    assert "x.csv: warning[not-in-sdist]" in cli("check", project.root)[1]
+    assert ("demo/skills/a/x.csv" in members(wheel.artifact), "warning" in wheel.output) == (
+        True,
+        False,
+    )
+
+
+def test_a_folder_whose_files_are_all_excluded(project):
+    options = "paths = ['src/demo/skills', 'extra']\nexclude = ['draft.md']"
+    project.create({"a.md": markdown()}, options, {"extra/draft.md": "PRIVATE"})
+    assert "demo/skills/a/SKILL.md" in assert_nothing_private(project)
+
+
+@windows_lacks("carriage return in a file name")
+def test_finder_s_icon_file(project):
+    project.create(
+        {"a/SKILL.md": markdown(), "a/Icon\r": ""}, "strict = true", {"src/demo/Icon\r": ""}
+    )
+    assert [name for name in project.shipped() if "/skills/" in name] == ["demo/skills/a/SKILL.md"]

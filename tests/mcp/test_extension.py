@@ -142,3 +142,35 @@ print("done")"""
         assert (await running).content[0].text.startswith("Exit status: 0\n\nOutput:\ndone")
 
     talk(StdioServerParameters(command=sys.executable, args=arguments, cwd=tmp_path), conversation)
+
+
+def test_a_served_folder_may_be_edited(tmp_path, caplog):
+    files = {"SKILL.md": markdown(), "x.csv": "Old", "y.unknown": ""} | {
+        f"n/{n}": "" for n in range(510)
+    }
+    write(tmp_path / "a", files)
+    server = MCPServer("mine", extensions=[skills_extension(SkillSet.from_path(tmp_path))])
+    assert "513 files" in caplog.text
+
+    async def conversation(client, extension):
+        await extension.list_skills()
+        write(tmp_path / "a", {"x.csv": "Newer"})
+        skill = (await extension.get_skill("skill://a/SKILL.md")).skill
+        assert (await extension.read_file(skill, "x.csv")).content == b"Newer"
+        children = (await extension.read_directory("skill://a")).resources
+        assert [each.mime_type for each in children[-2:]] == ["text/csv", None]
+
+    talk(server, conversation)
+
+
+@pytest.mark.parametrize(("flags", "limit"), [([], 2048), (["--catalog-budget", "9000"], 27_000)])
+def test_the_instructions_fit_and_say_first_how_to_search(tmp_path, flags, limit):
+    write(tmp_path, {f"s{n}.md": markdown("查询天气" * 20) for n in range(100)})
+
+    async def conversation(client, extension):
+        assert "search_skills" in client.instructions[:50]
+        assert limit / 3 < len(client.instructions.encode()) <= limit
+        assert client.instructions.endswith("</available_skills>")
+
+    arguments = ["-m", "hatch_skills", "serve", str(tmp_path), *flags]
+    talk(StdioServerParameters(command=sys.executable, args=arguments), conversation)

@@ -34,3 +34,10 @@ def test_an_entry_with_a_wrong_field(change):
     assert entry in parse(entry)["skills"]
     with pytest.raises(SkillError, match="skill number 1"):
         parse(entry | change)
+
+
+@pytest.mark.parametrize(("size", "digest"), [(-1, "0" * 64), (1, "0" * 63), ("1", "0" * 64)])
+def test_a_file_with_a_wrong_size_or_digest(size, digest):
+    assert manifest.listing({"a": {"size": 0, "sha256": "0" * 64}}, "it", "demo")["a"].size == 0
+    with pytest.raises(SkillError, match="lacks a size or a digest"):
+        manifest.listing({"a": {"size": size, "sha256": digest}}, "it", "demo")

@@ -95,3 +95,10 @@ def test_only_listed_files_can_be_read():
 def test_bad_values(values, says):
     with pytest.raises(SkillError, match=says):
         create_skill(**PLAIN | values)
+
+
+def test_metadata_is_text_and_frontmatter_keeps_the_types():
+    metadata = {"inject": True, "host": {"retries": 3, "always": False}}
+    skill = create_skill(**PLAIN, metadata=metadata)
+    assert skill.frontmatter["metadata"] == metadata
+    assert skill.metadata == {"inject": "true", "host": {"retries": "3", "always": "false"}}

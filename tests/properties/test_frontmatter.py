@@ -1,8 +1,12 @@
 import json
 
-from hypothesis import given, settings
+import pytest
+import yaml
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from hatch_skills._discovery.frontmatter import yaml_tree
+from hatch_skills._discovery.frontmatter.pure_yaml import PureParser
 from hatch_skills._model.names import name_error, normalize_name
 from hatch_skills._model.render import render_skill_file
 from support.invariants import assert_portable, manifest_holds, markdown_holds, read
@@ -84,3 +88,18 @@ def test_any_manifest_gives_skills_or_a_skill_error(key, value):
         "files": files,
     }
     manifest_holds(json.dumps({"format": 1, "root": "skills", "skills": [skill | {key: value}]}))
+
+
+@pytest.mark.skipif(not yaml.__with_libyaml__, reason="there is no libyaml to compare with")
+@settings(max_examples=500)
+@given(fragments, fragments)
+@example("a\tb\t", "\tv\t# c")
+@example('"\\U00110000"', "")
+@example('"\\UFFFFFFFF"', "")
+def test_the_same_skill_without_libyaml(description, other):
+    data = f"---\ndescription: {description}\nk:{other}\n---\nBody\n"
+    expected, _ = read(data)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(yaml_tree, "_Parser", PureParser)
+        skill, _ = read(data)
+    assert (skill and skill.content) == (expected and expected.content)

@@ -3,6 +3,7 @@
 import os
 import pickle
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -120,3 +121,11 @@ def test_a_manifest_that_lists_no_shared_files_still_gives_them(project, on_path
     manifest = site / "demo/skills-manifest.json"
     manifest.write_text(manifest.read_text().replace('"shared"', '"unknown"'))
     assert load_skills("demo").tools()[1]("a", "../_shared/deep/x.txt") == "X"
+
+
+def test_a_file_may_still_be_open_when_the_copy_is_removed():
+    skills = SkillSet([create_skill(name="a", description="A.", instructions="A")])
+    with ExitStack() as stack:
+        with skills.as_directory() as folder:
+            stream = stack.enter_context(open(folder / "a/SKILL.md", "rb"))
+        assert stream.read(3) == b"---"

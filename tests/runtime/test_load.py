@@ -84,3 +84,15 @@ def test_an_async_function():
     assert list(asyncio.run(aload_skills("demo", config=[skill("x")]))) == ["a", "b", "x"]
     with pytest.raises(SkillError, match="aload_skills"):
         load_skills("demo", config=function)
+
+
+def test_a_function_keeps_its_default_and_cannot_fail_on_the_skills_that_it_ignores(project):
+    write(project.folder, {"broken.md": "Text"})
+    assert list(load_skills("demo", config=lambda language="en": [skill(language)])) == ["en"]
+    write(project.root, {"pyproject.toml": "[tool.hatch.build.hooks.skills"})
+    assert list(load_skills("demo", config=lambda user: [skill(str(user).lower())])) == ["none"]
+
+
+def test_a_function_that_returns_the_package_s_skills_is_quiet(caplog):
+    assert list(load_skills("demo", config=lambda: [load_skills("demo")["a"]])) == ["a"]
+    assert caplog.records == []

@@ -12,3 +12,4 @@ def windows_lacks(what):
 
 
 posix_only = windows_lacks("POSIX shell")
+needs_symlinks = windows_lacks("symbolic links without a privilege")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from hatch_skills._discovery.results import Contents, MarkdownSkill, ModuleSkill
-from hatch_skills._discovery.scan.walk import case_clash
+from hatch_skills._discovery.scan.file_names import case_clash
 from hatch_skills._model.names import case_folded
 from hatch_skills._model.problems import Code, Problem
 

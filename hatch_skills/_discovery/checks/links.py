@@ -63,6 +63,10 @@ def broken(skill: MarkdownSkill, reachable: Callable[[], set[str]]) -> Iterator[
         yield Code.BROKEN_LINK(filename, cause, fix, line)
 
 
+def linked_paths(body: str) -> set[str]:
+    return {path for _, path in _targets(without_code(body))}
+
+
 def with_folders(paths: Iterable[str]) -> set[str]:
     """Return the paths and their folders in NFC, as an editor and a file system may differ."""
     known = {normalize("NFC", path) for path in paths}

@@ -22,10 +22,9 @@ _SAYS_TO_RUN = re.compile(r"\b(?:run|execute|use|call)\b", re.IGNORECASE)
 _SPEAKS_OF_EXAMPLES = re.compile(r"\b(?:examples?|e\.g|such as|would|might|could)\b", re.IGNORECASE)
 
 
-def missing_files(skill: MarkdownSkill) -> Iterator[Problem]:
+def missing_files(skill: MarkdownSkill, siblings: list[MarkdownSkill]) -> Iterator[Problem]:
     known = with_folders([SKILL_FILE, *skill.resources])
     explicit = re.compile(rf"(?:{PLACEHOLDER}|\bskills/{re.escape(skill.name)})/({_PATH})")
-    reported = set()
     for number, code, prose in _code_in(skill.body):
         # Other folders may hold what a script writes at run time.
         paths = [
@@ -35,8 +34,8 @@ def missing_files(skill: MarkdownSkill) -> Iterator[Problem]:
             is_command = not prose or _SAYS_TO_RUN.search(prose) is not None
             paths += _implicit_paths(code, is_command, known)
         for path in paths:
-            if path not in known and path not in reported:
-                reported.add(path)
+            if path not in known and not _is_of_sibling(path, skill.body, number, siblings):
+                known.add(path)
                 cause = f"the instructions name {path}, which the skill lacks"
                 hint = did_you_mean(path, skill.resources) if len(known) < 1000 else ""
                 fix = f"add the file or correct the path, unless it is the user's own.{hint}"
@@ -55,6 +54,11 @@ def _implicit_paths(code: str, is_command: bool, known: set[str]) -> Iterator[st
             yield f"{module}.py"
 
 
+def _is_of_sibling(path: str, body: str, number: int, siblings: list[MarkdownSkill]) -> bool:
+    around = " ".join(body.split("\n")[max(number - 3, 0) : number + 3])
+    return any(path in each.resources and each.name in around for each in siblings)
+
+
 def _code_in(body: str) -> Iterator[tuple[int, str, str]]:
     """Yield each line of a code block and each code span, with the prose around it."""
     lines = body.split("\n")
@@ -64,4 +68,5 @@ def _code_in(body: str) -> Iterator[tuple[int, str, str]]:
         if not prose:
             yield number, line, ""
         for span in CODE_SPAN.finditer(prose):
-            yield number, span[0], prose
+            if "](" not in span[0]:  # That shows how to write a link.
+                yield number, span[0], prose

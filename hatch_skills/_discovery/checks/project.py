@@ -3,25 +3,40 @@
 import os
 from collections.abc import Iterator
 
-from hatch_skills._discovery.project.config import Project
+from hatch_skills._discovery.project.config import Project, table_name
+from hatch_skills._discovery.project.layout import default_folders
+from hatch_skills._discovery.project.options import Options
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
-from hatch_skills._discovery.results import DiscoveredBundle
+from hatch_skills._discovery.results import DiscoveredBundle, SourceFile
+from hatch_skills._discovery.scan.ignored import some_of
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.names import to_os
 from hatch_skills._model.problems import Code, Problem
 
-_SHARED_TABLE = "[tool.hatch.build.hooks.skills]"
+_OTHER_BACKENDS = (
+    "flit_core",
+    "maturin",
+    "mesonpy",
+    "pdm",
+    "poetry",
+    "scikit_build",
+    "setuptools",
+    "uv",
+)
 
 
 def check_project(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[Problem]:
-    if project.options is None:
-        cause = "the skills hook is not switched on, so a build would not use it"
-        yield project.report(Code.HOOK_NOT_SET, "", cause, f"add the table {_SHARED_TABLE}")
+    if switched_off := _why_the_hook_is_off(project):
+        yield project.report(Code.HOOK_NOT_SET, *switched_off)
         return
     if not project.guards_sdist:
         cause = "the hook is set for the wheel only, so links and .env files can reach the sdist"
-        yield project.report(Code.UNGUARDED_SDIST, "", cause, f"move its table to {_SHARED_TABLE}")
+        fix = f"move its table to {table_name(project.root, 'hooks.skills')}"
+        yield project.report(Code.UNGUARDED_SDIST, "", cause, fix)
+    elif project.sdist_excludes:
+        for bundle in bundles:
+            yield from _not_in_sdist(list(filter(project.sdist_excludes, bundle.own_files())))
     needs_reader = any(each.target != LIBRARY_SKILLS or each.contents.modules for each in bundles)
     dependencies = project.dependencies
     if needs_reader and dependencies is not None and "hatch-skills" not in dependencies:
@@ -31,6 +46,46 @@ def check_project(project: Project, bundles: list[DiscoveredBundle]) -> Iterator
             "the project does not depend on hatch-skills, so load_skills() will not be installed",
             'copy the "hatch-skills @ ..." line from [build-system] to `dependencies` in [project]',
         )
+
+
+def _why_the_hook_is_off(project: Project) -> tuple[str, str, str] | None:
+    """Return the option to point at, the cause and the fix."""
+    # A backend of the project's own may well wrap hatchling.
+    if project.backend.startswith(_OTHER_BACKENDS):
+        cause = f"the build backend is {project.backend}, which never runs the skills hook"
+        return "", cause, "run `hatch-skills init`, which moves to hatchling or says how to"
+    if project.options is None:
+        cause = "the skills hook is not switched on, so a build would not use it"
+        if (table := table_name(project.root, "hooks.skills")).endswith("hatch.toml"):
+            cause += ": [build] of hatch.toml replaces all of [tool.hatch.build]"
+        return "", cause, f"add the table {table}"
+    variables = ("HATCH_BUILD_HOOKS_ENABLE", "HATCH_BUILD_HOOK_ENABLE_SKILLS")
+    is_enabled = any(os.environ.get(name) in ("1", "true") for name in variables)
+    if not project.options.get("enable-by-default", True) and not is_enabled:
+        cause = (
+            f"`enable-by-default` is false, so a build skips the hook unless {variables[1]} is set"
+        )
+        return "enable-by-default", cause, "remove that line"
+    return None
+
+
+def _not_in_sdist(files: list[SourceFile]) -> Iterator[Problem]:
+    if files:
+        what = "this file" if len(files) == 1 else some_of([file.display_path for file in files])
+        cause = f"the sdist's `exclude` drops {what}, which a wheel built from the sdist will lack"
+        fix = "take it out of that list, or add it to the hook's `exclude` to drop it from both"
+        yield Code.NOT_IN_SDIST(files[0].display_path, cause, fix)
+
+
+def project_notes(
+    project: Project, options: Options, bundles: list[DiscoveredBundle]
+) -> Iterator[Problem]:
+    used = {os.path.realpath(folder) for bundle in bundles for folder in bundle.folders}
+    for folder in [] if options.paths else default_folders(project):
+        path = project.root / to_os(folder)
+        if os.path.realpath(path) not in used and any(path.glob("**/*.md")):
+            cause = "this skills folder is passed over, because another default folder comes first"
+            yield Code.UNUSED_FOLDER(folder, cause, "to ship both, list both in the hook's `paths`")
 
 
 def check_package(

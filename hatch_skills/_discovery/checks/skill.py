@@ -6,12 +6,11 @@ from functools import cached_property
 
 from hatch_skills._discovery.checks import links, requirements
 from hatch_skills._discovery.project.config import Dependencies
-from hatch_skills._discovery.results import Contents, MarkdownSkill, unreadable
-from hatch_skills._discovery.scan.walk import is_valid_on_windows
+from hatch_skills._discovery.results import Contents, MarkdownSkill
+from hatch_skills._discovery.scan.file_names import is_valid_on_windows
+from hatch_skills._model.invocation import POLICY_FILE, allows_model_invocation
 from hatch_skills._model.names import MAX_COMPATIBILITY_LENGTH, MAX_DESCRIPTION_LENGTH, SKILL_FILE
 from hatch_skills._model.problems import Code, Problem
-from hatch_skills._model.skill import allows_model_invocation
-from hatch_skills._model.text import is_text
 
 
 @dataclass
@@ -27,7 +26,8 @@ class Context:
         """What a model can open from any skill, by its path from that skill's folder."""
         paths = list(self.contents.shared_files())
         for skill in self.contents.skills:
-            if allows_model_invocation(skill.frontmatter):
+            policy = skill.resources.get(POLICY_FILE)
+            if allows_model_invocation(skill.frontmatter, policy.read() if policy else b""):
                 paths += (f"{skill.name}/{path}" for path in (SKILL_FILE, *skill.resources))
         return links.with_folders(f"../{path}" for path in paths) - {".."}
 
@@ -92,23 +92,12 @@ def _empty_body(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
 
 def _nested_metadata(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
     metadata = skill.frontmatter.get("metadata", {})
-    if nested := [f"`{key}`" for key, value in metadata.items() if not isinstance(value, str)]:
-        cause = f"strict loaders refuse a list or a map in `metadata`: {', '.join(nested)}"
-        yield skill.problem_at(
-            "metadata", Code.NESTED_METADATA, cause, "make each value one string"
-        )
-
-
-def _binary_references(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
-    for path, file in skill.resources.items():
-        if path.startswith("references/") and path.lower().endswith((".md", ".txt")):
-            try:
-                with open(file.path, "rb") as stream:
-                    if not is_text(stream):
-                        cause = "it is not UTF-8 text, so it ships but a model cannot read it"
-                        yield Code.BINARY_REFERENCE(file.display_path, cause, "save it as UTF-8")
-            except OSError as error:
-                yield unreadable(file.display_path, error)
+    nested = [key for key, value in metadata.items() if isinstance(value, dict | list)]
+    # ADK takes nothing but a list for this one.
+    if keys := [f"`{key}`" for key in nested if key != "adk_additional_tools"]:
+        cause = f"strict loaders refuse a list or a map in `metadata`: {', '.join(keys)}"
+        fix = "make each of these one string, unless its host needs it as it is; then `ignore` this"
+        yield skill.problem_at("metadata", Code.NESTED_METADATA, cause, fix)
 
 
 def _broken_links(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
@@ -128,7 +117,6 @@ CHECKS: tuple[Callable[[MarkdownSkill, Context], Iterator[Problem]], ...] = (
     _long_compatibility,
     _empty_body,
     _nested_metadata,
-    _binary_references,
     _broken_links,
     _undeclared_requirements,
 )

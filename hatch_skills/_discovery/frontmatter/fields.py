@@ -91,11 +91,11 @@ class _Resolver:
         is_null = type(raw) is Plain and _CONSTANTS.get(raw, True) is None
         if not raw or (is_null and key in ("metadata", "allowed-tools")):
             return None
-        value = self.textual(raw)
         if key == "metadata":
-            if isinstance(value, dict):
-                return value
+            if isinstance(raw, dict):
+                return {name: self._metadata_value(item) for name, item in raw.items()}
             raise self._wrong(key, "a map", "indent `key: value` lines below it", line)
+        value = self.textual(raw)
         if not isinstance(value, str):
             self.as_written = False
             return self._as_text(key, value, line)
@@ -103,6 +103,11 @@ class _Resolver:
             self.as_written = False
             return value.strip()
         return value
+
+    def _metadata_value(self, raw: Any) -> Any:
+        """The specification wants text, but hosts read booleans and nested values as typed."""
+        is_boolean = type(raw) is Plain and isinstance(_CONSTANTS.get(raw), bool)
+        return self.textual(raw) if isinstance(raw, str) and not is_boolean else self.typed(raw)
 
     def _as_text(self, key: str, value: dict[str, Any] | list[Any], line: int) -> str:
         if key == "allowed-tools":

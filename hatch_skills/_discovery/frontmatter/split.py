@@ -6,7 +6,9 @@ from typing import NamedTuple
 from frontmatter.default_handlers import YAMLHandler
 
 from hatch_skills._discovery import limits
+from hatch_skills._discovery.frontmatter.spaces import repair_spaces
 from hatch_skills._discovery.results import SourceFile
+from hatch_skills._discovery.scan.links import RESTORE_LINK, link_as_text
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.text import decode, decode_leniently, encoding_of, with_lf
 
@@ -17,6 +19,10 @@ FRONTMATTER_EXAMPLE = (
 # python-frontmatter's own fence also swallows the blank lines that open the body.
 _FENCE = re.compile(r"^-{3,}[^\S\n]*$", re.MULTILINE)
 HANDLER = YAMLHandler(fm_boundary=_FENCE)
+
+CONFLICT = re.compile(r"^<{7} .*\n(?:(?!={7}$).*\n)*={7}\n(?:.*\n)*?>{7} ", re.MULTILINE)
+LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\s+oid sha256:\w{64}\s")
+FETCH_LFS = "run `git lfs pull`; in CI, check out with LFS"
 
 _PREAMBLE = re.compile(r"(?:[\s\ufeff]++|<!--.*?-->)*+", re.DOTALL)
 _SKILL_KEY = re.compile(r"""^["']?(?:name|description)["']? *[:：]""", re.IGNORECASE | re.MULTILINE)
@@ -42,7 +48,14 @@ def read_markdown(file: SourceFile) -> bytes:
                 "move the details to files under references/",
             )
         )
-    return file.read(limits.MARKDOWN_BYTES)
+    data = file.read(limits.MARKDOWN_BYTES)
+    if LFS_POINTER.match(data):
+        cause, fix = "it is a Git LFS pointer, and not the skill", FETCH_LFS
+    elif not data.startswith(b"---") and (target := link_as_text(file)):
+        cause, fix = f"it is a link to {target} that git checked out as text", RESTORE_LINK
+    else:
+        return data
+    raise FatalProblemError(Code.NO_FRONTMATTER(file.display_path, cause, fix, 1))
 
 
 def declares_description(file: SourceFile) -> bool:
@@ -54,7 +67,7 @@ def declares_description(file: SourceFile) -> bool:
 
 
 def split(data: bytes, filename: str) -> tuple[Document, list[Problem]]:
-    text = _decode(data, filename)
+    text, problems = repair_spaces(_decode(data, filename), filename)
     start = _preamble_end(text)
     preamble, rest = text[:start], text[start:]
     lines_above = preamble.count("\n")
@@ -72,16 +85,23 @@ def split(data: bytes, filename: str) -> tuple[Document, list[Problem]]:
         fix = "move long text into the body, and close the frontmatter with ---"
         raise FatalProblemError(Code.LIMIT(filename, cause, fix, lines_above + 1))
 
+    if conflict := "<<<<<<< " in frontmatter and CONFLICT.search(rest):
+        line = lines_above + rest.count("\n", 0, conflict.start()) + 1
+        cause, fix = "the frontmatter has merge conflict markers", "resolve the conflict"
+        if conflict.start() <= len(frontmatter):
+            raise FatalProblemError(Code.FRONTMATTER_SYNTAX(filename, cause, fix, line))
+
     banner = preamble.replace("\ufeff", "").strip()
     is_canonical = frontmatter.startswith("\n") and data == f"---{frontmatter}---{body}".encode()
     body_line = lines_above + frontmatter.count("\n") + 2
     document = Document("\n" * lines_above + frontmatter, body[1:], body_line, banner, is_canonical)
     if not banner:
-        return document, []
+        return document, problems
     cause = "a comment above the frontmatter hides it from other loaders; it ships in the body"
     line = preamble.count("\n", 0, preamble.index("<!--")) + 1
     return document, [
-        Code.BANNER_COMMENT(filename, cause, "move the comment below the frontmatter", line)
+        *problems,
+        Code.BANNER_COMMENT(filename, cause, "move the comment below the frontmatter", line),
     ]
 
 

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple, NoReturn
 import yaml
 
 from hatch_skills._discovery import limits
+from hatch_skills._discovery.frontmatter.pure_yaml import PureParser
 from hatch_skills._discovery.frontmatter.split import HANDLER
 from hatch_skills._model.problems import Code, FatalProblemError
 from hatch_skills._model.render import reads_as_string
 
 # libyaml is eight times as fast, where PyYAML was built with it.
-_Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_Parser: Any = getattr(yaml, "CBaseLoader", PureParser)
 _LEVELS = f"{limits.YAML_LEVELS} levels"
 _CORE = "tag:yaml.org,2002:"
 _TEXT_TAGS = {f"{_CORE}str", f"{_CORE}timestamp"}

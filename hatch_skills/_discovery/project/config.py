@@ -13,12 +13,15 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from hatch_skills._discovery.project.packages import Package
+from hatch_skills._discovery.results import SourceFile
+from hatch_skills._discovery.scan.rules import FileRules
 from hatch_skills._model.names import to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 Dependencies = dict[str, list[Requirement]]
 
 HOOK = "skills"
+HATCHLING = "hatchling.build"
 _HOOK_TABLE = re.compile(rf"hooks\W+{HOOK}\b|^\s*{HOOK}\s*[=.]")
 # A table of the wrong shape, as hatchling reports it or as we trip over it.
 WRONG_SHAPE = (AttributeError, TypeError, ValueError)
@@ -31,10 +34,18 @@ class Project:
     """The hook's table for the wheel, or None if the hook is not set."""
     guards_sdist: bool
     packages: list[Package]
-    selects: Callable[[str], bool]
-    """Whether .gitignore, `exclude` and `artifacts` let a file ship."""
     dependencies: Dependencies | None
     """None if only the project's own code can tell."""
+    rules: FileRules
+    force_include: Mapping[str, str]
+    """Paths in the wheel, by absolute source."""
+    sdist_excludes: Callable[[SourceFile], bool] | None = None
+    """What the sdist leaves out of the wheel's files. None while a wheel is built."""
+    backend: str = HATCHLING
+
+    @property
+    def is_sdist(self) -> bool:
+        return (self.root / "PKG-INFO").is_file()
 
     def package_named(self, name: str) -> Package | None:
         for top in self.packages:
@@ -90,9 +101,16 @@ def _sets_hook(root: Path) -> bool:
 
 def read_tables(root: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """`[project]`, and Hatch's build table from wherever it is set."""
-    document = _read_toml(root / "pyproject.toml")
-    hatch = document.get("tool", {}).get("hatch", {}) | _read_toml(root / "hatch.toml")
+    document = read_toml(root / "pyproject.toml")
+    hatch = document.get("tool", {}).get("hatch", {}) | read_toml(root / "hatch.toml")
     return document.get("project", {}), hatch.get("build", {})
+
+
+def table_name(root: Path, path: str = "") -> str:
+    """Return how to spell a table below Hatch's build table, which hatch.toml replaces whole."""
+    name = f"build.{path}".rstrip(".")
+    is_moved = "build" in read_toml(root / "hatch.toml")
+    return f"[{name}] of hatch.toml" if is_moved else f"[tool.hatch.{name}]"
 
 
 def hook_table(build: dict[str, Any], target: str) -> Mapping[str, Any] | None:
@@ -104,7 +122,7 @@ def hook_table(build: dict[str, Any], target: str) -> Mapping[str, Any] | None:
     return table
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         # As hatchling reads it: in text mode, so any line ends will do.
         return tomllib.loads(path.read_text("utf-8")) if path.exists() else {}

@@ -46,10 +46,10 @@ def place(project: Project, options: Options) -> tuple[list[Placement], list[Pro
             problems.append(fatal.problem)
 
     owned: dict[Package, list[str]] = {}
-    real_paths: dict[Path, str] = {}
+    taken = _TakenFolders(project)
     for folder in folders:
         try:
-            if _is_new(project, folder.path, real_paths):
+            if taken.add(folder.path):
                 owner = _parent_package(project, folder) or _fallback(project, options, folder)
                 owned.setdefault(owner, []).append(folder.path)
         except FatalProblemError as fatal:
@@ -64,9 +64,13 @@ def place(project: Project, options: Options) -> tuple[list[Placement], list[Pro
 
 
 def searched(project: Project, options: Options) -> list[str]:
-    """Where `place` looks."""
-    defaults = [each.join(name) for each in project.packages for name in (SKILLS, LIBRARY_SKILLS)]
-    return list(options.paths or _default_paths(project) or [*defaults, SKILLS])
+    """Return where `place` looks."""
+    return list(options.paths or _default_paths(project) or default_folders(project))
+
+
+def default_folders(project: Project) -> list[str]:
+    inside = [each.join(name) for each in project.packages for name in (SKILLS, LIBRARY_SKILLS)]
+    return [*inside, SKILLS]
 
 
 def has_wildcard(pattern: str) -> bool:
@@ -99,6 +103,12 @@ def _matches(project: Project, pattern: str) -> list[_Folder]:
     globbed = has_wildcard(posixpath.dirname(pattern))
     if folders := [_Folder(path, globbed) for path in sorted(_glob(project.root, pattern))]:
         return folders
+    if project.is_sdist:
+        return []  # All of its files were excluded, and an archive keeps no empty folder.
+    absolute = os.path.normpath(project.root / to_os(pattern)) + os.sep
+    if any(absolute.startswith(each + os.sep) for each in project.rules.submodules):
+        cause = f"the path {pattern!r} matches no folder of its git submodule"
+        raise _bad_path(project, cause, "run `git submodule update --init`, in CI too")
     hint = did_you_mean(pattern, _default_paths(project))
     cause = f"the path {pattern!r} matches no folder, so no skill is found there"
     raise _bad_path(project, cause, f"give a skills folder, relative to pyproject.toml.{hint}")
@@ -115,23 +125,35 @@ def _glob(root: Path, pattern: str) -> Iterator[str]:
             yield from_os(match.as_posix())
 
 
-def _is_new(project: Project, folder: str, seen: dict[Path, str]) -> bool:
-    """False for a folder that is already taken under another spelling."""
-    real, root = (project.root / to_os(folder)).resolve(), project.root.resolve()
-    if not real.is_relative_to(root):
-        cause = f"the skills folder {folder} is a link that leads outside the project"
-        raise _bad_path(project, cause, "copy the skills into the project")
-    if any((root / to_os(each.path)).resolve().is_relative_to(real) for each in project.packages):
-        cause = f"the skills folder {folder} holds a whole package"
-        raise _bad_path(project, cause, "give the folder that holds only the skills")
-    if real in seen:
-        return False
-    for other, display_path in seen.items():
-        if real.is_relative_to(other) or other.is_relative_to(real):
-            cause = f"of the skills folders {display_path} and {folder}, one lies inside the other"
-            raise _bad_path(project, cause, "list only one of them")
-    seen[real] = folder
-    return True
+class _TakenFolders:
+    """Refuses folders that overlap, without comparing every pair."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._root = project.root.resolve()
+        packages = [(self._root / to_os(each.path)).resolve() for each in project.packages]
+        self._around_packages = {above for each in packages for above in (each, *each.parents)}
+        self._taken: dict[Path, str] = {}
+        self._around_taken: dict[Path, str] = {}
+
+    def add(self, folder: str) -> bool:
+        """Return False for a folder that is already taken under another spelling."""
+        real = (self._root / to_os(folder)).resolve()
+        parents = list(real.parents)
+        if self._root not in (real, *parents):
+            cause = f"the skills folder {folder} is a link that leads outside the project"
+            raise _bad_path(self._project, cause, "copy the skills into the project")
+        if real in self._around_packages:
+            cause = f"the skills folder {folder} holds a whole package"
+            raise _bad_path(self._project, cause, "give the folder that holds only the skills")
+        if real in self._taken:
+            return False
+        for other in filter(None, [self._around_taken.get(real), *map(self._taken.get, parents)]):
+            cause = f"of the skills folders {other} and {folder}, one lies inside the other"
+            raise _bad_path(self._project, cause, "list only one of them")
+        self._taken[real] = folder
+        self._around_taken |= dict.fromkeys(parents, folder)
+        return True
 
 
 def _parent_package(project: Project, folder: _Folder) -> Package | None:

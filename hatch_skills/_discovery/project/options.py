@@ -8,7 +8,7 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from hatch_skills._discovery.scan.walk import is_valid_on_windows
+from hatch_skills._discovery.scan.file_names import is_valid_on_windows
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.names import is_relative_path
 from hatch_skills._model.problems import Code, Problem
@@ -34,9 +34,6 @@ class Options:
     exclude: tuple[str, ...] = ()
     strict: bool = False
     ignore: tuple[str, ...] = ()
-
-    def excluder(self) -> Callable[[str], bool] | None:
-        return GitIgnoreSpec.from_lines(self.exclude).match_file if self.exclude else None
 
 
 class _BadValueError(Exception):

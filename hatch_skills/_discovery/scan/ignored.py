@@ -1,35 +1,46 @@
 """Reports the files that Hatch's own selection leaves out, without flooding the output."""
 
+import json
 import posixpath
 from collections.abc import Iterator
 from itertools import islice
 
+from hatch_skills._discovery.results import SourceFile
+from hatch_skills._discovery.scan.gitignore import escape
 from hatch_skills._model.problems import Code, Problem
 
 _EXAMPLES_SHOWN = 5
 
 
-def not_selected(files: dict[str, str], shipping_directories: set[str]) -> Iterator[Problem]:
-    """One warning for each file, or for a whole folder of which nothing is left.
+def not_selected(
+    files: dict[SourceFile, str], shipping_directories: set[str], table: str | None
+) -> Iterator[Problem]:
+    """Yield one warning for each file, or for a whole folder of which nothing is left.
 
-    `files` gives each file's path inside its skills folder, by the path that is shown.
+    `files` gives each file's path inside its skills folder.
     """
     if not files:
         return
     shipping = {above for each in shipping_directories for above in _ancestors(each)}
-    groups: dict[str, list[str]] = {}
-    for display_path, inner in files.items():
-        up_to_skills_folder = islice(_ancestors(display_path), inner.count("/") + 2)
+    groups: dict[str, list[SourceFile]] = {}
+    for file, inner in files.items():
+        up_to_skills_folder = islice(_ancestors(file.display_path), inner.count("/") + 2)
         *_, outermost = (each for each in up_to_skills_folder if each not in shipping)
-        groups.setdefault(outermost, []).append(display_path)
+        groups.setdefault(outermost, []).append(file)
     for top, members in groups.items():
-        place, what = (members[0], "this file") if len(members) == 1 else (top, _some(members))
+        paths = [file.display_path for file in members]
+        place, what = (paths[0], "this file") if len(paths) == 1 else (top, some_of(paths))
+        source = members[0].manifest_source.removesuffix(paths[0][len(place) :])
         yield Code.NOT_SELECTED(
             place,
-            f"Hatch's file selection (.gitignore or `exclude`) leaves out {what}",
-            f'to ship it, add "/{place}" to `artifacts` in [tool.hatch.build]; '
-            "if not, add it to the hook's `exclude`",
+            f"a .gitignore or Hatch's `exclude` leaves out {what}",
+            f"{how_to_ship(source, table)}; if not, add it to the hook's `exclude`",
         )
+
+
+def how_to_ship(path: str, table: str | None) -> str:
+    pattern = json.dumps(escape(path), ensure_ascii=False)
+    return f"to ship it, add {pattern} to `artifacts` in {table}"
 
 
 def _ancestors(display_path: str) -> Iterator[str]:
@@ -38,6 +49,6 @@ def _ancestors(display_path: str) -> Iterator[str]:
         display_path = posixpath.dirname(display_path)
 
 
-def _some(paths: list[str]) -> str:
+def some_of(paths: list[str]) -> str:
     more = ", ..." if len(paths) > _EXAMPLES_SHOWN else ""
-    return f"all {len(paths):,} files here ({', '.join(paths[:_EXAMPLES_SHOWN])}{more})"
+    return f"{len(paths):,} files ({', '.join(paths[:_EXAMPLES_SHOWN])}{more})"

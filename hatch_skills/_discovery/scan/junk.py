@@ -3,14 +3,20 @@
 import os
 import re
 
+from hatch_skills._model.names import is_skill_file
+
 ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+_ENVIRONMENT_ENTRIES = ENVIRONMENT_MARKS | {
+    ".gitignore", ".lock", "bin", "cachedir.tag", "etc", "include", "lib", "lib64", "scripts",
+    "share",
+}  # fmt: skip
 
 _JUNK = re.compile(
     r"""
       __pycache__ | .*\.py[co] | node_modules
     | \.(?: git | hg | svn | venv | hatch | tox | nox | pixi | ipynb_checkpoints )
     | \.(?: ruff | pytest | mypy )_cache
-    | \.DS_Store | __MACOSX | \._.* | Thumbs\.db | desktop\.ini | .*:Zone\.Identifier
+    | \.DS_Store | Icon\r | __MACOSX | \._.* | Thumbs\.db | desktop\.ini | .*:Zone\.Identifier
     | .*~ | .*\.bak | \..*\.sw[a-p] | .*\.sw[op] | \#.*\# | \.\#.* | ~\$.* | \.~lock\..*\#
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -26,8 +32,11 @@ def is_environment(directory: str) -> bool:
     return any(os.path.exists(f"{directory}/{mark}") for mark in ENVIRONMENT_MARKS)
 
 
-def is_secret(name: str) -> bool:
-    name = name.lower()
-    return (name == ".env" or name.startswith(".env.")) and not name.endswith(
-        (".example", ".sample", ".template")
-    )
+def outside_environment(directory: str, names: list[str]) -> list[str]:
+    """Return the entries of a folder, less those of a virtual environment that was made in it."""
+    if ENVIRONMENT_MARKS.isdisjoint(names) or any(map(is_skill_file, names)):
+        return names
+    others = [name for name in names if name.lower() not in _ENVIRONMENT_ENTRIES]
+    trees = (os.walk(os.path.join(directory, name)) for name in others)
+    has_skill = any(is_skill_file(name) for tree in trees for _, _, files in tree for name in files)
+    return others if has_skill else []

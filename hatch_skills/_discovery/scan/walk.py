@@ -1,24 +1,23 @@
 """Lists the files under a skills folder that may ship, and says why the others may not."""
 
 import os
-import re
 import stat
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from hatch_skills._discovery import limits
 from hatch_skills._discovery.results import SourceFile, unreadable
-from hatch_skills._discovery.scan.ignored import not_selected
-from hatch_skills._discovery.scan.junk import ENVIRONMENT_MARKS, is_environment, is_junk, is_secret
-from hatch_skills._model.names import case_folded, from_os, is_skill_file
+from hatch_skills._discovery.scan.file_names import name_problem
+from hatch_skills._discovery.scan.gitignore import Patterns
+from hatch_skills._discovery.scan.ignored import how_to_ship, not_selected
+from hatch_skills._discovery.scan.junk import is_environment, is_junk, outside_environment
+from hatch_skills._discovery.scan.links import RESTORE_LINK, is_link, link_as_text
+from hatch_skills._discovery.scan.rules import FileRules
+from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
+from hatch_skills._model.names import from_os, is_skill_file
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
-_NOT_ON_WINDOWS = re.compile(
-    r'[<>:"|?*\\\x00-\x1f]|[. ]\Z|\A(?:con|prn|aux|nul|com[1-9]|lpt[1-9]) *(?:\.|\Z)', re.IGNORECASE
-)
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-PathFilter = Callable[[str], bool]
+_OR_EXCLUDE = "or add it to the hook's `exclude`"
 
 
 class Directory(NamedTuple):
@@ -36,50 +35,57 @@ class Listing(NamedTuple):
 
 
 class Walker:
-    """Lists directories, and collects the problems of what it leaves out.
+    """Lists directories, and collects the problems of what it leaves out."""
 
-    `excludes` takes a path inside the skills folder, and `selects` an absolute one.
-    """
-
-    def __init__(self, excludes: PathFilter | None = None, selects: PathFilter | None = None):
-        self._excludes = excludes
-        self._selects = selects
+    def __init__(self, rules: FileRules | None = None, exclude: Iterable[str] = ()) -> None:
+        self.withheld: list[str] = []
+        """The absolute paths of the files that were left out, junk aside."""
+        self._rules = rules or FileRules()
+        self._exclude = Patterns(exclude)
         self._problems: list[Problem] = []
-        self._unselected: dict[str, str] = {}
+        self._credentials: dict[str, SourceFile] = {}
+        self._unselected: dict[SourceFile, str] = {}
         self._shipping_directories: set[str] = set()
 
     def problems(self) -> list[Problem]:
-        return [*self._problems, *not_selected(self._unselected, self._shipping_directories)]
+        table = self._rules.artifacts_table
+        credentials = (
+            _secret(
+                file.display_path, f"; {how_to_ship(file.manifest_source, table)}" * bool(table)
+            )
+            for file in self._credentials.values()
+        )
+        unselected = not_selected(self._unselected, self._shipping_directories, table)
+        return [*self._problems, *credentials, *unselected]
 
     def listing(self, directory: Directory) -> Listing:
         listing = Listing({}, {}, [])
         try:
-            with os.scandir(directory.path) as scan:
-                entries = sorted(scan, key=lambda entry: entry.name)
+            names = sorted(os.listdir(directory.path))
         except OSError as error:
             raise FatalProblemError(unreadable(directory.display_path, error)) from None
-        if directory.inner and _is_only_an_environment([entry.name for entry in entries]):
-            return listing
-        spellings: dict[str, str] = {}
-        for entry in entries:
-            name = from_os(entry.name)
-            if is_junk(name):
+        if not names and os.path.normpath(directory.path) in self._rules.submodules:
+            self._problems.append(_unfetched(directory))
+        siblings: dict[str, str] = {}
+        for os_name in outside_environment(directory.path, names) if directory.inner else names:
+            if is_junk(name := from_os(os_name)):
                 continue
-            admitted = self._admit(entry, name, directory)
-            if admitted is None or not self._has_usable_name(
-                name, admitted.display_path, spellings
-            ):
+            entry = self._admit(os.path.join(directory.path, os_name), name, directory)
+            if entry and (problem := name_problem(name, entry.display_path, siblings)):
+                self._problems.append(problem)
+                entry = None if problem.severity == "error" else entry
+            if entry is None:
                 listing.left_out.append(name)
-            elif isinstance(admitted, Directory):
-                listing.directories[name] = admitted
+            elif isinstance(entry, Directory):
+                listing.directories[name] = entry
             else:
-                listing.files[name] = admitted
+                listing.files[name] = entry
         if listing.files:
             self._shipping_directories.add(directory.display_path)
         return listing
 
     def skill_tree(self, top: Directory, listing: Listing) -> dict[str, SourceFile]:
-        """Every file of a packaged skill, by its path inside the skill."""
+        """Return every file of a packaged skill, by its path inside the skill."""
         files: dict[str, SourceFile] = {}
         size = 0
         pending = [("", listing)]
@@ -98,108 +104,110 @@ class Walker:
                 pending.append((f"{prefix}{name}/", self.listing(directory)))
         return files
 
-    def _admit(
-        self, entry: os.DirEntry[str], name: str, parent: Directory
-    ) -> SourceFile | Directory | None:
+    def env_files_in(self, skill: Directory) -> dict[str, SourceFile]:
+        """Return the `*.env` files that are left out of a skill only for their name."""
+        return {
+            path.removeprefix(f"{skill.display_path}/"): file
+            for path, file in self._credentials.items()
+            if path.startswith(f"{skill.display_path}/")
+            and path.lower().endswith(".env")
+            and self._rules.selects(file)
+        }
+
+    def release(self, file: SourceFile) -> None:
+        del self._credentials[file.display_path]
+        self.withheld.remove(file.path)
+
+    def admit_forced(self, file: SourceFile) -> bool:
+        """Decide on a file that `force-include` adds to a skill."""
+        name = os.path.basename(file.path)
+        if not is_junk(name) and self._is_no_secret(file, name):
+            return True
+        self.withheld.append(file.path)
+        return False
+
+    def _admit(self, path: str, name: str, parent: Directory) -> SourceFile | Directory | None:
         display_path, inner = f"{parent.display_path}/{name}", parent.inner + name
         manifest_source = f"{parent.manifest_source}/{name}"
-        if self._excludes and self._excludes(f"{inner}/" if os.path.isdir(entry.path) else inner):
-            return None
         try:
-            status = entry.stat(follow_symlinks=False)
+            status = os.lstat(path)
         except OSError as error:
-            self._problems.append(unreadable(display_path, error))
+            if not self._exclude.decide(inner, is_folder=False):
+                self._problems.append(unreadable(display_path, error))
             return None
-        is_directory = stat.S_ISDIR(status.st_mode)
-        if is_directory and is_secret(name) and is_environment(entry.path):
-            return None
-        if problem := _reason_to_leave_out(name, display_path, status):
+        is_folder = stat.S_ISDIR(status.st_mode) or (is_link(status) and os.path.isdir(path))
+        if self._exclude.decide(inner, is_folder) or (is_dotenv(name) and is_environment(path)):
+            pass
+        elif problem := _reason_to_leave_out(name, display_path, status):
             self._problems.append(problem)
-        elif is_directory:
-            return Directory(entry.path, display_path, manifest_source, f"{inner}/")
-        elif self._selects and not self._selects(entry.path):
-            self._unselected[display_path] = inner
-        elif not os.access(entry.path, os.R_OK):
-            self._problems.append(unreadable(display_path, PermissionError(0, "Permission denied")))
-        else:
-            return source_file(entry.path, display_path, manifest_source, status)
+        elif is_folder:
+            return Directory(path, display_path, manifest_source, f"{inner}/")
+        elif self._ships(file := source_file(path, display_path, manifest_source, status), inner):
+            return file
+        self.withheld.append(path)
         return None
 
-    def _has_usable_name(self, name: str, display_path: str, spellings: dict[str, str]) -> bool:
-        if not name.isascii() and _SURROGATE.search(name):
-            self._problems.append(
-                Code.FILE_NAME(display_path, "the name is not valid UTF-8", "rename it")
-            )
+    def _ships(self, file: SourceFile, inner: str) -> bool:
+        name = inner.rpartition("/")[2]
+        if not self._is_no_secret(file, name):
             return False
-        if (other := spellings.setdefault(case_folded(name), display_path)) != display_path:
-            self._problems.append(case_clash(display_path, other))
-            return False
-        if not is_valid_on_windows(name):
+        if not self._rules.selects(file):
+            self._unselected[file] = inner
+        elif not os.access(file.path, os.R_OK):
+            denied = PermissionError(0, "Permission denied")
+            self._problems.append(unreadable(file.display_path, denied))
+        elif not is_skill_file(name) and (target := link_as_text(file)):
+            cause = f"it is a link to {target} that git checked out as text, so it is left out"
             self._problems.append(
-                Code.WINDOWS_NAME(
-                    display_path,
-                    "Windows cannot hold a file of this name, so the wheel will not install there",
-                    'rename it: no <>:"|?*\\, no final dot or space, no device name such as aux',
-                )
+                Code.SYMLINK(file.display_path, cause, f"{RESTORE_LINK}, {_OR_EXCLUDE}")
             )
-        return True
+        else:
+            return True
+        return False
+
+    def _is_no_secret(self, file: SourceFile, name: str) -> bool:
+        if is_dotenv(name):
+            self._problems.append(_secret(file.display_path))
+        elif is_credential(file.path) and not self._rules.is_artifact(file):
+            self._credentials[file.display_path] = file
+        else:
+            return True
+        return False
 
 
 def source_file(path: str, display_path: str, source: str, status: os.stat_result) -> SourceFile:
-    executable = bool(status.st_mode & stat.S_IXUSR)
-    return SourceFile(path, display_path, source, status.st_size, status.st_mtime_ns, executable)
-
-
-def is_valid_on_windows(name: str) -> bool:
-    return _NOT_ON_WINDOWS.search(name) is None
-
-
-def case_clash(display_path: str, other: str) -> Problem:
-    return Code.CASE_CLASH(
-        display_path,
-        f"it differs from {other} only in letter case or Unicode form, "
-        "so one would replace the other on macOS and Windows",
-        "rename one of them",
-    )
-
-
-def _is_only_an_environment(names: list[str]) -> bool:
-    """A skill must not vanish because somebody ran `python -m venv .` in it."""
-    return not ENVIRONMENT_MARKS.isdisjoint(names) and not any(map(is_skill_file, names))
+    file = SourceFile(path, display_path, source, status.st_size, status.st_mtime_ns, False)
+    # Windows has no executable bit, and the wheel may be installed where there is one.
+    is_executable = file.read(2) == b"#!" if os.name == "nt" else status.st_mode & stat.S_IXUSR
+    return file._replace(executable=True) if is_executable else file
 
 
 def _reason_to_leave_out(name: str, display_path: str, status: os.stat_result) -> Problem | None:
-    if is_secret(name):
-        return Code.SECRET_FILE(
-            display_path,
-            "it may hold secrets, so it is left out",
-            "move it out of the skills folder, or rename it to .env.example if it is a template",
-        )
-    if stat.S_ISLNK(status.st_mode) or _is_junction(status):
-        return Code.SYMLINK(
-            display_path,
-            "symbolic links are never followed, so it is left out",
-            "replace the link with a copy, or add it to the hook's `exclude`",
-        )
+    if is_dotenv(name):
+        return _secret(display_path)
+    if is_link(status):
+        cause = "symbolic links are never followed, so it is left out"
+        return Code.SYMLINK(display_path, cause, f"{RESTORE_LINK}, {_OR_EXCLUDE}")
     if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
-        return Code.SPECIAL_FILE(
-            display_path,
-            "it is a socket, pipe or device, so it is left out",
-            "delete it, or add it to the hook's `exclude`",
-        )
+        cause = "it is a socket, pipe or device, so it is left out"
+        return Code.SPECIAL_FILE(display_path, cause, f"delete it, {_OR_EXCLUDE}")
     return None
 
 
-def _is_junction(status: os.stat_result) -> bool:
-    """Windows' other kind of link to a folder."""
-    return os.name == "nt" and getattr(status, "st_reparse_tag", 0) == 0xA0000003
+def _secret(display_path: str, more_advice: str = "") -> Problem:
+    fix = "move it out of the skills folder, or end its name with .example if it is a template"
+    return Code.SECRET_FILE(
+        display_path, "it may hold secrets, so it is left out", fix + more_advice
+    )
+
+
+def _unfetched(directory: Directory) -> Problem:
+    cause = "this git submodule was never fetched, so nothing of it ships"
+    fix = "run `git submodule update --init`, in CI too"
+    return Code.UNFETCHED_SUBMODULE(directory.display_path, cause, fix)
 
 
 def _too_big(skill: Directory, limit: str) -> FatalProblemError:
-    return FatalProblemError(
-        Code.LIMIT(
-            skill.display_path,
-            f"the skill is over the limit of {limit}",
-            "move what the model does not need out of it, or list that in the hook's `exclude`",
-        )
-    )
+    fix = "move what the model does not need out of it, or list that in the hook's `exclude`"
+    cause = f"the skill is over the limit of {limit}"
+    return FatalProblemError(Code.LIMIT(skill.display_path, cause, fix))

@@ -21,8 +21,15 @@ def test_empty_body():
 
 def test_nested_metadata_is_kept_with_one_warning():
     skill, problems = read(markdown(metadata="{a: [1], b: {c: no}, d: e}"))
-    assert skill.frontmatter["metadata"] == {"a": ["1"], "b": {"c": "no"}, "d": "e"}
+    assert skill.frontmatter["metadata"] == {"a": [1], "b": {"c": "no"}, "d": "e"}
     assert [problem.code for problem in problems] == ["nested-metadata"]
+
+
+def test_what_adk_needs_in_metadata_ships_as_typed_and_earns_no_warning():
+    metadata = "\n  adk_inject_state: true\n  adk_additional_tools:\n  - search"
+    skill, problems = read(markdown(name="a", metadata=metadata))
+    expected = {"adk_inject_state": True, "adk_additional_tools": ["search"]}
+    assert (skill.frontmatter["metadata"], skill.rewritten, problems) == (expected, False, [])
 
 
 def test_references_that_are_not_text(project):

@@ -82,7 +82,7 @@ def test_the_fields_of_the_specification_are_text():
         "description": "true",
         "license": "2.0",
         "compatibility": "null",
-        "metadata": {"level": "3", "on": "True", "none": ""},
+        "metadata": {"level": "3", "on": True, "none": ""},
         "allowed-tools": "Read Bash(git add:*)",
     }
 
@@ -184,12 +184,39 @@ def test_errors_in_the_frontmatter(text, code, line):
 
 
 @pytest.mark.parametrize(
-    "line",
-    ["license:\xa0MIT", "license:\xa0a: b", "\xa0\xa0k: v", "\u3000k: v", "license\xa0: MIT"],
+    ("odd", "plain", "line"),
+    [
+        ("license:\xa0MIT", "license: MIT", 4),
+        ("license\xa0: MIT", "license: MIT", 4),
+        ("\u200blicense:\u200b MIT", "license: MIT", 4),
+        ("  k:\u202fv", "  k: v", 4),
+        ("\u3000k: v", "  k: v", 4),
+    ],
+    ids=ascii,
 )
-def test_a_space_that_is_none_is_named(line):
-    [problem] = read(f"---\ndescription: A.\xa0B.\nmetadata:\n{line}\n---\nBody")[1]
-    assert (problem.line, "looks like a space" in problem.cause) == (4, True)
+def test_an_odd_space_around_a_key_is_repaired(odd, plain, line):
+    def result(text):
+        return parsed(f"description: A.\xa0B.\nmetadata:\n{text}")
+
+    assert result(odd) == (result(plain)[0], [("invisible-space", line)])
+    assert result(odd)[0]["description"] == "A.\xa0B."
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing", "lines"),
+    [("\u200b---", "---\u200b", [1, 3]), ("---", "\xa0---", [3]), ("\xa0---\xa0", "---\xa0", [])],
+    ids=ascii,
+)
+def test_an_odd_space_around_a_fence_is_repaired(opening, closing, lines):
+    skill, problems = read(f"{opening}\ndescription: A.\n{closing}\nk\xa0: v\n\u200b---")
+    assert skill.content.decode() == "---\nname: a\ndescription: A.\n---\nk\xa0: v\n\u200b---"
+    assert [(each.code, each.line) for each in problems] == [("invisible-space", n) for n in lines]
+
+
+@pytest.mark.parametrize("start", ["|\n ", "\n ", "Voici\n "])
+def test_french_punctuation_in_a_value_stays(start):
+    values, problems = parsed(f"description: {start} Note\xa0:\xa0ici")
+    assert (values["description"][-10:], problems) == ("Note\xa0:\xa0ici", [])
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,7 @@ def test_a_root_folder_needs_one_owner(project):
 
 def test_a_package_that_hatch_cannot_find(project):
     assert project.create({"a.md": markdown()}, package="src/other").codes() == ["bad-project"]
+    assert "`packages = " in project.problems()[0].fix
 
 
 def test_one_empty_bundle_among_several(project):
@@ -118,3 +119,44 @@ def test_hatch_toml_is_read_and_no_hook_of_the_project_runs(project):
 @pytest.mark.parametrize("text", ["[project", "tool = 1", "[tool.hatch.build.hooks]\nskills = 1"])
 def test_a_broken_pyproject(project, text):
     assert project.create(files={"pyproject.toml": text}).codes() == ["bad-project"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "says"),
+    [
+        ('"hatchling.build"', '"uv_build"', "backend is uv_build"),
+        ('build-backend = "hatchling.build"', "", "backend is setuptools"),
+        ("skills]\n", "skills]\nenable-by-default = false", "enable-by-default"),
+        ('"hatchling.build"', '"our_own_backend"', None),
+    ],
+)
+def test_a_hook_that_would_never_run(project, old, new, says):
+    project.create({"a.md": markdown()}, files={"pyproject.toml": PYPROJECT.replace(old, new)})
+    assert [(p.code, says in p.cause) for p in project.problems()] == [
+        ("hook-not-set", True)
+    ] * bool(says)
+
+
+def test_hatch_toml_replaces_the_build_table(project):
+    [problem] = project.create({"a.md": markdown()}, files={"hatch.toml": "[build]"}).problems()
+    assert problem.fix == "add the table [build.hooks.skills] of hatch.toml"
+
+
+def test_a_second_default_folder_earns_a_note(project):
+    project.create({"a.md": markdown()}, files={"skills/b.md": markdown("B.")})
+    assert [(n.code, n.path) for n in project.report().find_notes()] == [
+        ("unused-folder", "skills")
+    ]
+    assert project.create(options="paths = ['src/demo/skills']").report().find_notes() == []
+
+
+def test_a_bare_init_file_is_no_clash(project):
+    files = {
+        "src/demo/ours/__init__.py": "",
+        "src/demo/ours/a.md": markdown(),
+        "src/demo/skills/x.py": "",
+    }
+    assert (
+        project.create(options="paths = ['src/demo/ours']\ntarget = 'ours'", files=files).codes()
+        == []
+    )

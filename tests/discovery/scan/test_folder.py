@@ -1,8 +1,9 @@
 import os
+import re
 
 import pytest
 
-from support.projects import markdown, module
+from support.projects import markdown, module, write
 
 
 def found(project):
@@ -33,6 +34,7 @@ def test_every_format_and_category(project):
 def test_what_is_not_a_skill_ships_beside_them(project):
     others = [".hidden.md", "LICENSE-MIT.md", "README.md", "_draft.md", "_shared/x.py", "a_test.py"]
     others += ["conftest.py", "data.csv", "mail/README.md", "readme.zh-CN.md", "test_a.py"]
+    others = sorted([*others, "SECURITY.md", "CODE_OF_CONDUCT.md"])
     project.create(dict.fromkeys(others, b"caf\xe9") | {"mail/sort/SKILL.md": markdown()})
     assert found(project) == (["sort"], others, [])
 
@@ -53,6 +55,7 @@ def test_junk_goes_without_a_word(project):
         (["SKILL.md"], "misplaced-skill-file", "SKILL.md"),
         (["draft/deep/draft.md"], "empty-folder", "draft"),
         (["mail/b/SKILL.md", "mail/c/c.md"], "empty-folder", "mail/c"),
+        (["mail/b/SKILL.md", "mail/c.md", "mail/DESCRIPTION.md"], "misplaced-skill", "mail/c.md"),
         (["_old/b/SKILL.md", "_old/b/x.md"], "hidden-skill", "_old/b"),
         (["mail/.b/SKILL.md"], "hidden-skill", "mail/.b"),
         (["a/SKILL.md"], "duplicate-name", "a/SKILL.md"),
@@ -113,3 +116,88 @@ def test_what_the_author_excludes_goes_without_a_word(project):
     }
     project.create(files, "exclude = ['drafts/', '*.md', '!a.md', '.env']")
     assert found(project) == (["a"], [], [])
+
+
+@pytest.mark.parametrize(
+    ("table", "before"),
+    [("[tool.hatch.build]", ""), ("[tool.hatch.build.targets.wheel]", "artifacts = ['*.so']")],
+)
+def test_following_the_advice_on_artifacts_works(project, table, before):
+    files = {"a/SKILL.md": markdown(), "a/[id].log": "", "a/i.log": ""}
+    project.create(files, f"{table}\n{before}", {".gitignore": "*.log"})
+    pattern, advised = re.search(
+        r'add (".*") to `artifacts` in (\S+);', project.problems()[0].fix
+    ).groups()
+    project.create(options=f"{advised}\nartifacts = [{pattern}]")
+    assert (advised, found(project)[2]) == (table, [("not-selected", "a/i.log")])
+
+
+def test_a_file_is_named_and_a_folder_is_summed_up(project):
+    files = {"a/SKILL.md": markdown(), "a/one/x": ""} | {f"a/many/{n}": "" for n in range(6)}
+    many, one = project.create(files, files={".gitignore": "one/\nmany/"}).problems()
+    assert (one.path, one.cause[-9:]) == ("src/demo/skills/a/one/x", "this file")
+    assert many.cause.endswith("many/4, ...)")
+
+
+@pytest.mark.parametrize(
+    ("options", "ships"),
+    [("", False), ("ignore-vcs = true", True), ("exclude = ['!token.json']", True)],
+)
+def test_a_nested_gitignore_counts_unless_hatch_overrules_it(project, options, ships):
+    files = {"a/SKILL.md": markdown(), "a/.gitignore": "token.json", "a/token.json": ""}
+    project.create(files, f"[tool.hatch.build]\n{options}")
+    assert project.codes() == ["not-selected"] * (not ships)
+
+
+@pytest.mark.parametrize(
+    ("outer", "problems"),
+    [
+        ({".gitignore": "/project/**/x"}, ["not-selected"]),
+        ({".git/info/exclude": "x"}, ["not-selected"]),
+        ({".gitignore": "/src/demo/skills"}, []),
+        ({".gitignore": "*"}, []),
+        ({"project/.gitignore": "project/\nx"}, ["not-selected"]),
+    ],
+)
+def test_the_repository_around_the_project(project, outer, problems):
+    write(project.root.parent, {".git/HEAD": ""} | outer)
+    assert project.create({"a/SKILL.md": markdown(), "a/x": ""}).codes() == problems
+
+
+def test_a_folder_pattern_excludes_no_file_of_that_name(project):
+    files = {"a/SKILL.md": markdown(), "a/tmp": "", "a/deep/tmp/x": ""}
+    [skill] = project.create(files, "exclude = ['tmp/']").report().bundles[0].contents.skills
+    assert list(skill.resources) == ["tmp"]
+
+
+def test_a_link_that_was_checked_out_as_text(project):
+    files = {
+        "a/SKILL.md": markdown(),
+        "a/AGENTS.md": "SKILL.md",
+        "b": "./a",
+        "c/SKILL.md": "../a/SKILL.md",
+    }
+    project.create(files | {"a/default.txt": "SKILL.md", "a/path.txt": "../gone"})
+    assert found(project) == (
+        ["a"],
+        [],
+        [("symlink", "a/AGENTS.md"), ("symlink", "b"), ("no-header", "c/SKILL.md")],
+    )
+    assert all("checked out as text" in problem.cause for problem in project.problems())
+
+
+def test_a_category_with_an_environment_in_it(project):
+    files = {"sea/pyvenv.cfg": "", "sea/lib/x/SKILL.md": "", "sea/deep/tides/SKILL.md": markdown()}
+    assert found(project.create(files)) == (["tides"], [], [])
+
+
+def test_a_submodule_that_was_never_fetched(project):
+    modules = "[submodule 'a']\n\tpath = src/demo/skills/theirs\n[submodule 'b']\n\tpath = vendor\n"
+    project.create({"a.md": markdown()}, files={".gitmodules": modules})
+    for name in ("theirs", "just-empty"):
+        (project.folder / name).mkdir()
+    assert found(project)[2] == [("unfetched-submodule", "theirs")]
+    assert (
+        "git submodule update"
+        in project.create(options="paths = ['vendor/skills']").problems()[0].fix
+    )

@@ -1,0 +1,106 @@
+"""Finds content that was damaged on its way into the checkout, or that hides something."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from hatch_skills._discovery import limits
+from hatch_skills._discovery.checks.markdown import outside_code_blocks
+from hatch_skills._discovery.checks.python import CompileError, parse_python
+from hatch_skills._discovery.frontmatter.split import CONFLICT, FETCH_LFS, LFS_POINTER
+from hatch_skills._discovery.results import Contents, MarkdownSkill, SourceFile
+from hatch_skills._model.problems import Code, FatalProblemError, Problem
+from hatch_skills._model.text import decode_leniently, is_text
+
+# The flags of England, Scotland and Wales are the one honest use of tag characters.
+_TAGS = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f|([\U000e0000-\U000e007f])")
+_TAG_IN_UTF8 = b"\xf3\xa0"
+_SHELL_SHEBANG = re.compile(rb"#![^\n]*\b(?:ba|da|k|z)?sh\b")
+_FIXTURE = re.compile(
+    r"(?:^|/)(?:assets|evals|examples|fixtures|templates|tests?)/|\.(?:diff|patch)$"
+)
+
+
+def check_files(contents: Contents) -> Iterator[Problem]:
+    groups = [contents.shared_files()]
+    for skill in contents.skills:
+        yield from _check_skill_file(skill)
+        groups.append(skill.resources)
+    for path, file in (each for files in groups for each in files.items()):
+        try:
+            yield from _check_file(path, file)
+        except FatalProblemError as fatal:
+            yield fatal.problem
+
+
+def _check_skill_file(skill: MarkdownSkill) -> Iterator[Problem]:
+    filename = skill.file.display_path
+    yield from _conflict(skill.body, filename, skill.body_line, is_markdown=True)
+    if _TAG_IN_UTF8 in skill.content:
+        # From the author's file, which also has the comments. YAML can spell them as escapes too.
+        texts = [
+            decode_leniently(skill.file.read()),
+            json.dumps(skill.frontmatter, ensure_ascii=False),
+        ]
+        yield from [problem for text in texts for problem in _hidden_text(text, filename)][:1]
+    elif b"\\U000" in skill.content:
+        yield from _hidden_text(json.dumps(skill.frontmatter, ensure_ascii=False), filename)
+
+
+def _check_file(path: str, file: SourceFile) -> Iterator[Problem]:
+    data, filename, lowered = file.read(limits.MARKDOWN_BYTES), file.display_path, path.lower()
+    is_markdown = lowered.endswith(".md")
+    if LFS_POINTER.match(data):
+        yield Code.LFS_POINTER(filename, "it is a Git LFS pointer, and not the file", FETCH_LFS)
+    if b"\r\n" in data and (
+        lowered.endswith((".sh", ".bash", ".zsh")) or _SHELL_SHEBANG.match(data)
+    ):
+        fix = "save it with LF, and put `*.sh text eol=lf` into .gitattributes"
+        yield Code.CRLF_SCRIPT(filename, "a shell cannot run a script with CRLF line ends", fix)
+    must_be_text = is_markdown or (path.startswith("references/") and lowered.endswith(".txt"))
+    is_suspect = _TAG_IN_UTF8 in data or b"<<<<<<< " in data
+    if not (must_be_text or is_suspect):
+        return
+    with open(file.path, "rb") as stream:
+        is_readable = is_text(stream)
+    if must_be_text and not is_readable:
+        cause = "it is not UTF-8 text, so it ships but a model cannot read it"
+        yield Code.BINARY_REFERENCE(filename, cause, "save it as UTF-8")
+    elif is_readable and (is_suspect or b"\0" in data):  # Text with NULs is UTF-16.
+        yield from _hidden_text(text := decode_leniently(data), filename)
+        if is_markdown or not (_FIXTURE.search(lowered) or _is_valid_python(lowered, data)):
+            yield from _conflict(text, filename, 1, is_markdown)
+
+
+def _conflict(text: str, filename: str, first_line: int, is_markdown: bool) -> Iterator[Problem]:
+    """Markers in a code block may be an example."""
+    if "<<<<<<< " not in text:
+        return
+    lines = text.split("\n")
+    for number, line in enumerate(outside_code_blocks(lines) if is_markdown else lines):
+        if line.startswith("<<<<<<< "):
+            if CONFLICT.match("\n".join(lines[number:])):
+                cause, fix = "the file has merge conflict markers", "resolve the conflict"
+                yield Code.CONFLICT_MARKERS(filename, cause, fix, first_line + number)
+            return
+
+
+def _hidden_text(text: str, filename: str) -> Iterator[Problem]:
+    if tags := [match for match in _TAGS.finditer(text) if match[1]]:
+        spelled = "".join(chr(ord(match[1]) - 0xE0000) for match in tags[:80])
+        cause = (
+            f"invisible tag characters, from U+{ord(tags[0][1]):X} on, spell {spelled!r}: "
+            "a model reads them, and a reviewer does not"
+        )
+        line = text.count("\n", 0, tags[0].start()) + 1
+        yield Code.HIDDEN_TEXT(
+            filename, cause, "delete them, and find out who put them there", line
+        )
+
+
+def _is_valid_python(path: str, data: bytes) -> bool:
+    """Markers in a file that compiles stand in a string."""
+    try:
+        return path.endswith(".py") and bool(parse_python(data))
+    except CompileError:
+        return False

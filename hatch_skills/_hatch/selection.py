@@ -1,0 +1,80 @@
+"""Decides which skill files Hatch's options and git let through."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pathspec import GitIgnoreSpec
+
+from hatch_skills._discovery.project.config import table_name
+from hatch_skills._discovery.results import SourceFile
+from hatch_skills._discovery.scan.gitignore import gitignore_for, submodules_around
+from hatch_skills._discovery.scan.rules import FileRules
+from hatch_skills._model.names import to_os
+
+
+def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], bool]) -> FileRules:
+    """`generated` matches the `artifacts` that other hooks have added."""
+    root, config = Path(wheel.root), _without_gitignore(wheel)
+    git, real = gitignore_for(root), cache(os.path.realpath)
+    artifacts = config.artifact_spec
+
+    def is_left_out(path: str, relative: str, is_folder: bool = False) -> bool:
+        # As in Hatch, a `!` pattern of `exclude` overrules git.
+        decision = config.exclude_spec.check_file(relative + "/" * is_folder).include
+        if decision is not None or config.ignore_vcs:
+            return bool(decision)
+        parent, name = os.path.split(path)
+        return any(
+            git.ignores(each, is_folder) for each in {path, os.path.join(real(parent), name)}
+        )
+
+    def is_artifact(file: SourceFile) -> bool:
+        relative = to_os(file.manifest_source)
+        return generated(relative) or bool(artifacts and artifacts.match_file(relative))
+
+    # Naming what is left out brings it back. Naming a folder around it does not.
+    brought_back = tuple(
+        os.path.join(path, "")
+        for path in forced
+        if path.startswith(os.path.join(root, ""))
+        and is_left_out(path, os.path.relpath(path, root), os.path.isdir(path))
+    )
+
+    def selects(file: SourceFile) -> bool:
+        return (
+            not is_left_out(file.path, to_os(file.manifest_source))
+            or is_artifact(file)
+            or os.path.join(file.path, "").startswith(brought_back)
+        )
+
+    table = table_name(root, "targets.wheel" * ("artifacts" in config.target_config))
+    return FileRules(selects, is_artifact, table, submodules_around(root))
+
+
+def sdist_excludes(sdist: Any, wheel: Any) -> Callable[[SourceFile], bool]:
+    """Return a test for the files that the sdist's `exclude` drops, where that is its own."""
+    config = sdist.config
+    is_own = "exclude" in config.target_config or "exclude" in wheel.config.target_config
+    own_patterns = GitIgnoreSpec.from_lines(
+        config.target_config.get("exclude", config.build_config.get("exclude", []))
+        if is_own
+        else []
+    )
+
+    def excludes(file: SourceFile) -> bool:
+        relative = to_os(file.manifest_source)
+        return own_patterns.match_file(relative) and not config.path_is_artifact(relative)
+
+    return excludes
+
+
+def _without_gitignore(builder: Any) -> Any:
+    """Return a fresh config. Hatch reads one `.gitignore` only, and drops it for some paths."""
+    config = builder.get_config_class()(
+        builder, builder.root, builder.PLUGIN_NAME, builder.build_config, builder.target_config
+    )
+    config.vcs_exclusion_files["git"].clear()
+    return config

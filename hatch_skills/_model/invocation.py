@@ -1,0 +1,23 @@
+"""The ways in which a skill opts out of use by a model."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from hatch_skills._model.text import decode_leniently
+
+POLICY_FILE = "agents/openai.yaml"
+
+# The reader has no YAML parser. This finds the key under a top-level `policy`, in either style.
+_POLICY = r"""(?ms)^["']?policy["']? *:(.*?)(?:^[^\s}]|\Z)"""
+_FORBIDS = r"""(?i)(?:^|[\s{,])["']?allow_implicit_invocation["']? *:\s*["']?(?:false|no|off|0)\b"""
+
+
+def allows_model_invocation(frontmatter: Mapping[str, Any], policy_file: bytes) -> bool:
+    """`policy_file` is the content of Codex's `agents/openai.yaml`, or empty."""
+    if str(frontmatter.get("disable-model-invocation")).lower() in ("true", "yes", "on", "1"):
+        return False
+    if not policy_file:
+        return True
+    policy = re.search(_POLICY, re.sub(r"(?m)(?:^|\s)#.*", "", decode_leniently(policy_file)))
+    return not (policy and re.search(_FORBIDS, policy[1]))

@@ -1,0 +1,101 @@
+"""Beside other hooks, custom builders and `force-include`."""
+
+import pytest
+
+from hatch_skills import load_skills
+from support.projects import markdown, members
+
+FORCE = "[tool.hatch.build.targets.wheel.force-include]\n"
+CUSTOM = "[tool.hatch.build.hooks.custom]"
+HOOK = """
+import os, pathlib
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+SKILL = "---\\nname: made\\ndescription: Made.\\n---\\nBody"
+class Hook(BuildHookInterface):
+    def initialize(self, version, build_data):
+        {initialize}
+    def finalize(self, version, build_data, artifact):
+        {finalize}
+"""
+
+
+def hook(initialize="pass", finalize="pass"):
+    return {"hatch_build.py": HOOK.format(initialize=initialize, finalize=finalize)}
+
+
+def builder(body):
+    code = "from hatchling.builders.wheel import WheelBuilder\ndef get_builder(): return Mine\n"
+    return {"hatch_build.py": f"{code}class Mine(WheelBuilder):\n{body}"}
+
+
+def test_skills_that_the_author_forces_in_load_by_every_route(project, on_path):
+    files = {
+        "theirs/b/SKILL.md": markdown(),
+        "theirs/b/x.txt": "X",
+        "theirs/b/.env": "PRIVATE",
+        "theirs/b/.DS_Store": "",
+        "c.md": markdown(),
+        "LICENSE": "MIT",
+        "NOTES.md": "No skill",
+    }
+    forced = {"theirs": "", "c.md": "/c.md", "LICENSE": "/a/LICENSE", "NOTES.md": "/NOTES.md"}
+    options = FORCE + "".join(f"'{key}' = 'demo/skills{to}'\n" for key, to in forced.items())
+    wheel = project.create({"a/SKILL.md": markdown()}, options, files).wheel()
+    assert sorted(name[12:] for name in members(wheel) if name.startswith("demo/skills/")) == [
+        *("NOTES.md", "a/LICENSE", "a/SKILL.md", "b/SKILL.md", "b/x.txt", "c/SKILL.md")
+    ]
+    assert project.from_sdist().wheel().read_bytes() == wheel.read_bytes()
+    on_path(project.root / "src")
+    files = {name: skill.files for name, skill in load_skills("demo").items()}
+    assert files == {"a": ("LICENSE",), "b": ("x.txt",), "c": ()}
+
+
+def test_force_include_brings_back_what_it_names_and_no_more(project):
+    files = {"a/SKILL.md": markdown(), "a/out/x": "", "a/named.log": "", "a/other.log": ""}
+    forced = "".join(
+        f"'src/demo/skills/{p}' = 'demo/skills/{p}'\n" for p in ("a/out", "a/named.log")
+    )
+    project.create(files, FORCE + forced, {".gitignore": "out/\n*.log"})
+    shipped = {name.partition("/a/")[2] for name in project.shipped()}
+    assert shipped == {"", "SKILL.md", "out/x", "named.log"}
+
+
+@pytest.mark.parametrize(
+    ("path", "statement"),
+    [
+        ("demo/skills/made.md", 'build_data["artifacts"].append("made.md")'),
+        ("made.md", 'build_data["force_include"]["made.md"] = "demo/skills/made/SKILL.md"'),
+    ],
+)
+def test_a_skill_that_another_hook_generates(project, path, statement):
+    files = hook(f"pathlib.Path({path!r}).write_bytes(SKILL.encode()); {statement}")
+    project.create(
+        {"a.md": markdown()}, f"strict = true\n{CUSTOM}", files | {".gitignore": "made.md"}, "demo"
+    )
+    for each in (project, project.from_sdist()):
+        assert b'"name":"made"' in members(each.wheel())["demo/skills-manifest.json"]
+
+
+def test_an_earlier_hook_may_rename_the_wheel(project):
+    files = hook(finalize="os.rename(artifact, artifact.replace('any', 'linux_x86_64'))")
+    project.create({"a.md": markdown()}, files=files)
+    config = project.root / "pyproject.toml"
+    config.write_text(config.read_text().replace("[tool.hatch", f"{CUSTOM}\n[tool.hatch"))
+    assert project.wheel().name.endswith("linux_x86_64.whl")
+
+
+def test_a_subclass_of_the_wheel_builder(project):
+    project.create({"a.md": markdown()}, "[tool.hatch.build.targets.custom]", builder("    pass"))
+    assert "demo/skills-manifest.json" in members(project.wheel("custom"))
+
+
+def test_the_audit_finds_a_skill_that_the_manifest_lacks(project):
+    body = """
+    def write_data(self, archive, records, *rest):
+        records.write(archive.write_file("demo/skills/late/SKILL.md", "Text"))
+        super().write_data(archive, records, *rest)
+"""
+    build = project.create(
+        {"a.md": markdown()}, "[tool.hatch.build.targets.custom]", builder(body)
+    ).build("custom")
+    assert (build.artifact, "late/SKILL.md: error[path-clash]" in build.output) == (None, True)

@@ -1,0 +1,100 @@
+"""What discovery leaves out, against `git check-ignore`."""
+
+import os
+import shutil
+
+import pytest
+from hypothesis import assume, example, given, settings
+from hypothesis import strategies as st
+
+from support.projects import Project, markdown, run, write
+
+pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+
+NAMES = ["a", "b", "ab", "[a]", "é", "a b"]
+GLOBS = [
+    *NAMES,
+    "*",
+    "**",
+    "a*",
+    "?",
+    "??",
+    "*.x",
+    "a.x",
+    "[ab]",
+    "[!a]*",
+    "[a-b].?",
+    r"\[a\]",
+]
+
+paths = st.builds(
+    lambda folders, name, suffix: "/".join([*folders, name + suffix]),
+    st.lists(st.sampled_from(NAMES), max_size=3),
+    st.sampled_from(NAMES),
+    st.sampled_from([".x", ".y"]),
+)
+patterns = st.builds(
+    lambda start, parts, end: start + "/".join(parts) + end,
+    st.sampled_from(["", "", "!", "!", "/", "!/", "#"]),
+    st.lists(st.sampled_from(GLOBS), min_size=1, max_size=3),
+    st.sampled_from(["", "", "/", " "]),
+)
+pattern_lists = st.lists(patterns, min_size=1, max_size=5)
+trees = st.sets(paths, min_size=6, max_size=20)
+SKILL = "src/demo/skills/s"
+
+
+def ignored_by_git(root, candidates):
+    if not (root / ".git/HEAD").exists():
+        write(
+            root, {".git/HEAD": "ref: refs/heads/main\n", ".git/objects/x": "", ".git/refs/x": ""}
+        )
+    command = ["git", "-c", f"core.excludesFile={root}/none", "-c", "core.ignoreCase=false"]
+    options = {"input": "\0".join(candidates), "env": {"GIT_CONFIG_NOSYSTEM": 1}, "check": False}
+    done = run(*command, "check-ignore", "--no-index", "--stdin", "-z", cwd=root, **options)
+    assert done.returncode in (0, 1), done.stderr
+    return set(done.stdout.split("\0")) - {""}
+
+
+def left_out(project, candidates):
+    bundles = project.report().bundles
+    assume(bundles)  # A pattern such as `*` leaves Hatch no package.
+    [bundle] = bundles
+    withheld = [
+        os.path.relpath(each, project.root).replace(os.sep, "/")
+        for each in bundle.contents.withheld
+    ]
+    return {path for path in candidates if f"{path}/".startswith(tuple(f"{w}/" for w in withheld))}
+
+
+@settings(max_examples=120)
+@given(
+    trees,
+    st.dictionaries(
+        st.sampled_from(["", "src/", f"{SKILL}/", f"{SKILL}/a/"]), pattern_lists, min_size=1
+    ),
+)
+@example({"a/b.x", "a/a.y"}, {"": ["*.x"], f"{SKILL}/": ["!a"]})
+def test_gitignore_files(tmp_path_factory, tree, files):
+    project = Project(tmp_path_factory.mktemp("git") / "a").create({"s/SKILL.md": markdown()})
+    candidates = [f"{SKILL}/{path}" for path in tree]
+    write(project.root, dict.fromkeys(candidates, ""))
+    write(
+        project.root, {f"{folder}.gitignore": "\n".join(lines) for folder, lines in files.items()}
+    )
+    assert ignored_by_git(project.root, candidates) == left_out(project, candidates)
+
+
+@settings(max_examples=80)
+@given(trees, pattern_lists)
+@example({"a/b/a.x", "a/b/b.x"}, ["a/b/**", "!a/b/a.x"])
+def test_the_hook_s_exclude(tmp_path_factory, tree, lines):
+    project = Project(tmp_path_factory.mktemp("exclude") / "project")
+    project.create(
+        dict.fromkeys(tree, ""), "exclude = [{}]".format(", ".join(f"'{x}'" for x in lines))
+    )
+    reference = write(
+        project.root.parent / "git", dict.fromkeys(tree, "") | {".gitignore": "\n".join(lines)}
+    )
+    expected = {f"src/demo/skills/{path}" for path in ignored_by_git(reference, tree)}
+    assert left_out(project, [f"src/demo/skills/{path}" for path in tree]) == expected
