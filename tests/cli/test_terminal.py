@@ -1,5 +1,4 @@
 import os
-import pty
 import re
 import subprocess
 import sys
@@ -7,6 +6,7 @@ import sys
 import pytest
 
 from support.faults import ASCII_LOCALE
+from support.platforms import skip_on_windows
 from support.projects import markdown, python, write
 
 COMMAND = [sys.executable, "-m", "hatch_skills"]
@@ -38,7 +38,8 @@ def test_control_characters_never_get_through(cli, project, monkeypatch, call):
 
 
 def on_a_terminal(*arguments, **environment):
-    ours, theirs = pty.openpty()
+    skip_on_windows("pseudo-terminals")
+    ours, theirs = os.openpty()
     environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""} | environment
     subprocess.run([*COMMAND, *arguments], stdout=theirs, stderr=theirs, env=environment)
     os.close(theirs)

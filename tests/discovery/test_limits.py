@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support.faults import little_memory
+from support.faults import in_little_memory
 from support.projects import markdown, write
 
 
@@ -71,7 +71,7 @@ LIMITS = {
 @pytest.mark.parametrize("fill", LIMITS)
 def test_just_past(project, fill):
     fill(project.create().folder, over=1)
-    build = project.build(preexec_fn=little_memory)
+    build = project.build(**in_little_memory)
     assert build.artifact is None
     assert "error[limit]" in build.output
     assert f"limit of {LIMITS[fill]}" in build.output
@@ -80,7 +80,7 @@ def test_just_past(project, fill):
 @pytest.mark.parametrize("fill", LIMITS)
 def test_just_below(project, fill):
     fill(project.create().folder, over=0)
-    build = project.build(preexec_fn=little_memory)
+    build = project.build(**in_little_memory)
     assert build.artifact, build.output
 
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from support.platforms import needs_symlinks, windows_lacks
+from support.platforms import windows_lacks
 from support.projects import PYPROJECT, markdown, members, write
 
 
@@ -82,7 +82,6 @@ def test_every_way_into_a_wheel(project, target, option):
     assert [name.partition("copy/")[2] for name in wheel if "copy/" in name] == ["a/SKILL.md"]
 
 
-@needs_symlinks
 def test_links_do_not_lead_out_through_shared_data(project, tmp_path):
     write(tmp_path, {"outside/key": "PRIVATE"})
     options = "[tool.hatch.build.targets.wheel]\npackages = ['src/demo']\nshared-data.src = 'copy'"
@@ -92,7 +91,6 @@ def test_links_do_not_lead_out_through_shared_data(project, tmp_path):
     assert "demo-1.0.data/data/copy/demo/skills/a/SKILL.md" in assert_nothing_private(project)
 
 
-@needs_symlinks
 def test_links_that_have_nothing_to_do_with_skills_are_left_to_hatch(project):
     project.create({"a.md": markdown()}, files={"data/x.txt": "X", "NOTICE": "N"})
     project.link("src/demo/data", "../../data")

@@ -2,7 +2,9 @@
 
 import ctypes
 import os
-import resource
+
+if os.name != "nt":
+    import resource
 
 _PR_CAPBSET_DROP, _CAP_DAC_OVERRIDE, _CAP_DAC_READ_SEARCH = 24, 1, 2
 
@@ -24,3 +26,5 @@ def little_memory():
 
 
 ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+# Windows cannot cap the memory this way, but the limits hold there too.
+in_little_memory = {} if os.name == "nt" else {"preexec_fn": little_memory}

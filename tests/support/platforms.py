@@ -11,5 +11,9 @@ def windows_lacks(what):
     return pytest.mark.skipif(WINDOWS, reason=f"Windows has no {what}")
 
 
+def skip_on_windows(what):
+    if WINDOWS:
+        pytest.skip(f"Windows has no {what}")
+
+
 posix_only = windows_lacks("POSIX shell")
-needs_symlinks = windows_lacks("symbolic links without a privilege")

@@ -13,6 +13,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from hatch_skills._cli.source import open_source
+from support.platforms import skip_on_windows
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -51,6 +52,8 @@ def write(root, files):
 
 
 def run(*command, cwd=None, env=None, check=True, **options):
+    if "preexec_fn" in options:
+        skip_on_windows("resource limits or POSIX permissions")
     done = subprocess.run(
         [str(part) for part in command],
         cwd=cwd,
@@ -125,6 +128,7 @@ class Project:
         return self
 
     def link(self, path, target):
+        skip_on_windows("symbolic links without a privilege")
         (self.root / path).parent.mkdir(parents=True, exist_ok=True)
         (self.root / path).symlink_to(target)
 
@@ -158,7 +162,9 @@ class Project:
 
     def from_sdist(self):
         sdist, unpacked = self.wheel("sdist"), self.scratch()
-        run("tar", "-xf", sdist, "-C", unpacked)
+        with tarfile.open(sdist) as archive:
+            archive.extraction_filter = getattr(tarfile, "fully_trusted_filter", None)
+            archive.extractall(unpacked)
         return Project(unpacked / "demo-1.0")
 
     def install(self, editable=False):
