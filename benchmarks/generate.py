@@ -34,9 +34,9 @@ def typical_skills(folder: Path, count: int) -> None:
         name = f"skill-{number:05}"
         description = "Use when " + " ".join(prose(rng, 23).split())
         frontmatter = f"---\nname: {name}\ndescription: {description}\nlicense: MIT\n---\n"
-        _write(folder / name / "SKILL.md", f"{frontmatter}\n{prose(rng, 700)}\n")
+        write(folder / name / "SKILL.md", f"{frontmatter}\n{prose(rng, 700)}\n")
         if number % 3 == 0:
-            _write(folder / name / "references/details.md", prose(rng, 700))
+            write(folder / name / "references/details.md", prose(rng, 700))
 
 
 def tiny_skills(folder: Path, count: int, flat: bool) -> None:
@@ -44,9 +44,9 @@ def tiny_skills(folder: Path, count: int, flat: bool) -> None:
     for number in range(count):
         name, rest = f"skill-{number:05}", f"description: Use for case {number}.\n---\nDo it.\n"
         if flat:
-            _write(folder / f"{name}.md", f"---\n{rest}")
+            write(folder / f"{name}.md", f"---\n{rest}")
         else:
-            _write(folder / name / "SKILL.md", f"---\nname: {name}\n{rest}")
+            write(folder / name / "SKILL.md", f"---\nname: {name}\n{rest}")
 
 
 def large_asset(folder: Path, mebibytes: int) -> None:
@@ -58,15 +58,15 @@ def large_asset(folder: Path, mebibytes: int) -> None:
 
 def project(root: Path) -> Path:
     """A project with the hook. Returns where its skills go."""
-    _write(root / PACKAGE / "__init__.py", "")
+    write(root / PACKAGE / "__init__.py", "")
     set_hook(root, on=True)
     return root / PACKAGE / "skills"
 
 
-def set_hook(root: Path, on: bool) -> None:
-    _write(root / "pyproject.toml", _PYPROJECT + (_HOOK if on else ""))
+def set_hook(root: Path, on: bool, options: str = "") -> None:
+    write(root / "pyproject.toml", _PYPROJECT + (_HOOK + options if on else ""))
 
 
-def _write(path: Path, text: str) -> None:
+def write(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, "utf-8")

@@ -27,6 +27,10 @@ class Cost(NamedTuple):
     mebibytes: float
 
 
+def ms(seconds: float) -> str:
+    return f"{1000 * seconds:,.0f} ms" if seconds > 0.1 else f"{1000 * seconds:.1f} ms"
+
+
 def snippet(code: str, cwd: Path, setup: str = "", check: str = "") -> Cost:
     """The time of `code` alone, without the interpreter's own start, and the process's peak."""
     clock = "__import__('time').perf_counter()"
@@ -77,7 +81,8 @@ def output_of(script: str, cwd: Path) -> str:
     environment = os.environ | _QUIET
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     done = subprocess.run(
-        [sys.executable, "-c", _REPORT_PEAK + script],
+        [sys.executable, "-"],
+        input=_REPORT_PEAK + script,
         cwd=cwd,
         env=environment,
         capture_output=True,

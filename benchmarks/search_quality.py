@@ -4,13 +4,12 @@ import argparse
 import re
 import sqlite3
 import sys
-import time
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from statistics import median
+from typing import Any
 
-from hatch_skills import Skill, SkillError, SkillSet, create_skill
+from hatch_skills import Skill, SkillError, SkillSet
+from hatch_skills._discovery.compat import tomllib
 
 Ranker = Callable[[str], list[str]]
 
@@ -18,9 +17,8 @@ Ranker = Callable[[str], list[str]]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path, help="the collections of docs/search.md")
-    skills = _read(parser.parse_args().folders)
-    groups = tomllib.loads(Path(__file__).with_name("queries.toml").read_text("utf-8"))
-    groups["all"] = [query for queries in groups.values() for query in queries]
+    skills = read_skills(parser.parse_args().folders)
+    groups = query_groups()
     if absent := {name for query in groups["all"] for name in query["right"]} - set(skills):
         sys.exit(f"The folders lack skills that the queries ask for: {', '.join(sorted(absent))}")
 
@@ -37,10 +35,14 @@ def main() -> None:
             results = [(rank(query["text"]), set(query["right"])) for query in queries]
             cells += [sum(bool(right & set(got[:k])) for got, right in results) for k in (1, 5)]
         print(f"| {len(queries)} {group} |", " | ".join(map(str, cells)), "|")
-    _time_long_queries(skills, [query["text"] for query in groups["long"]])
 
 
-def _read(folders: list[Path]) -> SkillSet:
+def query_groups() -> dict[str, list[dict[str, Any]]]:
+    groups = tomllib.loads(Path(__file__).with_name("queries.toml").read_text("utf-8"))
+    return groups | {"all": [query for queries in groups.values() for query in queries]}
+
+
+def read_skills(folders: list[Path]) -> SkillSet:
     """One by one, so that a broken skill or a repeated name costs only that skill."""
     skills: dict[str, Skill] = {}
     for folder in folders:
@@ -61,7 +63,7 @@ def _plain_fts5(skills: SkillSet) -> Ranker:
     database.executemany(
         "INSERT INTO t VALUES (?, ?, ?, ?)",
         (
-            (s.name, s.description, s.instructions, "\n".join(_markdown_files(s).values()))
+            (s.name, s.description, s.instructions, "\n".join(markdown_files(s).values()))
             for s in skills.values()
         ),
     )
@@ -74,32 +76,8 @@ def _plain_fts5(skills: SkillSet) -> Ranker:
     return rank
 
 
-def _markdown_files(skill: Skill) -> dict[str, str]:
+def markdown_files(skill: Skill) -> dict[str, str]:
     return {path: skill.read_text(path) for path in skill.files if path.endswith(".md")}
-
-
-def _time_long_queries(skills: SkillSet, queries: list[str]) -> None:
-    originals = list(skills.values())
-    thousand = SkillSet(
-        create_skill(
-            name=f"copy-{number}",
-            description=(skill := originals[number % len(originals)]).description,
-            instructions=skill.instructions,
-            files=_markdown_files(skill),
-        )
-        for number in range(1000)
-    )
-    pages = ["".join(queries[at : at + 4]) for at in range(len(queries) - 3)]
-    times = []
-    for query in ["build the index", *pages]:
-        began = time.perf_counter()
-        thousand.search(query)
-        times.append(1000 * (time.perf_counter() - began))
-    words = median(len(page.split()) for page in pages)
-    print(
-        f"\nThese skills, repeated to 1,000: the first search takes {times[0]:,.0f} ms. A query of "
-        f"{words:.0f} words takes {median(times[1:]):.0f} ms, and at most {max(times[1:]):.0f} ms."
-    )
 
 
 if __name__ == "__main__":

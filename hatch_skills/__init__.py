@@ -6,6 +6,7 @@ from hatch_skills._agent.protocols import Runner
 from hatch_skills._model.create import create_skill
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._runtime.load import Config, aload_skills, load_skills
+from hatch_skills._runtime.parse import parse_skill
 from hatch_skills._runtime.skillset import SkillSet
 from hatch_skills.exceptions import SkillError
 
@@ -20,6 +21,7 @@ __all__ = [
     "aload_skills",
     "create_skill",
     "load_skills",
+    "parse_skill",
 ]
 
 if TYPE_CHECKING:

@@ -1,6 +1,7 @@
 """Runs each page from top to bottom, in a copy of the sample agent."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -42,7 +43,11 @@ def test_examples(tmp_path, page):
             for command, expected in re.findall(r"\$ hatch-skills (.*)\n((?:(?!\$ ).*\n)*)", text):
                 call = ["-m", "hatch_skills", *shlex.split(command)]
                 done = python(*call, cwd=root, env=installed, stdin=subprocess.DEVNULL)
-                assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (
+                assert (
+                    done.returncode,
+                    done.stdout.replace(os.sep, "/"),
+                    "Traceback" in done.stderr,
+                ) == (
                     0,
                     expected,
                     False,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import NoReturn
 
-from hatch_skills._cli import check, export, new, search, serve, show, test, verify
+from hatch_skills._cli import check, export, init, new, search, serve, show, test, verify
 from hatch_skills._cli import list as list_
 from hatch_skills._model.text import printable
 
@@ -48,6 +48,10 @@ def parser() -> argparse.ArgumentParser:
 
     def with_source(sub: argparse.ArgumentParser) -> None:
         sub.add_argument("source", nargs="?", metavar="SOURCE", help=_SOURCE)
+
+    sub = command("init", init.run, "make the current project ready for skills", package=False)
+    sub.add_argument("--from", dest="url", help="where to get hatch-skills (default: as installed)")
+    sub.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
 
     sub = command("check", check.run, "say what the build would say", package=False)
     with_source(sub)

@@ -8,7 +8,14 @@ from typing import Any
 
 from hatch_skills._agent.catalog import entry
 from hatch_skills._cli.source import open_skills
-from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_json, print_table, print_text
+from hatch_skills._cli.terminal import (
+    FAILURE,
+    SUCCESS,
+    print_json,
+    print_table,
+    print_text,
+    shortened,
+)
 from hatch_skills._model.skill import Skill
 
 
@@ -29,11 +36,19 @@ def summary_of(skill: Skill, is_rendered: bool = True) -> dict[str, Any]:
         "package": skill.package,
         "format": skill.kind,
         "description": skill.description,
+        "license": skill.license or (_license_file(skill) if is_rendered else None),
         "origin": skill.origin,
         "files": list(skill.files) if is_rendered else None,
         "catalog_tokens": _tokens(in_catalog),
         "loaded_tokens": _tokens(skill.instructions) if is_rendered else None,
     }
+
+
+def _license_file(skill: Skill) -> str | None:
+    files = (
+        path for path in skill.files if path.upper().startswith(("LICENSE", "LICENCE", "COPYING"))
+    )
+    return next((f"see {path}" for path in files), None)
 
 
 def _tokens(text: str) -> int:
@@ -51,12 +66,15 @@ def _print_rows(rows: list[dict[str, Any]]) -> None:
             None if row["files"] is None else len(row["files"]),
             row["catalog_tokens"],
             row["loaded_tokens"],
+            shortened(row["license"] or "-", 28),
             row["description"],
         ]
         for row in rows
     ]
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 0
-    print_table(["NAME", "FORMAT", "FILES", "CATALOG", "LOADED", "DESCRIPTION"], cells, width)
+    print_table(
+        ["NAME", "FORMAT", "FILES", "CATALOG", "LOADED", "LICENSE", "DESCRIPTION"], cells, width
+    )
     total = sum(row["catalog_tokens"] for row in rows)
     print_text(
         f"\nCATALOG and LOADED are estimated tokens. The catalog costs about {total:,} a request."

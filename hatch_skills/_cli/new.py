@@ -38,7 +38,7 @@ def run(options: Namespace) -> int:
     if name == "skill" and options.format == "flat":
         raise UsageError("A flat skill cannot be called skill.md. Use --format packaged.")
     folder = root / to_os(_folder(root, options.package))
-    inner, content = _template(name, options.format)
+    inner, content = template(name, options.format)
     path = folder / to_os(inner)
 
     existing = [
@@ -73,7 +73,7 @@ def _folder(root: Path, package: str | None) -> str:
     return folders[package]
 
 
-def _template(name: str, kind: str) -> tuple[str, bytes]:
+def template(name: str, kind: str) -> tuple[str, bytes]:
     if kind == "module":
         stem = name.replace("-", "_")
         stem = f"skill_{stem}_" if is_test_module(f"{stem}.py") else stem

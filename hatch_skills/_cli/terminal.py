@@ -66,7 +66,7 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[Cell]], width: 
             pad + cell if right else cell + pad
             for cell, pad, right in zip(row, padding, numeric, strict=False)
         ]
-        line = "  ".join([*padded, _cut(row[-1], room) if room else row[-1]])
+        line = "  ".join([*padded, shortened(row[-1], room) if room else row[-1]])
         _write(sys.stdout, line if number else _paint(sys.stdout, "heading", line))
 
 
@@ -77,7 +77,7 @@ def print_problems(root: Path, problems: list[Problem], stream: TextIO) -> None:
         lines = [f"{problem.place}: {label}: {printable(problem.cause)}"]
         number = problem.line
         if number and (text := "".join(_lines(root / to_os(problem.path))[number - 1 : number])):
-            lines.append(f"  {number} | {_cut(printable(text), 160)}")
+            lines.append(f"  {number} | {shortened(printable(text), 160)}")
         _write(stream, "\n".join([*lines, problem.advice]))
 
 
@@ -134,7 +134,7 @@ def _width(text: str) -> int:
     return len(text) + sum(unicodedata.east_asian_width(char) in ("W", "F") for char in text)
 
 
-def _cut(text: str, room: int) -> str:
+def shortened(text: str, room: int) -> str:
     if _width(text[: room + 1]) <= room:
         return text
     text = text[:room]

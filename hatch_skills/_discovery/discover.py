@@ -5,19 +5,27 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hatch_skills._discovery.checks.clashes import with_clashes
-from hatch_skills._discovery.checks.content import check_files
+from hatch_skills._discovery.checks.content import check_files, check_skill_file
 from hatch_skills._discovery.checks.notes import find_notes
 from hatch_skills._discovery.checks.project import check_package, check_project
 from hatch_skills._discovery.checks.skill import Context, check_skill
 from hatch_skills._discovery.folder import FolderReader
 from hatch_skills._discovery.forced import read_forced
+from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
+from hatch_skills._discovery.frontmatter.split import require_size_within_limit
 from hatch_skills._discovery.project.config import Dependencies, Project
 from hatch_skills._discovery.project.layout import Placement, has_wildcard, place, searched
 from hatch_skills._discovery.project.options import Options, parse_options
 from hatch_skills._discovery.project.packages import SKILLS, default_folder
-from hatch_skills._discovery.results import DiscoveredBundle, Report
+from hatch_skills._discovery.results import (
+    DiscoveredBundle,
+    Kind,
+    MarkdownSkill,
+    Report,
+    SourceFile,
+)
 from hatch_skills._discovery.scan.walk import Directory, Walker, source_file
-from hatch_skills._model.names import from_os, is_relative_path, is_skill_file, to_os
+from hatch_skills._model.names import from_os, is_relative_path, is_skill_file
 from hatch_skills._model.problems import (
     Code,
     FatalProblemError,
@@ -41,7 +49,9 @@ def discover_project(project: Project) -> Report:
         problems.append(project.report(Code.NO_SKILLS, "paths", cause, _ADD_A_SKILL))
     else:
         problems += (
-            Code.EMPTY_FOLDER(each.folders[0], f"{each.package.name} gets no skill", _ADD_A_SKILL)
+            Code.EMPTY_FOLDER(
+                each.folders[0].display_path, f"{each.package.name} gets no skill", _ADD_A_SKILL
+            )
             for each in empty
         )
     problems += check_project(project, bundles)
@@ -95,11 +105,28 @@ def discover_path(path: Path) -> Report:
     return _report([bundle], problems, Path())
 
 
+def discover_text(
+    data: bytes, name: str | None, origin: str, paths: Iterable[str]
+) -> tuple[MarkdownSkill | None, Report]:
+    """Read a skill that is in no file. `paths` are those of its other files."""
+    file = SourceFile("", origin, origin, len(data), 0, False)
+    kind: Kind = "packaged" if name is None else "flat"
+    try:
+        require_size_within_limit(file)
+        skill, problems = parse_markdown(data, kind, name, file, dict.fromkeys(paths, file))
+    except FatalProblemError as fatal:
+        return None, Report([], [fatal.problem])
+    problems += [*check_skill(skill, Context()), *check_skill_file(skill, lambda: data)]
+    return skill, Report([], sorted_problems(problems))
+
+
 def folders_for_new_skills(project: Project) -> dict[str, str]:
     """Return, for each package that has or could have skills, where the build would look."""
     options, placements, problems = _layout(project)
     if placements:
-        return {placement.package.name: placement.folders[0] for placement in placements}
+        return {
+            placement.package.name: placement.folders[0].display_path for placement in placements
+        }
     first = options.paths[0] if options.paths else ""
     if is_relative_path(first) and not has_wildcard(first):
         return {"": first}
@@ -122,10 +149,9 @@ def _read_bundle(
     project: Project, options: Options, placement: Placement, problems: list[Problem]
 ) -> DiscoveredBundle:
     reader = FolderReader(Walker(project.rules, options.exclude))
-    folders = [Directory(str(project.root / to_os(each)), each, each) for each in placement.folders]
-    for folder in folders:
-        reader.read_skills_folder(folder)
-    paths = [folder.path for folder in folders]
+    for folder in placement.folders:
+        reader.read_skills_folder(folder, may_be_one_skill=options.paths is not None)
+    paths = [folder.path for folder in placement.folders]
     bundle = DiscoveredBundle(placement.package.name, paths, placement.target, reader.contents)
     read_forced(project, bundle, reader)
     problems += _checked(reader, project.dependencies)

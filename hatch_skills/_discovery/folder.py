@@ -20,6 +20,7 @@ _PRIVATE = ("_", ".")
 _DOCUMENTS = "README|LICEN[CS]E|CHANGELOG|CONTRIBUTING|AGENTS|CLAUDE"
 # In capitals only: security.md is more likely a skill.
 _POLICIES = "SECURITY|CODE[-_]OF[-_]CONDUCT|NOTICE|SUPPORT|AUTHORS|GEMINI|RELEASE[-_]NOTES"
+_RESOURCE_FOLDERS = ("assets", "evals", "examples", "references", "scripts", "templates", "tests")
 _CATEGORY_PAGES = ("description", "index")
 # README.md and readme.zh-CN.md, and LICENSE-MIT.md, but not license-check.md.
 _PROJECT_DOCUMENT = re.compile(
@@ -46,9 +47,14 @@ class FolderReader(AbstractContextManager["FolderReader"]):
             self._problems.append(error.problem)
         return isinstance(error, FatalProblemError)
 
-    def read_skills_folder(self, folder: Directory) -> None:
+    def read_skills_folder(self, folder: Directory, may_be_one_skill: bool = False) -> None:
         with self:
-            self._read_top(self.walker.listing(folder))
+            listing = self.walker.listing(folder)
+            entry = _skill_file_in(listing)
+            if entry and may_be_one_skill and not _has_other_skills(listing):
+                self._read_packaged(folder, listing, entry)
+            else:
+                self._read_top(listing)
 
     def read_skill_or_folder(self, folder: Directory) -> None:
         with self:
@@ -176,6 +182,18 @@ def _flat_skills_in_category(listing: Listing) -> Iterator[Problem]:
             cause = "a flat skill in a category ships as a plain file, and not as a skill"
             fix = f"move it to {name[:-3]}/SKILL.md, or to the top of the skills folder"
             yield Code.MISPLACED_SKILL(file.display_path, cause, fix)
+
+
+def _has_other_skills(listing: Listing) -> bool:
+    """Whether a folder with a `SKILL.md` is a skills folder after all."""
+    files = ((name, file) for name, file in listing.files.items() if not is_skill_file(name))
+    folders = (each for name, each in listing.directories.items() if name not in _RESOURCE_FOLDERS)
+    return any(is_flat_skill(name, file) for name, file in files) or any(
+        is_skill_file(name)
+        for each in folders
+        for _, _, names in os.walk(each.path)
+        for name in names
+    )
 
 
 def _skill_file_in(listing: Listing) -> str | None:

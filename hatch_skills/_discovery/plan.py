@@ -2,10 +2,12 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from hatch_skills._discovery.project.config import Project
+from hatch_skills._discovery.project.outside import PLACE_FILE, place_in_repository
 from hatch_skills._discovery.results import DiscoveredBundle, MarkdownSkill, SourceFile
 from hatch_skills._model import manifest
 from hatch_skills._model.files import FileInfo, measure
@@ -45,23 +47,31 @@ class ArchivePlan:
 def plan_sdist(
     bundles: list[DiscoveredBundle],
     sdist_path: Callable[[str], str],
-    excludes: Callable[[SourceFile], bool] | None,
+    project: Project,
 ) -> ArchivePlan:
     """Keep the author's files where they stand, so that the sdist builds the same wheel."""
     plan = plan_nothing(bundles)
     plan.sources = []
     for file in (file for bundle in bundles for file in bundle.own_files()):
-        if excludes and excludes(file):
+        if project.sdist_excludes and project.sdist_excludes(file):
             plan.withheld.add(file.path)
             continue
         path = sdist_path(file.manifest_source.replace("/", os.sep)).replace(os.sep, "/")
         plan.files[path] = PlannedFile(file, FileInfo(file.size, file.executable))
         plan.sources.append(file)
+    if place := place_in_repository(project):
+        plan.add(sdist_path(os.path.normpath(PLACE_FILE)).replace(os.sep, "/"), place.encode())
+        plan.withheld.add(os.path.normpath(project.root / PLACE_FILE))
     return plan
 
 
-def plan_wheel(bundles: list[DiscoveredBundle], name: str, version: str) -> ArchivePlan:
-    """Put each package's skills into its target folder, and its manifest beside that."""
+def plan_wheel(
+    bundles: list[DiscoveredBundle], name: str, version: str, indexes: Mapping[str, bytes | None]
+) -> ArchivePlan:
+    """Put each package's skills into its target folder, and its manifest beside that.
+
+    `indexes` has the search indexes to ship, by package.
+    """
     plan = plan_nothing(bundles)
     for bundle in bundles:
         package = bundle.package.replace(".", "/")
@@ -74,6 +84,9 @@ def plan_wheel(bundles: list[DiscoveredBundle], name: str, version: str) -> Arch
             entries.append(manifest.module_entry(file.manifest_source, stem, literals, info))
         if entries:
             head = {"distribution": {"name": name, "version": version}, "root": bundle.target}
+            if index := indexes.get(bundle.package):
+                info = plan.add(f"{package}/{manifest.INDEX_NAME}", index)
+                head["search_index"] = manifest.describe_file(info)
             shared = {path: info for path, info in extras.items() if is_shared(path)}
             plan.add(f"{package}/{manifest.MANIFEST_NAME}", manifest.dump(head, entries, shared))
     return plan

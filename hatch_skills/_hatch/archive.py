@@ -67,11 +67,11 @@ def _included_files(plan: ArchivePlan, scratch: str) -> Iterator[IncludedFile]:
             yield IncludedFile(content.path, os.path.normpath(content.display_path), destination)
 
 
-def _artifacts(output: str, builder: Any) -> set[tuple[str, int]]:
+def _artifacts(output: str, builder: Any) -> set[tuple[str, object]]:
     prefix = builder.artifact_project_id
     suffix = ".whl" if isinstance(builder, WheelBuilder) else ".tar.gz"
     with os.scandir(output) as entries:
         ours = (
             each for each in entries if each.name.startswith(prefix) and each.name.endswith(suffix)
         )
-        return {(entry.path, entry.stat().st_mtime_ns) for entry in ours}
+        return {(entry.path, (entry.inode(), entry.stat().st_mtime_ns)) for entry in ours}

@@ -107,4 +107,4 @@ def _members(archive: str, sizes: set[int]) -> Iterator[tuple[tuple[int, str], s
         with tarfile.open(archive) as sdist:
             for member in (each for each in sdist if each.size in sizes):
                 if content := sdist.extractfile(member):
-                    yield measure(content), member.name
+                    yield measure(content), member.name.partition("/")[2]

@@ -1,5 +1,6 @@
 """The build hook."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from hatch_skills._discovery.results import Report
 from hatch_skills._hatch import patches
 from hatch_skills._hatch.archive import AuditError, applying, withholding
 from hatch_skills._hatch.project import project_of_build
+from hatch_skills._hatch.search_index import search_index
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 _STOPPED = "hatch-skills: the build is stopped"
@@ -57,10 +59,13 @@ class SkillsBuildHook(BuildHookInterface):  # type: ignore[type-arg]
             if project is None or report.fails:
                 self.app.abort(_STOPPED)
             elif isinstance(builder, WheelBuilder):
-                plan = plan_wheel(report.bundles, self.metadata.core.name, self.metadata.version)
+                indexed = report.bundles if (project.options or {}).get("search-index") else []
+                indexes = {bundle.package: search_index(bundle) for bundle in indexed}
+                name, version = self.metadata.core.name, self.metadata.version
+                plan = plan_wheel(report.bundles, name, version, indexes)
             else:
                 sdist_path = self.build_config.get_distribution_path
-                plan = plan_sdist(report.bundles, sdist_path, project.sdist_excludes)
+                plan = plan_sdist(report.bundles, sdist_path, project)
             with applying(plan, builder, self.directory):
                 yield
 
@@ -86,7 +91,8 @@ class SkillsBuildHook(BuildHookInterface):  # type: ignore[type-arg]
         except OSError as error:
             cause = f"the {self.target_name} cannot be written: {error.strerror or error}"
             fix = "check the free space and that the file is there and readable, then build again"
-            self._stop([Code.BUILD_IO(str(error.filename or self.directory), cause, fix)])
+            place = str(error.filename or self.directory).replace(os.sep, "/")
+            self._stop([Code.BUILD_IO(place, cause, fix)])
 
     def _stop(self, problems: list[Problem]) -> None:
         self._print(*problems)

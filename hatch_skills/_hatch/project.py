@@ -14,6 +14,7 @@ from hatch_skills._discovery.project.config import (
     HOOK,
     WRONG_SHAPE,
     Project,
+    TomlReader,
     dependencies_of,
     hook_table,
     read_tables,
@@ -45,17 +46,17 @@ def project_of_build(builder: Any, own_options: Mapping[str, Any]) -> Project:
     )
 
 
-def read_project(root: Path) -> Project:
+def read_project(root: Path, read: TomlReader = read_toml) -> Project:
     """Return the project in a folder, read without running any of its hooks."""
     try:
-        metadata, build = read_tables(root)
+        metadata, build = read_tables(root, read)
         name = metadata.get("name", "")
         inert: Any = _InertMetadata(str(root), name, build)
         wheel, sdist = (each(str(root), metadata=inert) for each in (WheelBuilder, SdistBuilder))
         declared = map(inert.context.format, metadata.get("dependencies", []))
         is_dynamic = "dependencies" in metadata.get("dynamic", [])
         forced = wheel.config.force_include
-        system = read_toml(root / "pyproject.toml").get("build-system", {})
+        system = read(root / "pyproject.toml").get("build-system", {})
         return Project(
             root=root,
             options=hook_table(build, "wheel"),

@@ -9,8 +9,9 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from hatch_skills._discovery.project.config import table_name
+from hatch_skills._discovery.project.outside import OUTSIDE
 from hatch_skills._discovery.results import SourceFile
-from hatch_skills._discovery.scan.gitignore import gitignore_for, submodules_around
+from hatch_skills._discovery.scan.gitignore import GitIgnore, gitignore_for, submodules_around
 from hatch_skills._discovery.scan.rules import FileRules
 from hatch_skills._model.names import to_os
 
@@ -18,14 +19,21 @@ from hatch_skills._model.names import to_os
 def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], bool]) -> FileRules:
     """`generated` matches the `artifacts` that other hooks have added."""
     root, config = Path(wheel.root), _without_gitignore(wheel)
-    git, real = gitignore_for(root), cache(os.path.realpath)
+    real = cache(os.path.realpath)
     artifacts = config.artifact_spec
+
+    @cache
+    def rules_from(top: str) -> GitIgnore:
+        # The project's own rules never applied to the skills that an sdist has copied in.
+        return GitIgnore(Path(top)) if Path(top) == root / OUTSIDE else gitignore_for(Path(top))
 
     def is_left_out(path: str, relative: str, is_folder: bool = False) -> bool:
         # As in Hatch, a `!` pattern of `exclude` overrules git.
         decision = config.exclude_spec.check_file(relative + "/" * is_folder).include
         if decision is not None or config.ignore_vcs:
             return bool(decision)
+        inner = relative.removeprefix(OUTSIDE + os.sep)
+        git = rules_from(str(root) if inner == relative else path.removesuffix(inner))
         parent, name = os.path.split(path)
         return any(
             git.ignores(each, is_folder) for each in {path, os.path.join(real(parent), name)}

@@ -41,7 +41,7 @@ def create_skill(
             name, description, license, compatibility, metadata, allowed_tools
         )
         body = with_lf(_text("instructions", instructions)).strip()
-        contents = _contents(references, files)
+        contents = file_contents(references, files)
     except ValueError as error:
         raise InvalidValueError(f"{origin}: {error}.") from None
     contents[SKILL_FILE] = render_skill_file(frontmatter, f"\n{body}\n")
@@ -91,7 +91,7 @@ def _metadata(value: object, depth: int) -> Any:
     return _text("each value of metadata", value)
 
 
-def _contents(references: object, files: object) -> dict[str, bytes]:
+def file_contents(references: object, files: object) -> dict[str, bytes]:
     entries: list[tuple[str, bytes]] = []
     for file_name, text in _mapping("references", references).items():
         if "/" in _text("each key of references", file_name):

@@ -1,6 +1,6 @@
 """What surrounds a skill: its package, its siblings and the files that they share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,14 @@ class SkillsFolder:
     def loose_files(self) -> FileSource:
         """Return what `verify` covers beside the skills: shared files and modules."""
         return self._shared
+
+    def indexed_skills(self) -> Mapping[str, Any]:
+        """Return the skills that are worth one search index together, by name."""
+        return {}
+
+    def stored_index(self) -> bytes | None:
+        """Return the search index that the build wrote, if it is there and intact."""
+        return None
 
     def directory(self, name: str, files: FileSource) -> Path:
         """Return a real folder for the skill that has this name and these files."""

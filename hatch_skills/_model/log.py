@@ -2,15 +2,15 @@
 
 from hatch_skills._model.text import printable_lines
 
-_MAX_REMEMBERED = 100_000
+_MAX_REMEMBERED = 10_000
 
-_logged: dict[str, object] = {}
+_logged: dict[int, object] = {}
 
 
 def warn_once(message: str) -> None:
     # `setdefault` is atomic, so of many threads just one gets its own token back.
     token = object()
-    if _logged.setdefault(message, token) is not token:
+    if _logged.setdefault(hash(message), token) is not token:
         return
     if len(_logged) > _MAX_REMEMBERED:
         _logged.clear()

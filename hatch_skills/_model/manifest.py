@@ -9,6 +9,7 @@ from hatch_skills._model.names import SKILL_FILE, is_relative_path
 from hatch_skills.exceptions import SkillError
 
 MANIFEST_NAME = "skills-manifest.json"
+INDEX_NAME = "skills-index.sqlite"
 FORMAT = 1
 
 # One skill, as docs/manifest.schema.json describes it. Entries stay the dicts that `json` made,
@@ -29,13 +30,13 @@ def markdown_entry(
         "kind": kind,
         "source": source,
         "frontmatter": frontmatter,
-        "files": {path: _described(info) for path, info in files.items()},
+        "files": {path: describe_file(info) for path, info in files.items()},
     }
 
 
 def module_entry(source: str, module: str, literals: Mapping[str, str], info: FileInfo) -> Entry:
     entry = {"kind": "module", "source": source, "module": module, "frontmatter": literals}
-    return entry | _described(info) | ({"name": literals["name"]} if "name" in literals else {})
+    return entry | describe_file(info) | ({"name": literals["name"]} if "name" in literals else {})
 
 
 def dump(
@@ -46,12 +47,12 @@ def dump(
     ordered = sorted(entries, key=lambda entry: (entry.get("name", ""), entry["source"]))
     document = {**head, "format": FORMAT}
     if shared:
-        document["shared"] = {path: _described(info) for path, info in shared.items()}
+        document["shared"] = {path: describe_file(info) for path, info in shared.items()}
     skills = ",\n".join(map(encode, ordered))
     return f'{encode(document)[:-1]},"skills":[\n{skills}\n]}}\n'.encode()
 
 
-def _described(info: FileInfo) -> dict[str, Any]:
+def describe_file(info: FileInfo) -> dict[str, Any]:
     return {"size": info.size, "sha256": info.sha256} | (
         {"executable": True} if info.executable else {}
     )

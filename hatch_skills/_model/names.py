@@ -64,7 +64,7 @@ def split_tools(text: str) -> tuple[str, ...]:
     """Split `allowed-tools` at commas and spaces, except within a tool's parentheses."""
     tools: list[str] = []
     start = depth = 0
-    for mark in re.finditer(r"\s*+\(|\)|[\s,]+", text):
+    for mark in re.finditer(r"\s*\(|\)|[\s,]+", text):
         if mark[0].endswith("("):
             depth += 1
         elif mark[0] == ")":

@@ -107,7 +107,9 @@ class Code(Enum):
     UNQUOTED_VALUE = "unquoted-value", "warning"
     WINDOWS_NAME = "windows-name", "warning"
 
+    BARE_DEPENDENCY = "bare-dependency", "note"
     MISSING_FILE = "missing-file", "note"
+    MOVED_SKILLS = "moved-skills", "note"
     SCRIPT_REQUIREMENT = "script-requirement", "note"
     SCRIPT_SYNTAX = "script-syntax", "note"
     UNCERTAIN_IMPORT = "uncertain-import", "note"

@@ -226,6 +226,19 @@ def describe(skill: Skill) -> str:
     return f"skill {skill.name!r} from {skill.origin}"
 
 
+def summary_of(skill: Skill) -> str:
+    """Return what a model knows of a skill before loading it: the description and `when_to_use`."""
+    more = skill._frontmatter.get("when_to_use") or skill._frontmatter.get("when-to-use")
+    if not more:
+        return skill.description
+    texts = (
+        each.strip()
+        for each in (more if isinstance(more, list) else [more])
+        if isinstance(each, str)
+    )
+    return " ".join([skill.description, *filter(None, texts)])
+
+
 def read_body(skill: Skill) -> str:
     """Everything below the frontmatter, untrimmed."""
     # Checked frontmatter holds no `---`, so finding its end takes no YAML parser.

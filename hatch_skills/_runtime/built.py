@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import IO
 
@@ -11,6 +10,7 @@ from hatch_skills._model.files import File, FileInfo, FileSource, files_in
 from hatch_skills._model.names import is_shared
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import Bundle
+from hatch_skills._runtime.compat import Traversable
 from hatch_skills._runtime.package_data import PackageData
 
 
@@ -40,6 +40,20 @@ class BuiltBundle(Bundle):
 
     def loose_files(self) -> FileSource:
         return self._loose
+
+    def stored_index(self) -> bytes | None:
+        described = self._data.manifest.get("search_index")
+        if not isinstance(described, dict):
+            return None
+        from hashlib import sha256
+
+        try:
+            with self._data.open(manifest.INDEX_NAME) as stream:
+                data = stream.read()
+        # Whatever went wrong, the index can be built instead.
+        except Exception:
+            return None
+        return data if sha256(data).hexdigest() == described.get("sha256") else None
 
     def directory(self, name: str, files: FileSource) -> Path:
         if not isinstance(files, _SkillFiles) or files.data is not self._data:

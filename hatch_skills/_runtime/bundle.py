@@ -1,11 +1,11 @@
 """The skills of one package or folder, before any module skill is imported."""
 
 from collections.abc import Mapping
-from importlib.resources.abc import Traversable
 
 from hatch_skills._model.files import FileInfo, FileSource
 from hatch_skills._model.folder import SkillsFolder
 from hatch_skills._model.skill import Skill
+from hatch_skills._runtime.compat import Traversable
 from hatch_skills.exceptions import SkillError
 
 
@@ -20,6 +20,9 @@ class Bundle(SkillsFolder):
 
     def __len__(self) -> int:
         return len(self.markdown_skills) + len(self.modules)
+
+    def indexed_skills(self) -> Mapping[str, Skill]:
+        return self.markdown_skills
 
     def report_problems(self) -> None:
         """Raise the errors of discovery and log its warnings. A built bundle has neither."""

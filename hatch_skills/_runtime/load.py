@@ -36,11 +36,7 @@ def load_skills(
     module = reader.resolve(package)
     if not callable(config):
         return _with_config(_package_skills(module, missing_ok), config)
-    result = _call(config, context)
-    if isinstance(result, Awaitable):
-        getattr(result, "close", lambda: None)()
-        raise InvalidValueError("The config function is async: use `await aload_skills(...)`.")
-    return _instead_of(module, _with_config(SkillSet(), result))
+    return _instead_of(module, skills_of_config(config, context))
 
 
 async def aload_skills(
@@ -54,6 +50,15 @@ async def aload_skills(
     if not callable(config):
         return load_skills(package, config, missing_ok=missing_ok)
     return _instead_of(reader.resolve(package), await _from_function(config, context))
+
+
+def skills_of_config(config: object, context: object = None) -> SkillSet:
+    """Return the skills that a config holds or, if it is a function, returns."""
+    result = _call(config, context) if callable(config) else config
+    if isinstance(result, Awaitable):
+        getattr(result, "close", lambda: None)()
+        raise InvalidValueError("The config function is async: use `await aload_skills(...)`.")
+    return _with_config(SkillSet(), result)
 
 
 async def merge_config(discovered: SkillSet, config: object, source: str) -> SkillSet:

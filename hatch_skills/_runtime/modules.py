@@ -3,11 +3,11 @@
 import importlib
 import sys
 from importlib.machinery import ModuleSpec
-from importlib.resources.abc import Traversable
 from types import ModuleType
 
 from hatch_skills._model.skill import Skill, shipped_as
 from hatch_skills._runtime.bundle import Bundle
+from hatch_skills._runtime.compat import Traversable
 from hatch_skills.exceptions import SkillError
 
 _ABSENT = object()

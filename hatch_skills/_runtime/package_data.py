@@ -4,12 +4,12 @@ import os
 import stat
 from collections.abc import Mapping
 from functools import cached_property
-from importlib.resources.abc import Traversable
 from typing import IO, Any
 
 from hatch_skills._model import manifest
 from hatch_skills._model.files import FileInfo
 from hatch_skills._model.names import from_os, is_relative_path, to_os
+from hatch_skills._runtime.compat import Traversable
 from hatch_skills.exceptions import SkillError
 
 

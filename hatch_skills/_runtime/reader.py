@@ -1,9 +1,9 @@
 """Finds the skills of a package: by its manifest, or else in its sources."""
 
 import os
+import sys
 from functools import partial
 from importlib import import_module, resources
-from importlib.resources.abc import Traversable
 from types import ModuleType
 
 from hatch_skills._model.locks import fork_safe_lock
@@ -11,6 +11,7 @@ from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.built import BuiltBundle
 from hatch_skills._runtime.bundle import Bundle
+from hatch_skills._runtime.compat import Traversable
 from hatch_skills._runtime.skillset import SkillSet
 from hatch_skills.exceptions import InvalidValueError, NoSkillsError, SkillError
 
@@ -51,7 +52,13 @@ def find_bundle(module: ModuleType) -> Bundle:
                     _manifests[module] = BuiltBundle(package, directory, unpickler)
             return _manifests[module]
 
-    from hatch_skills._runtime.source_tree import bundle_of_package
+    try:
+        from hatch_skills._runtime.source_tree import bundle_of_package
+    except ImportError as error:
+        raise SkillError(
+            f"Package {package!r} has no {MANIFEST_NAME}, and looking for its sources needs the "
+            f"dependencies of hatch-skills ({error}).{_frozen_hint(module)}"
+        ) from error
 
     if (bundle := bundle_of_package(package, directories)) is None:
         raise _no_skills(module)
@@ -63,8 +70,15 @@ def _no_skills(module: ModuleType) -> NoSkillsError:
         f"Package {module.__name__!r} has no {MANIFEST_NAME} and no skills folder (in "
         f"{', '.join(map(str, _directories_of(module)))}). Most likely it was built without "
         "[tool.hatch.build.hooks.skills], its data files were stripped, or the skills belong to "
-        "a subpackage. If it may have no skills, pass missing_ok=True."
+        "a subpackage. If it may have no skills, pass missing_ok=True." + _frozen_hint(module)
     )
+
+
+def _frozen_hint(module: ModuleType) -> str:
+    if not getattr(sys, "frozen", False):
+        return ""
+    top = module.__name__.partition(".")[0]
+    return f" This application is frozen: with PyInstaller, pass `--collect-all {top}`."
 
 
 def resolve(package: str | ModuleType) -> ModuleType:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, ValuesView
 from contextlib import AbstractContextManager
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from hatch_skills._agent.protocols import Runner
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._model.text import did_you_mean
+from hatch_skills._search import search_lock
 from hatch_skills.exceptions import InvalidValueError, UnknownSkillError
 
 if TYPE_CHECKING:
@@ -29,13 +31,44 @@ class SkillSet(Mapping[str, Skill]):
         self._searcher: Searcher | None = None
 
     @classmethod
-    def from_path(cls, path: str | os.PathLike[str]) -> "SkillSet":
-        """Read a Markdown file, a skill's folder or a skills folder. No module is imported."""
-        from hatch_skills._runtime.source_tree import skills_at
+    def from_path(cls, path: str | os.PathLike[str], *, missing_ok: bool = False) -> "SkillSet":
+        """Read a Markdown file, a skill's folder or a skills folder. No module is imported.
 
+        With `missing_ok`, a path that does not exist or holds no skill gives an empty set.
+        """
         if not isinstance(path, str | os.PathLike) or not os.fspath(path):
             raise InvalidValueError(f"Expected the path of a skill or a folder, not {path!r}.")
-        return SkillSet._from_dict(skills_at(Path(os.path.expanduser(path))))
+        if missing_ok and not os.path.lexists(os.path.expanduser(path)):
+            return SkillSet()
+        from hatch_skills._runtime.source_tree import skills_at
+
+        return SkillSet._from_dict(skills_at(Path(os.path.expanduser(path)), missing_ok))
+
+    @classmethod
+    def from_entry_points(cls, group: str) -> "SkillSet":
+        """Merge the skills of the installed plugins, in the order of their entry points' names.
+
+        An entry point's value is a package, or `module:attribute` for anything that `config` holds.
+        """
+        from hatch_skills._runtime.plugins import skills_of_plugins
+
+        return skills_of_plugins(group)
+
+    def select(self, *patterns: str) -> "SkillSet":
+        """Keep the skills that match any of these names or `fnmatch` patterns."""
+        chosen = self._matching(patterns)
+        return SkillSet._from_dict({name: s for name, s in self.items() if name in chosen})
+
+    def without(self, *patterns: str) -> "SkillSet":
+        """Drop the skills that match any of these names or `fnmatch` patterns."""
+        chosen = self._matching(patterns)
+        return SkillSet._from_dict({name: s for name, s in self.items() if name not in chosen})
+
+    def __or__(self, other: "SkillSet") -> "SkillSet":
+        """Return both sets. Where a name collides, `other` wins, with a warning."""
+        if not isinstance(other, SkillSet):
+            return NotImplemented
+        return SkillSet._from_dict(_overlaid(dict(self._skills), other.values()))
 
     def catalog(self, budget: int | None = None) -> str:
         """Names and descriptions as XML for the system prompt; "" if there are none.
@@ -48,8 +81,14 @@ class SkillSet(Mapping[str, Skill]):
 
     def search(self, query: str, limit: int = 5) -> list[SearchHit]:
         """The skills that best match plain text, best first."""
+        if not isinstance(query, str):
+            raise InvalidValueError(f"The query must be a string, not {type(query).__name__}.")
+        if type(limit) is not int or limit < 0:
+            raise InvalidValueError(f"The limit must be a whole number from 0 up, not {limit!r}.")
         if self._searcher is None:
-            from hatch_skills._search.searcher import Searcher
+            # A child that is forked in the middle of an import would wait for it forever.
+            with search_lock:
+                from hatch_skills._search.searcher import Searcher
 
             self._searcher = Searcher(self._model_invocable().values())
         return self._searcher.search(query, limit)
@@ -86,6 +125,20 @@ class SkillSet(Mapping[str, Skill]):
         skill_set = SkillSet()
         skill_set._skills = skills
         return skill_set
+
+    def _matching(self, patterns: tuple[str, ...]) -> set[str]:
+        chosen = set()
+        for pattern in patterns:
+            if not isinstance(pattern, str):
+                raise InvalidValueError(
+                    f"Pass each name as an argument of its own, not {pattern!r}."
+                )
+            names = [pattern] if pattern in self else [n for n in self if fnmatchcase(n, pattern)]
+            if not names:
+                hint = did_you_mean(pattern.strip("*"), self._skills)
+                raise UnknownSkillError(f"No skill matches {pattern!r}.{hint}")
+            chosen.update(names)
+        return chosen
 
     def _model_invocable(self) -> dict[str, Skill]:
         """Sorted, so that the order of the config cannot spoil a cached prompt or index."""
@@ -127,17 +180,19 @@ class SkillSet(Mapping[str, Skill]):
 
 
 def merged(discovered: SkillSet, config: Iterable[Skill]) -> SkillSet:
-    return SkillSet._from_dict(_overlaid(dict(discovered._skills), config))
+    return SkillSet._from_dict(_overlaid(dict(discovered._skills), config, "the config's"))
 
 
-def _overlaid(named: dict[str, Skill], config: Iterable[Skill]) -> dict[str, Skill]:
-    for skill in config:
+def _overlaid(
+    named: dict[str, Skill], skills: Iterable[Skill], winner: str = "a later one"
+) -> dict[str, Skill]:
+    for skill in skills:
         if not isinstance(skill, Skill):
             raise InvalidValueError(f"A SkillSet holds skills, not {type(skill).__name__} values.")
         earlier = named.pop(skill.name, skill)
         if earlier is not skill:
             warn_once(
-                f"Skill {skill.name!r} from {earlier.origin} is overridden by the config's, "
+                f"Skill {skill.name!r} from {earlier.origin} is overridden by {winner}, "
                 f"from {skill.origin}."
             )
         named[skill.name] = skill

@@ -3,26 +3,25 @@
 This is the only module of the reader that imports discovery, and it is itself imported lazily.
 """
 
-import io
-from collections.abc import Hashable, Mapping
-from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import IO
 
 from hatch_skills._discovery.discover import (
     discover_default_folder,
     discover_package,
     discover_path,
+    discover_text,
 )
+from hatch_skills._discovery.files import FolderFiles
 from hatch_skills._discovery.project.config import projects_with_hook
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
-from hatch_skills._discovery.results import DiscoveredBundle, MarkdownSkill, Report, SourceFile
-from hatch_skills._model.files import FileInfo, FileSource
+from hatch_skills._discovery.results import DiscoveredBundle, Report
+from hatch_skills._model.files import FileSource, MemoryFiles
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE, to_os
-from hatch_skills._model.problems import FatalProblemError
+from hatch_skills._model.problems import Code, FatalProblemError
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import Bundle
+from hatch_skills._runtime.compat import Traversable
 from hatch_skills.exceptions import SkillError
 
 
@@ -32,18 +31,18 @@ class SourceBundle(Bundle):
     def __init__(self, report: Report, subject: str, discovered: DiscoveredBundle | None) -> None:
         package, target = (discovered.package, discovered.target) if discovered else ("", SKILLS)
         super().__init__(package or None, target)
-        self._sources: dict[str, _FolderFiles] = {}
+        self._sources: dict[str, FolderFiles] = {}
         self.report = report
         self._subject = subject
         if discovered is None:
             return
         self.folders = list(map(Path, discovered.folders))
         contents = discovered.contents
-        self._shared = _FolderFiles(contents.shared_files())
+        self._shared = FolderFiles(contents.shared_files())
         modules = {f"{module.stem}.py": module.file for module in contents.modules}
-        self._sources[""] = _FolderFiles(dict(contents.extras) | modules)
+        self._sources[""] = FolderFiles(dict(contents.extras) | modules)
         for skill in sorted(contents.skills, key=lambda skill: skill.name):
-            self._sources[skill.name] = files = _FolderFiles(skill.resources, skill)
+            self._sources[skill.name] = files = FolderFiles(skill.resources, skill)
             self.markdown_skills[skill.name] = self._skill(
                 skill.frontmatter, files, skill.kind, skill.file.manifest_source
             )
@@ -93,8 +92,11 @@ def bundle_at(path: Path) -> SourceBundle:
     return SourceBundle(report, f"at {path}", next(iter(report.bundles), None))
 
 
-def skills_at(path: Path) -> dict[str, Skill]:
+def skills_at(path: Path, missing_ok: bool) -> dict[str, Skill]:
     bundle = bundle_at(path)
+    if missing_ok:
+        others = [each for each in bundle.report.problems if each.code != Code.NO_SKILLS.code]
+        bundle.report = bundle.report._replace(problems=others)
     bundle.report_problems()
     for module in bundle.modules.values():
         warn_once(
@@ -102,6 +104,14 @@ def skills_at(path: Path) -> dict[str, Skill]:
             "Import it yourself, and put its `skill` in the config."
         )
     return bundle.markdown_skills
+
+
+def skill_from_text(data: bytes, name: str | None, files: dict[str, bytes]) -> Skill:
+    origin = "parse_skill()" if name is None else f"parse_skill(name={name!r})"
+    parsed, report = discover_text(data, name, origin, files)
+    SourceBundle(report, f"given to {origin}", None).report_problems()
+    assert parsed is not None
+    return Skill(parsed.frontmatter, MemoryFiles(files | {SKILL_FILE: parsed.content}), origin)
 
 
 def _in_checkout(package: str, directory: Path) -> Report | None:
@@ -118,26 +128,3 @@ def _in_checkout(package: str, directory: Path) -> Report | None:
         if named and (root / to_os(named.path)).samefile(directory):
             return discover_package(project, package)
     return None
-
-
-class _FolderFiles(FileSource):
-    """The author's files and, for a skill, the `SKILL.md` that would ship."""
-
-    def __init__(self, files: dict[str, SourceFile], skill: MarkdownSkill | None = None) -> None:
-        self.on_disk = files
-        self._skill_file = skill.content if skill else b""
-        main = {SKILL_FILE: FileInfo(len(skill.content), skill.file.executable)} if skill else {}
-        self._listing = main | {
-            path: FileInfo(file.size, file.executable) for path, file in files.items()
-        }
-
-    def listing(self) -> Mapping[str, FileInfo]:
-        return self._listing
-
-    def open(self, path: str) -> IO[bytes]:
-        if path in self.on_disk:
-            return open(self.on_disk[path].path, "rb")
-        return io.BytesIO(self._skill_file)
-
-    def fingerprint(self) -> Hashable:
-        return self._skill_file, tuple(self.on_disk.items())

@@ -1,19 +1,21 @@
-"""A BM25 index of skills, in SQLite's FTS5. docs/search.md gives the reasons for the numbers."""
+"""Which skills hold a word, and how often: an index in SQLite's FTS5. It does no ranking."""
 
-import codecs
+import json
 import math
-import threading
 import weakref
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from array import array
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
-from hatch_skills._model.skill import Skill, file_of
-from hatch_skills._model.text import encoding_of
-from hatch_skills._search.tokenizer import indexable
+from hatch_skills._model.skill import Skill, source_of
+from hatch_skills._search import database
+from hatch_skills._search.database import sqlite3
+from hatch_skills._search.documents import columns_of
 from hatch_skills.exceptions import SkillError
 
-if TYPE_CHECKING:
-    from sqlite3 import Connection
+# Raise it whenever the same skills would give another index, so that stored ones are passed over.
+VERSION = 1
+# BM25's constants, as FTS5 has them.
+K1, B = 1.2, 0.75
 
 _CREATE = """
     CREATE VIRTUAL TABLE skills USING fts5(
@@ -21,97 +23,100 @@ _CREATE = """
     )
 """
 _INSERT = "INSERT INTO skills(rowid, name, description, body, refs) VALUES (?, ?, ?, ?, ?)"
-_COUNT = "SELECT count(*) FROM skills WHERE skills MATCH ?"
+_ROWS = "SELECT group_concat(rowid) FROM skills WHERE skills MATCH ?"
+# docs/search.md gives the reasons for the weights of the columns.
 _SCORES = "SELECT rowid, bm25(skills, 3.0, 2.0, 0.2, 0.1) FROM skills WHERE skills MATCH ?"
-
-_INDEXED_BYTES_OF_A_FILE = 1 << 20
-_MAX_TERMS = 2000
-# A long query stops after this many scored rows for each skill. What is left are its most common
-# words, which cost the most and tell the least.
-_ROWS_PER_SKILL = 12
-_MIN_ROWS = 3000
+_MAX_CACHED_TERMS = 4096
 
 
 class Index:
-    """Row `n` is the `n`th skill. It holds no skill, so that equal sets can share it."""
+    """It holds no skill, so that every set with some of the same content can use it."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._database: Connection | None = None
-        self._size = 0
-        self._row_counts: dict[str, int] = {}
+        self.rows: dict[Hashable, int] = {}
+        """By the fingerprint of a skill."""
+        self.lengths: list[int] = []
+        """The number of words in each row."""
+        self._database = database.connect()
+        self._rows_by_term: dict[str, Sequence[int]] = {}
+        self._mean_length = 0.0
+        weakref.finalize(self, self._database.close)
 
-    def build_once(self, skills: Iterable[Skill]) -> None:
-        with self._lock:
-            if self._database is not None:
-                return
-            database = _connect()
-            weakref.finalize(self, database.close)
-            with database:
-                self._size = database.executemany(_INSERT, _rows(skills)).rowcount
-                database.execute("INSERT INTO skills(skills) VALUES ('optimize')")
-            self._database = database
+    @classmethod
+    def build(cls, skills: Sequence[Skill], errors: list[str]) -> "Index":
+        index = cls()
+        run = index._database.execute
+        try:
+            run(_CREATE)
+        except sqlite3.OperationalError as error:
+            lacks = f"SQLite {sqlite3.sqlite_version} lacks ({error})"
+            raise SkillError(f"Search needs FTS5, which {lacks}. {database.ADVICE}") from error
+        with index._database:
+            rows = ((row, *columns_of(skill, errors)) for row, skill in enumerate(skills))
+            index._database.executemany(_INSERT, rows)
+            run("INSERT INTO skills(skills) VALUES ('optimize')")
+            sizes = run("SELECT sz FROM skills_docsize ORDER BY id")
+            lengths = [sum(_varints(size)) for (size,) in sizes]
+            summary = json.dumps([VERSION, [skill.name for skill in skills], lengths])
+            run("CREATE TABLE summary AS SELECT ? AS json", [summary])
+        return index._holding(skills, lengths)
 
-    def scores(self, terms: dict[str, float]) -> dict[str, dict[int, float]]:
-        """What each term adds to the score of each row that has it."""
-        scores = {}
-        budget = max(_ROWS_PER_SKILL * self._size, _MIN_ROWS)
-        with self._lock:
-            assert self._database is not None
-            run = self._database.execute
-            wanted = sorted(terms, key=terms.__getitem__, reverse=True)[:_MAX_TERMS]
-            # Only words that the index has are remembered, so queries cannot fill the memory.
-            rows_with = self._row_counts
-            for term in wanted:
-                if term not in rows_with and (count := run(_COUNT, (f'"{term}"',)).fetchone()[0]):
-                    rows_with[term] = count
-            counts = ((term, rows_with[term]) for term in wanted if term in rows_with)
-            odds = {term: (self._size - n + 0.5) / (n + 0.5) for term, n in counts}
-            weights = {term: terms[term] * math.log1p(odds[term]) for term in odds}
-            for term in sorted(weights, key=weights.__getitem__, reverse=True):
-                # FTS5 counts a word that half of the rows have as nothing, and in a set of four
-                # skills that is most words. Swap its IDF for one that stays positive.
-                scale = -weights[term] / (math.log(odds[term]) if odds[term] > 1 else 1e-6)
-                scores[term] = {row: scale * bm25 for row, bm25 in run(_SCORES, (f'"{term}"',))}
-                if (budget := budget - rows_with[term]) <= 0:
-                    break
-        return scores
+    @classmethod
+    def load(cls, data: bytes, skills: Mapping[str, Skill]) -> "Index | None":
+        """Return None if the index is not for these skills, or not for this SQLite."""
+        index = cls()
+        try:
+            database.load(index._database, data)
+            [(summary,)] = index._database.execute("SELECT json FROM summary")
+            version, names, lengths = json.loads(summary)
+            index._database.execute(_SCORES, ["probe"]).fetchall()
+            ordered = [skills[name] for name in names]
+            return index._holding(ordered, lengths) if version == VERSION else None
+        except (sqlite3.Error, OSError, LookupError, TypeError, ValueError, ZeroDivisionError):
+            return None
+
+    def dump(self) -> bytes:
+        return database.dump(self._database)
+
+    def rows_with(self, term: str) -> Sequence[int]:
+        if term not in self._rows_by_term:
+            [(listed,)] = self._database.execute(_ROWS, [f'"{term}"'])
+            if len(self._rows_by_term) == _MAX_CACHED_TERMS:
+                self._rows_by_term.clear()
+            self._rows_by_term[term] = array("I", json.loads(f"[{listed or ''}]"))
+        return self._rows_by_term[term]
+
+    def frequencies(self, term: str) -> Iterator[tuple[int, float]]:
+        """Yield each row that has a term, with its count weighted by column.
+
+        FTS5 gives only a score, which depends on the rest of this index. So solve its formula for
+        the count, and let the caller score with the statistics of its own set.
+        """
+        if not (count := len(self.rows_with(term))):
+            return
+        odds = (len(self.lengths) - count + 0.5) / (count + 0.5)
+        idf = math.log(odds) if odds > 1 else 1e-6
+        lengths, ceiling = self.lengths, -idf * (K1 + 1)
+        base, slope = K1 * (1 - B), K1 * B / self._mean_length
+        for row, score in self._database.execute(_SCORES, [f'"{term}"']):
+            # The weights are tenths, so rounding gives the exact count back.
+            yield (
+                row,
+                int(10 * (base + slope * lengths[row]) * score / (ceiling - score) + 0.5) / 10,
+            )
+
+    def _holding(self, skills: Iterable[Skill], lengths: list[int]) -> "Index":
+        self.rows = {source_of(skill).fingerprint(): row for row, skill in enumerate(skills)}
+        self.lengths = lengths
+        self._mean_length = sum(lengths) / len(lengths)
+        return self
 
 
-def reference_texts(skill: Skill) -> Iterator[tuple[str, str]]:
-    """The text under `references/`, and Markdown anywhere in the skill, by path."""
-    for path in skill.files:
-        if path.startswith("references/") or path.lower().endswith(".md"):
-            data = file_of(skill, path).read(_INDEXED_BYTES_OF_A_FILE)
-            # Unless told that the data is final, a decoder forgives a cut within a character.
-            decoder = codecs.getincrementaldecoder(encoding_of(data))()
-            try:
-                text = decoder.decode(data, final=len(data) < _INDEXED_BYTES_OF_A_FILE)
-            except UnicodeError:
-                continue
-            if "\0" not in text:
-                yield path, text
-
-
-def _rows(skills: Iterable[Skill]) -> Iterator[tuple[int | str, ...]]:
-    for row, skill in enumerate(skills):
-        references = "\n".join(text for _, text in reference_texts(skill))
-        texts = (skill.name, skill.description, skill.instructions, references)
-        yield row, *map(indexable, texts)
-
-
-def _connect() -> "Connection":
-    advice = "Use a Python whose SQLite has it, such as those from python.org, uv or conda-forge."
-    try:
-        import sqlite3
-    except ImportError as error:
-        raise SkillError(f"Search needs sqlite3 with FTS5, which is missing. {advice}") from error
-    database = sqlite3.connect(":memory:", check_same_thread=False)
-    try:
-        database.execute(_CREATE)
-    except sqlite3.OperationalError as error:
-        database.close()
-        raise SkillError(
-            f"Search needs FTS5, which SQLite {sqlite3.sqlite_version} lacks ({error}). {advice}"
-        ) from error
-    return database
+def _varints(data: bytes) -> Iterator[int]:
+    """Decode FTS5's record of a row's size, which has one number for each column."""
+    number = 0
+    for byte in data:
+        number = number << 7 | byte & 0x7F
+        if byte < 0x80:
+            yield number
+            number = 0

@@ -1,50 +1,91 @@
-"""Ranks skills for a query."""
+"""Ranks skills for a query with BM25. The scores are the same however the indexes are split."""
 
 import heapq
-import threading
-from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable
-from weakref import WeakValueDictionary
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from hatch_skills._model.skill import SearchHit, Skill, source_of
-from hatch_skills._search.index import Index
+from hatch_skills._model.log import warn_once
+from hatch_skills._model.skill import SearchHit, Skill
+from hatch_skills._search import search_lock
+from hatch_skills._search.index import K1, B, Index
+from hatch_skills._search.sharing import cover
 from hatch_skills._search.snippets import best_passage
 from hatch_skills._search.tokenizer import query_terms
-from hatch_skills.exceptions import InvalidValueError
 
-# A server merges a new set for each request. Sets with the same content share an index, and the
-# latest few indexes outlive their sets, so that the next request finds one.
-_indexes: WeakValueDictionary[Hashable, Index] = WeakValueDictionary()
-_latest: deque[Index] = deque(maxlen=8)
-_sharing = threading.Lock()
+_MAX_TERMS = 2000
+# A long query stops after this many scored rows for each skill. What is left are its most common
+# words, which cost the most and tell the least.
+_ROWS_PER_SKILL = 12
+_MIN_ROWS = 3000
+
+
+class _Part(NamedTuple):
+    words: Index
+    positions: dict[int, int]
+    """Where the skill of each row stands in the set."""
+    foreign: set[int]
+    """The rows of skills that the set hides or lacks."""
+
+    def count(self, term: str) -> int:
+        rows = self.words.rows_with(term)
+        return len(rows) - (len(self.foreign.intersection(rows)) if self.foreign else 0)
 
 
 class Searcher:
     def __init__(self, skills: Iterable[Skill]) -> None:
         self._skills = list(skills)
-        content = tuple(source_of(skill).fingerprint() for skill in self._skills)
-        with _sharing:
-            self._index = _indexes.setdefault(content, Index())
-            if self._index in _latest:
-                _latest.remove(self._index)
-            _latest.append(self._index)
+        self._parts: list[_Part] = []
+        self._mean_length = 0.0
 
     def search(self, query: str, limit: int) -> list[SearchHit]:
-        if not isinstance(query, str):
-            raise InvalidValueError(f"The query must be a string, not {type(query).__name__}.")
-        if type(limit) is not int or limit < 0:
-            raise InvalidValueError(f"The limit must be a whole number from 0 up, not {limit!r}.")
         if not (self._skills and (terms := query_terms(query))):
             return []
-        self._index.build_once(self._skills)
-        scores = self._index.scores(terms)
+        errors: list[str] = []
+        with search_lock:
+            if not self._parts:
+                self._open(errors)
+            scores = self._scores(terms)
+        for error in errors:
+            warn_once(error)
         totals: defaultdict[int, float] = defaultdict(float)
-        for by_row in scores.values():
-            for row, score in by_row.items():
-                totals[row] += score
+        for by_skill in scores.values():
+            for at, score in by_skill.items():
+                totals[at] += score
         hits = []
-        for row in heapq.nsmallest(limit, totals, key=lambda row: (-totals[row], row)):
-            weights = {term: by_row[row] for term, by_row in scores.items() if row in by_row}
-            path, snippet = best_passage(self._skills[row], weights)
-            hits.append(SearchHit(self._skills[row], path, totals[row], snippet))
+        for at in heapq.nsmallest(limit, totals, key=lambda at: (-totals[at], at)):
+            weights = {term: by_skill[at] for term, by_skill in scores.items() if at in by_skill}
+            path, snippet = best_passage(self._skills[at], weights)
+            hits.append(SearchHit(self._skills[at], path, totals[at], snippet))
         return hits
+
+    def _open(self, errors: list[str]) -> None:
+        parts = [
+            _Part(index, positions, set(range(len(index.lengths))) - positions.keys())
+            for index, positions in cover(self._skills, errors).items()
+        ]
+        words = sum(index.lengths[row] for index, positions, _ in parts for row in positions)
+        self._parts, self._mean_length = parts, max(words, 1) / len(self._skills)
+
+    def _scores(self, terms: dict[str, float]) -> dict[str, dict[int, float]]:
+        """Return what each term adds to the score of each skill that has it."""
+        size, weights = len(self._skills), {}
+        for term in sorted(terms, key=terms.__getitem__, reverse=True)[:_MAX_TERMS]:
+            if count := sum(part.count(term) for part in self._parts):
+                # The usual IDF counts a word that half of the skills have as nothing, and in a set
+                # of four that is most words. This one stays positive.
+                weights[term] = terms[term] * math.log1p((size - count + 0.5) / (count + 0.5))
+        scores, budget = {}, max(_ROWS_PER_SKILL * size, _MIN_ROWS)
+        base, slope = K1 * (1 - B), K1 * B / self._mean_length
+        for term in sorted(weights, key=weights.__getitem__, reverse=True):
+            weight = weights[term] * (K1 + 1)
+            scores[term] = {
+                positions[row]: weight * frequency / (frequency + base + slope * index.lengths[row])
+                for index, positions, _ in self._parts
+                for row, frequency in index.frequencies(term)
+                if row in positions
+            }
+            if (budget := budget - len(scores[term])) <= 0:
+                break
+        return scores

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from hatch_skills._model.names import SKILL_FILE
-from hatch_skills._model.skill import Skill
-from hatch_skills._search.index import reference_texts
+from hatch_skills._model.skill import Skill, summary_of
+from hatch_skills._search.documents import reference_texts
+from hatch_skills.exceptions import SkillError
 
 _WIDTH = 200
 _LEAD = 50
@@ -32,9 +34,12 @@ def best_passage(skill: Skill, weights: dict[str, float]) -> tuple[str, str]:
 
 
 def _texts(skill: Skill) -> Iterator[tuple[str, str]]:
-    yield SKILL_FILE, skill.instructions
-    yield SKILL_FILE, skill.description
-    yield from reference_texts(skill)
+    """A file that cannot be read costs only its snippet. Loading the skill will report it."""
+    with suppress(SkillError):
+        yield SKILL_FILE, skill.instructions
+    yield SKILL_FILE, summary_of(skill)
+    with suppress(SkillError):
+        yield from reference_texts(skill)
 
 
 def _best_window(text: str, stems: dict[str, float]) -> tuple[float, int]:

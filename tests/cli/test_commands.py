@@ -124,7 +124,7 @@ def test_a_new_skill_passes_check(cli, project, monkeypatch, kind, name):
 
 def test_new_follows_the_options(cli, project, monkeypatch):
     monkeypatch.chdir(project.create(options="paths = ['guides']").root)
-    assert cli("new", "a") == (0, "Created guides/a.md\n", "")
+    assert cli("new", "a") == (0, f"Created {Path('guides/a.md')}\n", "")
 
 
 def test_several_bundles(cli, project, monkeypatch):
@@ -133,7 +133,10 @@ def test_several_bundles(cli, project, monkeypatch):
     assert "demo.air:a" in cli("list")[1]
     assert [cli(*call)[0] for call in (["show", "a"], ["new", "b"], ["search", "a"])] == [2, 2, 2]
     assert cli("show", "a", "--package", "demo.sea")[1] == "sea\n"
-    assert cli("new", "b", "--package", "demo.sea")[1] == "Created src/demo/sea/skills/b.md\n"
+    assert (
+        cli("new", "b", "--package", "demo.sea")[1]
+        == f"Created {Path('src/demo/sea/skills/b.md')}\n"
+    )
 
 
 def test_verify_a_wheel(cli, demo, tmp_path):
@@ -156,7 +159,7 @@ def test_verify_a_wheel(cli, demo, tmp_path):
 def test_export_replaces_nothing_without_force(cli, demo, tmp_path):
     (demo.folder / "style.py").unlink()
     out = write(tmp_path / "out", {"units/old.md": "Old", "other/SKILL.md": "Theirs"})
-    (out / "tides").symlink_to(demo.folder / "tides")
+    demo.link(out / "tides", demo.folder / "tides")
     before, sources = tree(out), tree(demo.folder)
     assert (cli("export", "--to", out)[0], tree(out)) == (1, before)
     assert cli("export", "--to", out, "--force")[0] == 0
@@ -206,3 +209,15 @@ def test_a_plugin_s_root_stands_for_its_skills_folder(cli, tmp_path):
     files = {".claude-plugin/plugin.json": "{}", "guide.md": "Text", "agents/x.md": markdown()}
     write(tmp_path, files | {"skills/a/SKILL.md": markdown()})
     assert cli("check", tmp_path) == (0, "1 skill, 0 errors, 0 warnings\n", "")
+
+
+def test_list_shows_each_licence(cli, tmp_path):
+    files = {
+        "a.md": markdown(license="MIT"),
+        "b/SKILL.md": markdown(),
+        "b/LICENSE.txt": "",
+        "c.md": markdown(),
+    }
+    rows = json.loads(cli("list", write(tmp_path, files), "--json")[1])
+    assert [row["license"] for row in rows] == ["MIT", "see LICENSE.txt", None]
+    assert cli("list", tmp_path)[1].splitlines()[1].split()[5] == "MIT"

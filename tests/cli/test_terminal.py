@@ -6,11 +6,12 @@ import sys
 import pytest
 
 from support.faults import ASCII_LOCALE
-from support.platforms import skip_on_windows
+from support.platforms import WINDOWS, skip_on_windows
 from support.projects import markdown, python, write
 
 COMMAND = [sys.executable, "-m", "hatch_skills"]
 NASTY = "x\x1b]0;title\x07\x9b2J\u202e\x7f"
+NASTY_FILE = "x\x9b2J\u202e.md" if WINDOWS else f"{NASTY}.md"
 
 
 @pytest.mark.parametrize(
@@ -21,7 +22,7 @@ NASTY = "x\x1b]0;title\x07\x9b2J\u202e\x7f"
         ["list", "--json"],
         ["show", "a"],
         ["show", "a", "--json"],
-        ["show", "a", f"{NASTY}.md"],
+        ["show", "a", NASTY_FILE],
         ["show", "a", NASTY],
         ["search", "title"],
         ["list", "--" + NASTY],
@@ -30,7 +31,7 @@ NASTY = "x\x1b]0;title\x07\x9b2J\u202e\x7f"
 )
 def test_control_characters_never_get_through(cli, project, monkeypatch, call):
     skill = markdown('"x\\e[2J\\r\\x9b"', f"{NASTY} [a](gone.md)")
-    project.create({"a/SKILL.md": skill, f"a/{NASTY}.md": f"{NASTY}\rhidden"})
+    project.create({"a/SKILL.md": skill, f"a/{NASTY_FILE}": f"{NASTY}\rhidden"})
     monkeypatch.chdir(project.root)
     _, output, errors = cli(*call)
     assert re.search(r"\\(x1b|u001b)", output + errors)
@@ -73,7 +74,12 @@ def test_a_closed_pipe_is_quiet_and_keeps_the_status(tmp_path, call, status):
 
 def test_an_ascii_locale(tmp_path):
     write(tmp_path, {"天气.md": markdown("雨")})
-    assert "\\u96e8" in python(*COMMAND[1:], "list", tmp_path, env=ASCII_LOCALE).stdout
+    assert (
+        "\\u96e8"
+        in python(
+            *COMMAND[1:], "list", tmp_path, env=ASCII_LOCALE | {"PYTHONIOENCODING": "ascii"}
+        ).stdout
+    )
 
 
 def test_output_that_was_closed_from_the_start(tmp_path):

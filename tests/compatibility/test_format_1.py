@@ -10,6 +10,7 @@ import pytest
 
 from hatch_skills import SearchHit, load_skills
 from hatch_skills.exceptions import UnknownSkillError
+from support.platforms import is_executable
 from support.projects import REPOSITORY, markdown, members, module
 
 WHEEL = Path(__file__).with_name("format-1.whl")
@@ -39,7 +40,7 @@ def test_it_opens_whole(tmp_path, on_path, unpacked):
     assert tides.files == ("assets/map.png", "references/table.md", "scripts/fetch.sh")
     assert tides.read_bytes("assets/map.png") == b"\x89PNG\0"
     with skills.as_directory() as folder:
-        assert (folder / "tides/scripts/fetch.sh").stat().st_mode & 0o100
+        assert is_executable(folder / "tides/scripts/fetch.sh")
 
 
 def test_the_stored_manifest_and_a_fresh_one_fit_the_schema(project):

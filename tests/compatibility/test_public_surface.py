@@ -37,7 +37,9 @@ def surface():
     skill = hatch_skills.create_skill(name="a", description="A.", instructions="A")
     for tool in hatch_skills.SkillSet([skill]).tools(runner=print):
         yield signature(f"tool {tool.__name__}", tool)
-    yield from (f"option {each.name} = {each.default!r}" for each in fields(Options))
+    yield from (
+        f"option {each.name.replace('_', '-')} = {each.default!r}" for each in fields(Options)
+    )
     for command in parser()._subparsers._group_actions[0].choices.values():
         flags = (each.option_strings[-1:] or [each.metavar] for each in command._actions)
         yield " ".join([command.prog, *(flag for [flag] in flags)])

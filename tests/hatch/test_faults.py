@@ -5,6 +5,7 @@ import random
 import pytest
 
 from support.faults import ASCII_LOCALE, full_disk, obey_permissions
+from support.platforms import windows_lacks
 from support.projects import markdown, run, tree
 
 SKILLS = {"a/SKILL.md": markdown(name="a"), "a/data/x.txt": "one", "b.md": markdown()}
@@ -64,6 +65,7 @@ def test_a_full_disk(project, fails, target, path):
     assert "error[build-io]" in fails(target, preexec_fn=full_disk)
 
 
+@windows_lacks("POSIX permissions")
 def test_a_read_only_source_tree(project):
     before = tree(project.create(SKILLS).root)
     run("chmod", "-R", "a-w", project.root)

@@ -1,9 +1,11 @@
 import hashlib
 import json
+import tarfile
 import zipfile
 
 import pytest
 
+from support.platforms import windows_lacks
 from support.projects import PYPROJECT, markdown, members, module
 
 WHEEL = "[tool.hatch.build.targets.wheel]\n"
@@ -63,6 +65,16 @@ def test_the_wheel_and_its_manifest(project):
     }
 
 
+def test_a_script_is_executable_in_both_archives_on_any_system(project):
+    files = {"a/SKILL.md": markdown(), "a/go": "#!/bin/sh\n", "a/go.bat": "", "a/z": ""}
+    (project.create(files).folder / "a/go").chmod(0o755)
+    with zipfile.ZipFile(project.wheel()) as wheel, tarfile.open(project.wheel("sdist")) as sdist:
+        names = [each.filename for each in wheel.infolist() if each.external_attr >> 16 & 0o100]
+        names += [each.name for each in sdist if each.mode & 0o100]
+    assert names == ["demo/skills/a/go", "demo-1.0/src/demo/skills/a/go"]
+
+
+@windows_lacks("executable bit")
 def test_rewritten_skills_keep_their_own_content_and_mode(project):
     project.create({f"{name}.md": markdown(body=name) for name in "abc"})
     (project.folder / "b.md").chmod(0o755)

@@ -13,6 +13,7 @@ from mcp.shared.exceptions import MCPError
 from hatch_skills import SkillSet, load_skills
 from hatch_skills.mcp import skills_extension
 from support.mcp_client import read_everything
+from support.platforms import WINDOWS
 from support.projects import markdown, module, python, write
 
 CONFIG = """
@@ -33,7 +34,7 @@ def talk(server, conversation):
 def test_an_installed_wheel_over_stdio(project):
     files = {
         "map.png": b"\x89PNG\0\xff",
-        "references/crlf & é #1?.md": b"\xef\xbb\xbfhigh\r\n",
+        f"references/crlf & é #1{'' if WINDOWS else '?'}.md": b"\xef\xbb\xbfhigh\r\n",
         "references/wide.txt": "é".encode("utf-16"),
         "empty": b"",
     }
@@ -71,8 +72,7 @@ def test_what_the_sdk_would_refuse_is_served_with_changes(tmp_path, caplog):
         "天气.md": markdown(body="雨"),
         "天候.md": markdown(),
         "café/SKILL.md": markdown(),
-        "café/a\\b": "odd",
-    }
+    } | ({} if WINDOWS else {"café/a\\b": "odd"})
     skills = SkillSet.from_path(write(tmp_path, skills))
     caplog.clear()
     server = MCPServer("mine", extensions=[skills_extension(skills)])
@@ -84,7 +84,7 @@ def test_what_the_sdk_would_refuse_is_served_with_changes(tmp_path, caplog):
         assert len(listed["long"].description) == 1024
         assert listed["nested"].frontmatter["metadata"] == {"tags": '["a", "b"]'}
         assert listed["café"].name.startswith("cafe-")
-        assert served[listed["café"].name]["a_b"] == b"odd"
+        assert served[listed["café"].name].get("a_b") == (None if WINDOWS else b"odd")
         for name in ("天气", listed["天气"].name):
             assert (await client.call_tool("load_skill", {"name": name})).content[0].text == "雨"
 

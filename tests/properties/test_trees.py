@@ -3,6 +3,7 @@ from hypothesis import strategies as st
 
 from hatch_skills import SkillSet, load_skills
 from support.importing import importable
+from support.platforms import WINDOWS
 from support.projects import Project, markdown, module, snapshot, write
 
 PATHS = ["x.md", "references/a b.md", "references/é/深.txt", "s/run.py", ".env", "x/SKILL.md", "x~"]
@@ -45,7 +46,8 @@ def test_no_name_or_path_from_a_model_reads_outside_its_skill(tmp_path):
     files = {"skills/a/SKILL.md": markdown(), "skills/a/references/x.md": "X"}
     private = ["secret", "skills/secret", "skills/a/.env", "skills/_b/.secret"]
     write(tmp_path, files | dict.fromkeys(private, "PRIVATE"))
-    (tmp_path / "skills/a/link").symlink_to(tmp_path / "secret")
+    if not WINDOWS:
+        (tmp_path / "skills/a/link").symlink_to(tmp_path / "secret")
     load_skill, read_skill_file, search_skills = SkillSet.from_path(tmp_path / "skills").tools()
     pieces = ["..", ".", "/", "\\", "../", "a", "_b", "references", "secret", ".env", "link", "\0"]
     paths = st.lists(st.sampled_from([*pieces, str(tmp_path), "%2e%2e%2f"]), max_size=6).map(

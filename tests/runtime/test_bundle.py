@@ -28,8 +28,9 @@ before = set(sys.modules)
 import demo, hatch_skills
 seen = []
 def note(event, arguments):
-    if event in ("open", "os.scandir", "os.listdir") and "/demo" in str(arguments[0]):
-        seen.append(str(arguments[0]).rpartition("/")[2])
+    path = str(arguments and arguments[0]).replace("\\\\", "/")
+    if event in ("open", "os.scandir", "os.listdir") and "/demo" in path:
+        seen.append(path.rpartition("/")[2])
 sys.addaudithook(note)
 for config in (None, [hatch_skills.create_skill(name="c", description="C.", instructions="C")]):
     hatch_skills.load_skills("demo", config=config).catalog()

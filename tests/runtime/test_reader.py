@@ -1,6 +1,5 @@
 """The `install` fixture runs each of these on a folder, a zip and an editable install."""
 
-import os
 import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +8,7 @@ from threading import Barrier
 import pytest
 
 from hatch_skills import SkillError, create_skill, load_skills
+from support.platforms import is_executable
 from support.projects import markdown, module, tree
 
 SKILLS = {
@@ -63,8 +63,8 @@ def test_a_private_directory_and_the_tools():
             for skill in skills.values()
             for path in ("SKILL.md", *skill.files)
         }
-        assert os.access(folder / "tides/fetch.sh", os.X_OK)
-        assert not os.access(folder / "tides/SKILL.md", os.X_OK)
+        assert is_executable(folder / "tides/fetch.sh")
+        assert not is_executable(folder / "tides/SKILL.md")
         (folder / "tides/references/table.md").write_text("scribbled")
     assert not folder.exists()
     load_skill, read_skill_file, search_skills = skills.tools()

@@ -1,10 +1,9 @@
-import gc
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from hatch_skills import SkillError, SkillSet, create_skill
+from hatch_skills._search.tokenizer import query_terms
 
 
 def skill(name, description, instructions="Go.", **files):
@@ -82,21 +81,6 @@ def test_limits():
             sample().search(*arguments)
 
 
-def test_equal_sets_build_one_index_between_them(monkeypatch):
-    connect, opened = sqlite3.connect, []
-    monkeypatch.setattr(sqlite3, "connect", lambda *a, **k: opened.append(a) or connect(*a, **k))
-
-    def request(_):
-        skills = SkillSet([*sample().values(), skill("new", "Only in this test.")])
-        return skills.search("test")[0].skill is skills["new"]
-
-    with ThreadPoolExecutor(8) as pool:
-        assert all(pool.map(request, range(16)))
-    gc.collect()
-    assert request(None)
-    assert len(opened) == 1
-
-
 def test_a_sqlite_without_fts5(monkeypatch):
     class WithoutFts5(sqlite3.Connection):
         def execute(self, statement, *arguments):
@@ -105,3 +89,9 @@ def test_a_sqlite_without_fts5(monkeypatch):
     monkeypatch.setattr(sqlite3, "connect", WithoutFts5)
     with pytest.raises(SkillError, match="Search needs FTS5"):
         SkillSet([skill("a", "Indexed nowhere else.")]).search("nowhere")
+
+
+def test_a_flood_of_combining_marks_is_cut_before_it_is_normalised():
+    marks = "\u0301\u0316" * 100_000
+    assert sum(map(len, query_terms(f"a{marks} hail"))) < 40
+    assert names(f"x{marks} hail") == ["storms", "gardens"]

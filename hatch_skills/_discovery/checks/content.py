@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from hatch_skills._discovery import limits
 from hatch_skills._discovery.checks.markdown import outside_code_blocks
@@ -24,7 +24,7 @@ _FIXTURE = re.compile(
 def check_files(contents: Contents) -> Iterator[Problem]:
     groups = [contents.shared_files()]
     for skill in contents.skills:
-        yield from _check_skill_file(skill)
+        yield from check_skill_file(skill, skill.file.read)
         groups.append(skill.resources)
     for path, file in (each for files in groups for each in files.items()):
         try:
@@ -33,13 +33,13 @@ def check_files(contents: Contents) -> Iterator[Problem]:
             yield fatal.problem
 
 
-def _check_skill_file(skill: MarkdownSkill) -> Iterator[Problem]:
+def check_skill_file(skill: MarkdownSkill, as_written: Callable[[], bytes]) -> Iterator[Problem]:
     filename = skill.file.display_path
     yield from _conflict(skill.body, filename, skill.body_line, is_markdown=True)
     if _TAG_IN_UTF8 in skill.content:
         # From the author's file, which also has the comments. YAML can spell them as escapes too.
         texts = [
-            decode_leniently(skill.file.read()),
+            decode_leniently(as_written()),
             json.dumps(skill.frontmatter, ensure_ascii=False),
         ]
         yield from [problem for text in texts for problem in _hidden_text(text, filename)][:1]

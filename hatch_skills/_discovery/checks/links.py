@@ -18,7 +18,8 @@ from hatch_skills._model.text import did_you_mean
 # Each starts with a literal, which lets the regex engine skip through a long text.
 _LINKS = (
     re.compile(
-        r"""\]\([ ]{0,9}(?:<([^<>\n]{1,500})>|((?:[^\s()]|\([^\s()]{0,99}\)){1,500}+))"""
+        r"""\]\([ ]{0,9}(?:<([^<>\n]{1,500})>|((?:[^\s()]|\([^\s()]{0,99}\)){1,500})"""
+        r"""(?![^\s()]|\([^\s()]{0,99}\)))"""
         r"""(?=[ ]{0,9}(?:\)|["'(]))"""
     ),
     re.compile(r"""\n {0,3}\[(?!\^)[^\[\]\n]{1,200}\]: +<?([^\s<>]{1,500})>? *(?=["'(]|\n|\Z)"""),

@@ -14,7 +14,7 @@ from hatch_skills._model.names import PLACEHOLDER, SKILL_FILE
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.text import did_you_mean
 
-_PATH = r"(?:[\w-]++/)*+[\w-]++(?:\.[\w-]++)++(?![*{<\[/])"
+_PATH = r"(?:[\w-]+/)*[\w-]+(?:\.[\w-]+)+(?!\.?[\w-]|[*{<\[/])"
 _IN_USUAL_FOLDER = re.compile(rf"(?<![\w/.}}>-])(?:\./)?((?:scripts|references)/{_PATH})")
 _AS_MODULE = re.compile(r"\bpython[\d.]* +-m +(scripts(?:\.\w+)+)")
 _IS_RUN = re.compile(r"\b(?:python[\d.]*|uv run|bash|sh|node) +\Z")

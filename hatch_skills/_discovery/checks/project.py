@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
-from hatch_skills._discovery.project.config import Project, table_name
+from hatch_skills._discovery.project.config import Project, has_uv_source, read_toml, table_name
 from hatch_skills._discovery.project.layout import default_folders
 from hatch_skills._discovery.project.options import Options
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
@@ -44,7 +45,7 @@ def check_project(project: Project, bundles: list[DiscoveredBundle]) -> Iterator
             Code.NO_RUNTIME_DEPENDENCY,
             "",
             "the project does not depend on hatch-skills, so load_skills() will not be installed",
-            'copy the "hatch-skills @ ..." line from [build-system] to `dependencies` in [project]',
+            'run `hatch-skills init`, or add "hatch-skills @ URL" to `dependencies` in [project]',
         )
 
 
@@ -78,6 +79,50 @@ def _not_in_sdist(files: list[SourceFile]) -> Iterator[Problem]:
 
 
 def project_notes(
+    project: Project, options: Options, bundles: list[DiscoveredBundle]
+) -> Iterator[Problem]:
+    yield from _unused_folders(project, options, bundles)
+    yield from _moved_skills(project, bundles)
+    yield from _bare_dependency(project)
+
+
+def _moved_skills(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[Problem]:
+    for bundle in bundles:
+        package = project.package_named(bundle.package)
+        # Merged folders cannot all stay, and the folder for coding agents is a deliberate choice.
+        if package is None or len(bundle.folders) > 1 or bundle.target == LIBRARY_SKILLS:
+            continue
+        folder = Path(bundle.folders[0])
+        if any(
+            Path(s.file.path).parent == folder and s.kind == "packaged"
+            for s in bundle.contents.skills
+        ):
+            folder = folder.parent
+        home = project.root / to_os(package.path)
+        if (
+            home in folder.parents
+            and (stood := folder.relative_to(home).as_posix()) != bundle.target
+        ):
+            cause = f"the skills stand in {stood}/ of their package, and land in {bundle.target}/"
+            fix = f'if code opens them by path, keep them in place with `target = "{stood}"`'
+            yield project.report(Code.MOVED_SKILLS, "paths", cause, fix)
+
+
+def _bare_dependency(project: Project) -> Iterator[Problem]:
+    declared = (project.dependencies or {}).get("hatch-skills", [])
+    if any(each.url is None for each in declared) and has_uv_source(
+        read_toml(project.root / "pyproject.toml")
+    ):
+        cause = (
+            "only uv reads [tool.uv.sources], so the wheel names a bare hatch-skills, "
+            "which pip would look for on PyPI"
+        )
+        yield project.report(
+            Code.BARE_DEPENDENCY, "", cause, "run `hatch-skills init` to write the URL"
+        )
+
+
+def _unused_folders(
     project: Project, options: Options, bundles: list[DiscoveredBundle]
 ) -> Iterator[Problem]:
     used = {os.path.realpath(folder) for bundle in bundles for folder in bundle.folders}

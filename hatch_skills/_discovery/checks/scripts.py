@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-import tomllib
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from hatch_skills._discovery.checks.python import CompileError, parse_python
 from hatch_skills._discovery.checks.requirements import shortfall
+from hatch_skills._discovery.compat import tomllib
 from hatch_skills._discovery.project.config import Dependencies
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.text import decode_leniently

@@ -15,11 +15,11 @@ _DISPUTED = re.compile("[\x85\u2028\u2029\ufeff]")
 _NOT_PORTABLE = re.compile(
     r"""[\t\x85\u2028\u2029\ufeff]|---|^[ -]*\? |[:-] +[|>][-+0-9]*#""", re.MULTILINE
 )
-_FULL_WIDTH = re.compile(r" *([\w-]++) *：")
+_FULL_WIDTH = re.compile(r" *([\w-]+) *：")
 # Pasting from a web page brings no-break spaces, and an input method ideographic ones.
-_ODD_SPACE = re.compile(r" *(?:[\w-]++:?)?([^\S \t])")
+_ODD_SPACE = re.compile(r" *(?:[\w-]+:?)?([^\S \t])")
 _SWALLOWED_KEY = re.compile(rf"[^\S ]|(?i:{'|'.join(SPEC_KEYS)})(?:\s*[:：]|[^\S ]$)")
-_NO_SPACE = re.compile(r" *([\w-]++):\S")
+_NO_SPACE = re.compile(r" *([\w-]+):\S")
 
 
 def parse(frontmatter: str, filename: str) -> tuple[Tree, list[Problem]]:

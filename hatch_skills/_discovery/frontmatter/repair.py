@@ -12,14 +12,12 @@ from hatch_skills._discovery.frontmatter.fields import SPEC_KEYS
 from hatch_skills._discovery.frontmatter.yaml_tree import is_well_formed
 from hatch_skills._model.problems import Code, Problem
 
-_ENTRY = re.compile(
-    r"(?P<lead>(?P<indent> *(?:- +)*+)(?P<key>\w[\w./ -]*+):(?= |\t|$))(?P<value>.*)"
-)
+_ENTRY = re.compile(r"(?P<lead>(?P<indent> *(?:- +)*)(?P<key>\w[\w./ -]*):(?= |\t|$))(?P<value>.*)")
 _COMMENT = re.compile(r"(?:^|(?<=[ \t]))#+(?:[ \t].*)?$")
 _HASH_WORD = re.compile(r"(?<!\S)#+[^\s#]\S*")
 _COLON = re.compile(r":(?:\s|$)")
 _BLOCK_SCALAR = re.compile(r"[|>][-+0-9]*(?:\s|$)")
-_TEXT_AFTER_QUOTES = re.compile(r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')\s*[^\s#]""")
+_TEXT_AFTER_QUOTES = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'(?!'))\s*[^\s#]""")
 _ALIAS = re.compile(r"\*[\w-]+")
 
 

@@ -9,7 +9,7 @@ from hatch_skills._model.render import render_skill_file, with_name_line
 
 
 def parse_markdown(
-    data: bytes, kind: Kind, label: str, file: SourceFile, resources: dict[str, SourceFile]
+    data: bytes, kind: Kind, label: str | None, file: SourceFile, resources: dict[str, SourceFile]
 ) -> tuple[MarkdownSkill, list[Problem]]:
     """`label` is the name of a flat skill's file, without suffix, or of a packaged one's folder."""
     parts, problems = split.split(data, file.display_path)
@@ -43,8 +43,12 @@ def parse_markdown(
 
 
 def _name(
-    kind: Kind, label: str, declared: str | None, filename: str, line: int
+    kind: Kind, label: str | None, declared: str | None, filename: str, line: int
 ) -> tuple[str, list[Problem]]:
+    if label is None and declared is None:
+        cause, fix = "the skill has no name", "pass `name`, or add one to the frontmatter"
+        raise FatalProblemError(Code.BAD_NAME(filename, cause, fix, line))
+    label = normalize_name(declared or "") if label is None else label
     holder = "file" if kind == "flat" else "folder"
     is_declared = kind == "packaged" and declared is not None
     wanted = declared if is_declared and declared else label

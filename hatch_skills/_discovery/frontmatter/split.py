@@ -24,7 +24,7 @@ CONFLICT = re.compile(r"^<{7} .*\n(?:(?!={7}$).*\n)*={7}\n(?:.*\n)*?>{7} ", re.M
 LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\s+oid sha256:\w{64}\s")
 FETCH_LFS = "run `git lfs pull`; in CI, check out with LFS"
 
-_PREAMBLE = re.compile(r"(?:[\s\ufeff]++|<!--.*?-->)*+", re.DOTALL)
+_PREAMBLE = re.compile(r"(?:[\s\ufeff]+|<!--.*?-->)*", re.DOTALL)
 _SKILL_KEY = re.compile(r"""^["']?(?:name|description)["']? *[:：]""", re.IGNORECASE | re.MULTILINE)
 _DESCRIPTION_KEY = re.compile(r"""^["']?description["']? *[:：]""", re.IGNORECASE | re.MULTILINE)
 
@@ -39,7 +39,7 @@ class Document(NamedTuple):
     """Whether the file is UTF-8 with LF, and has bare fences from its first byte on."""
 
 
-def read_markdown(file: SourceFile) -> bytes:
+def require_size_within_limit(file: SourceFile) -> None:
     if file.size > limits.MARKDOWN_BYTES:
         raise FatalProblemError(
             Code.LIMIT(
@@ -48,6 +48,10 @@ def read_markdown(file: SourceFile) -> bytes:
                 "move the details to files under references/",
             )
         )
+
+
+def read_markdown(file: SourceFile) -> bytes:
+    require_size_within_limit(file)
     data = file.read(limits.MARKDOWN_BYTES)
     if LFS_POINTER.match(data):
         cause, fix = "it is a Git LFS pointer, and not the skill", FETCH_LFS

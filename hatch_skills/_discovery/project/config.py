@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from hatch_skills._discovery.compat import tomllib
 from hatch_skills._discovery.project.packages import Package
 from hatch_skills._discovery.results import SourceFile
 from hatch_skills._discovery.scan.rules import FileRules
@@ -19,6 +19,7 @@ from hatch_skills._model.names import to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 Dependencies = dict[str, list[Requirement]]
+TomlReader = Callable[[Path], dict[str, Any]]
 
 HOOK = "skills"
 HATCHLING = "hatchling.build"
@@ -99,10 +100,13 @@ def _sets_hook(root: Path) -> bool:
         return b"hooks.skills" in (root / "pyproject.toml").read_bytes()
 
 
-def read_tables(root: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+def read_tables(
+    root: Path, read: TomlReader | None = None
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """`[project]`, and Hatch's build table from wherever it is set."""
-    document = read_toml(root / "pyproject.toml")
-    hatch = document.get("tool", {}).get("hatch", {}) | read_toml(root / "hatch.toml")
+    read = read or read_toml
+    document = read(root / "pyproject.toml")
+    hatch = document.get("tool", {}).get("hatch", {}) | read(root / "hatch.toml")
     return document.get("project", {}), hatch.get("build", {})
 
 
@@ -111,6 +115,11 @@ def table_name(root: Path, path: str = "") -> str:
     name = f"build.{path}".rstrip(".")
     is_moved = "build" in read_toml(root / "hatch.toml")
     return f"[{name}] of hatch.toml" if is_moved else f"[tool.hatch.{name}]"
+
+
+def has_uv_source(document: Mapping[str, Any]) -> bool:
+    sources = document.get("tool", {}).get("uv", {}).get("sources", {})
+    return any(canonicalize_name(name) == "hatch-skills" for name in sources)
 
 
 def hook_table(build: dict[str, Any], target: str) -> Mapping[str, Any] | None:

@@ -9,6 +9,12 @@ from typing import NamedTuple
 
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.options import Options
+from hatch_skills._discovery.project.outside import (
+    OUTSIDE,
+    is_outside,
+    outside_base,
+    place_in_repository,
+)
 from hatch_skills._discovery.project.packages import (
     LIBRARY_SKILLS,
     SKILLS,
@@ -17,6 +23,7 @@ from hatch_skills._discovery.project.packages import (
     has_python_files,
 )
 from hatch_skills._discovery.scan.junk import is_environment, is_junk
+from hatch_skills._discovery.scan.walk import Directory
 from hatch_skills._model.names import from_os, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.text import did_you_mean
@@ -26,14 +33,17 @@ _WILDCARD = re.compile(r"[*?\[]")
 
 class Placement(NamedTuple):
     package: Package
-    folders: list[str]
-    """Relative to the project, links unresolved."""
+    folders: list[Directory]
     target: str
 
 
 class _Folder(NamedTuple):
     path: str
-    globbed: bool = False
+    """Relative to the project, links unresolved."""
+    globbed: bool
+    directory: Directory
+    boundary: Path
+    """No link may lead out of this."""
 
 
 def place(project: Project, options: Options) -> tuple[list[Placement], list[Problem]]:
@@ -45,13 +55,13 @@ def place(project: Project, options: Options) -> tuple[list[Placement], list[Pro
         except FatalProblemError as fatal:
             problems.append(fatal.problem)
 
-    owned: dict[Package, list[str]] = {}
+    owned: dict[Package, list[Directory]] = {}
     taken = _TakenFolders(project)
     for folder in folders:
         try:
-            if taken.add(folder.path):
+            if taken.add(folder):
                 owner = _parent_package(project, folder) or _fallback(project, options, folder)
-                owned.setdefault(owner, []).append(folder.path)
+                owned.setdefault(owner, []).append(folder.directory)
         except FatalProblemError as fatal:
             problems.append(fatal.problem)
     if options.package and not project.package_named(options.package):
@@ -86,8 +96,9 @@ def _default_paths(project: Project) -> list[str]:
     return paths or ([SKILLS] if (project.root / SKILLS).is_dir() else [])
 
 
-def _default_target(package: Package, folders: list[str]) -> str:
-    return LIBRARY_SKILLS if package.join(LIBRARY_SKILLS) in folders else SKILLS
+def _default_target(package: Package, folders: list[Directory]) -> str:
+    is_library = any(each.display_path == package.join(LIBRARY_SKILLS) for each in folders)
+    return LIBRARY_SKILLS if is_library else SKILLS
 
 
 def _bad_path(project: Project, cause: str, fix: str) -> FatalProblemError:
@@ -95,13 +106,10 @@ def _bad_path(project: Project, cause: str, fix: str) -> FatalProblemError:
 
 
 def _matches(project: Project, pattern: str) -> list[_Folder]:
-    if pattern.partition("/")[0] in ("", "..") or pattern[1:2] == ":":
-        cause = f"the path {pattern!r} is absolute or lies outside the project"
-        raise _bad_path(project, cause, "give a folder of the project, relative to pyproject.toml")
-    if os.path.isdir(project.root / to_os(pattern)):
-        return [_Folder(pattern)]
-    globbed = has_wildcard(posixpath.dirname(pattern))
-    if folders := [_Folder(path, globbed) for path in sorted(_glob(project.root, pattern))]:
+    if pattern.startswith("/") or pattern[1:2] == ":":
+        cause = f"the path {pattern!r} is absolute, and so may lie outside the project"
+        raise _bad_path(project, cause, "give a folder relative to pyproject.toml")
+    if folders := list((_outside if is_outside(pattern) else _inside)(project, pattern)):
         return folders
     if project.is_sdist:
         return []  # All of its files were excluded, and an archive keeps no empty folder.
@@ -112,6 +120,37 @@ def _matches(project: Project, pattern: str) -> list[_Folder]:
     hint = did_you_mean(pattern, _default_paths(project))
     cause = f"the path {pattern!r} matches no folder, so no skill is found there"
     raise _bad_path(project, cause, f"give a skills folder, relative to pyproject.toml.{hint}")
+
+
+def _inside(project: Project, pattern: str) -> Iterator[_Folder]:
+    boundary = project.root.resolve()
+    for path, globbed in _expand(project.root, pattern):
+        yield _Folder(
+            path, globbed, Directory(str(project.root / to_os(path)), path, path), boundary
+        )
+
+
+def _outside(project: Project, pattern: str) -> Iterator[_Folder]:
+    place = place_in_repository(project)
+    if place is None or is_outside(in_repository := posixpath.normpath(f"{place}/{pattern}")):
+        cause = f"the path {pattern!r} lies outside the project, and outside its repository"
+        fix = "keep the skills under a parent folder that has .git, .hg or [tool.uv.workspace]"
+        raise _bad_path(project, cause, fix)
+    base = outside_base(project, place)
+    for inner, globbed in _expand(base, in_repository):
+        source = posixpath.normpath(f"{OUTSIDE}/{inner}")
+        path = source if project.is_sdist else posixpath.relpath(f"/{inner}", f"/{place}")
+        yield _Folder(
+            path, globbed, Directory(str(base / to_os(inner)), path, source), base.resolve()
+        )
+
+
+def _expand(root: Path, pattern: str) -> list[tuple[str, bool]]:
+    """Return the matching folders, each with whether a wildcard matched one of its parents."""
+    if os.path.isdir(root / to_os(pattern)):
+        return [(pattern, False)]
+    globbed = has_wildcard(posixpath.dirname(pattern))
+    return [(path, globbed) for path in sorted(_glob(root, pattern))]
 
 
 def _glob(root: Path, pattern: str) -> Iterator[str]:
@@ -136,13 +175,15 @@ class _TakenFolders:
         self._taken: dict[Path, str] = {}
         self._around_taken: dict[Path, str] = {}
 
-    def add(self, folder: str) -> bool:
+    def add(self, candidate: _Folder) -> bool:
         """Return False for a folder that is already taken under another spelling."""
-        real = (self._root / to_os(folder)).resolve()
+        folder, real = candidate.path, Path(candidate.directory.path).resolve()
         parents = list(real.parents)
-        if self._root not in (real, *parents):
+        if candidate.boundary not in (real, *parents):
             cause = f"the skills folder {folder} is a link that leads outside the project"
-            raise _bad_path(self._project, cause, "copy the skills into the project")
+            raise _bad_path(
+                self._project, cause, "give its real path, if that is in the same repository"
+            )
         if real in self._around_packages:
             cause = f"the skills folder {folder} holds a whole package"
             raise _bad_path(self._project, cause, "give the folder that holds only the skills")
@@ -157,6 +198,8 @@ class _TakenFolders:
 
 
 def _parent_package(project: Project, folder: _Folder) -> Package | None:
+    if folder.directory.manifest_source.startswith(f"{OUTSIDE}/"):
+        return None
     holders = [each for each in project.packages if each.inner(folder.path) is not None]
     if not holders:
         return None

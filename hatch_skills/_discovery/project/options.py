@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from pathspec import GitIgnoreSpec
@@ -34,6 +34,7 @@ class Options:
     exclude: tuple[str, ...] = ()
     strict: bool = False
     ignore: tuple[str, ...] = ()
+    search_index: bool = False
 
 
 class _BadValueError(Exception):
@@ -46,11 +47,11 @@ def parse_options(table: Mapping[str, Any], report: Reporter) -> tuple[Options, 
     for key, value in table.items():
         if key in _PARSERS:
             try:
-                values[key] = _PARSERS[key](key, value)
+                values[key.replace("-", "_")] = _PARSERS[key](key, value)
             except _BadValueError as error:
                 problems.append(report(Code.BAD_OPTION, key, *error.args))
         elif key not in _HATCH_KEYS:
-            names = [each.name for each in fields(Options)]
+            names = list(_PARSERS)
             fix = f"the options are {', '.join(names)}.{did_you_mean(key, [*names, *_HATCH_KEYS])}"
             problems.append(
                 report(Code.BAD_OPTION, key, f"the skills hook has no option `{key}`", fix)
@@ -108,7 +109,7 @@ def _exclude(key: str, value: object) -> tuple[str, ...]:
     return patterns
 
 
-def _strict(key: str, value: object) -> bool:
+def _boolean(key: str, value: object) -> bool:
     if isinstance(value, bool):
         return value
     raise _wrong_type(key, "true or false", value, "true")
@@ -133,6 +134,7 @@ _PARSERS: dict[str, Callable[[str, object], Any]] = {
     "package": _package,
     "target": _target,
     "exclude": _exclude,
-    "strict": _strict,
+    "strict": _boolean,
     "ignore": _ignore,
+    "search-index": _boolean,
 }

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from support.platforms import skip_on_windows, windows_lacks
 from support.projects import markdown, module, write
 
 
@@ -72,6 +73,8 @@ def test_junk_goes_without_a_word(project):
     ids=ascii,
 )
 def test_one_fault_gets_one_message(project, files, code, place):
+    if code in ("case-clash", "windows-name", "file-name"):
+        skip_on_windows("files of such names")
     project.create(dict.fromkeys(["a.md", *files], markdown()))
     problems = [each for each in found(project)[2] if each != ("name-mismatch", "A.md")]
     assert problems == [(code, place)]
@@ -82,6 +85,7 @@ def test_a_skill_is_never_taken_for_an_environment(project):
     assert found(project) == (["a"], ["pyvenv.cfg"], [])
 
 
+@windows_lacks("named pipes among its files")
 def test_links_and_pipes_are_never_opened(project):
     project.create({"a/SKILL.md": markdown(), "b/notes.md": ""})
     os.mkfifo(project.folder / "pipe.md")

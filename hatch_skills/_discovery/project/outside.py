@@ -1,0 +1,64 @@
+"""Skills folders outside the project: in its repository, or as the copy that an sdist carries."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+
+from hatch_skills._discovery.project.config import Project, read_toml
+from hatch_skills._model.names import from_os, to_os
+
+OUTSIDE = "_outside_skills"
+# An sdist has left its repository, so it needs this to know what `..` meant.
+PLACE_FILE = f"{OUTSIDE}/.project-path"
+
+
+def is_outside(pattern: str) -> bool:
+    return pattern.partition("/")[0] == ".."
+
+
+def place_in_repository(project: Project) -> str | None:
+    """Return the project's path below the folder that holds all of its outside `paths`."""
+    if project.is_sdist:
+        stored = project.root / PLACE_FILE
+        return stored.read_text("utf-8") if stored.is_file() else None
+    patterns = (project.options or {}).get("paths", [])
+    levels = max(
+        (posixpath.normpath(p.replace("\\", "/")).split("/").count("..") for p in patterns),
+        default=0,
+    )
+    root = project.root.resolve()
+    tops = (
+        [top for top in _repositories(root) if len(root.parts) - len(top.parts) >= levels]
+        if levels
+        else []
+    )
+    return from_os(root.relative_to(tops[0]).as_posix()) if tops else None
+
+
+def outside_base(project: Project, place: str) -> Path:
+    """Return the folder that paths in the repository start from."""
+    if project.is_sdist:
+        return project.root / OUTSIDE
+    return project.root.resolve().parents[len(Path(to_os(place)).parts) - 1]
+
+
+def _repositories(root: Path) -> Iterator[Path]:
+    """Yield the uv workspaces around a project, and its repository, nearest first."""
+    for folder in root.parents:
+        if _is_repository(folder):
+            # A project with a repository of its own is not part of the one around it.
+            yield from [folder] if _is_workspace(folder) or not _is_repository(root) else []
+            return
+        if _is_workspace(folder):
+            yield folder
+
+
+def _is_repository(folder: Path) -> bool:
+    return any(os.path.exists(folder / mark) for mark in (".git", ".hg"))
+
+
+def _is_workspace(folder: Path) -> bool:
+    config = folder / "pyproject.toml"
+    may_be = os.access(config, os.R_OK) and b"workspace" in config.read_bytes()
+    return may_be and "workspace" in read_toml(config).get("tool", {}).get("uv", {})

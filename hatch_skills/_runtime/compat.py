@@ -1,0 +1,10 @@
+"""What has moved since Python 3.10."""
+
+import sys
+
+if sys.version_info >= (3, 11):
+    from importlib.resources.abc import Traversable
+else:
+    from importlib.abc import Traversable
+
+__all__ = ["Traversable"]
