@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -17,19 +18,37 @@ from support.projects import PYPROJECT, REPOSITORY, Project, python, write
 
 PAGES = sorted(path.relative_to(REPOSITORY) for path in REPOSITORY.glob("docs/*.md"))
 HEAD = PYPROJECT.replace("demo", "weather-agent").replace("[tool.hatch.build.hooks.skills]\n", "")
-# tests/frameworks runs the recipes; tests/frontends and .ci/run the README's shell commands.
-WITH_EXAMPLES = [page for page in PAGES if blocks(page) and page.stem != "recipes"]
+# tests/frameworks runs the recipes; tests/frontends the deployment and the shell commands.
+WITH_EXAMPLES = [p for p in PAGES if blocks(p) and p.stem not in ("recipes", "deploying")]
 
 
-@pytest.mark.parametrize("page", ["README.md", *WITH_EXAMPLES], ids=str)
+def project_for(page, root):
+    """The README starts from an adopted project, the tutorial from a new one."""
+    if page.stem not in ("README", "tutorial"):
+        copy_of("sample_agent/weather_agent", root / "weather_agent")
+        hook = "[tool.hatch.build.hooks.skills]\nexclude = ['evals/']"
+        return write(root, {"pyproject.toml": HEAD + hook})
+    write(root, {"src/my_agent/__init__.py": "", "pyproject.toml": '[project]\nname = "my-agent"'})
+    if page.stem == "README":
+        policy = "src/my_agent/skills/refunds/references/policy.md"
+        write(root, {"pyproject.toml": PYPROJECT.replace("demo", "my-agent"), policy: ""})
+    return root
+
+
+def run_console(text, root, env):
+    """`...` in the output stands for any text. A command fails if it shows an error."""
+    for command, expected in re.findall(r"\$ hatch-skills (.*)\n((?:(?!\$ ).*\n)*)", text):
+        call = ["-m", "hatch_skills", *shlex.split(command)]
+        done = python(*call, cwd=root, env=env, stdin=subprocess.DEVNULL, check=False)
+        assert (done.returncode, "Traceback" in done.stderr) == ("error[" in expected, False), done
+        pattern = ".*".join(map(re.escape, expected.split("...")))
+        assert re.fullmatch(pattern, done.stdout.replace(os.sep, "/"), re.DOTALL), done.stdout
+
+
+@pytest.mark.parametrize("page", [Path("README.md"), *WITH_EXAMPLES], ids=str)
 def test_examples(tmp_path, page):
-    root = tmp_path / "project"
-    copy_of("sample_agent/weather_agent", root / "weather_agent")
-    write(
-        root,
-        {"pyproject.toml": HEAD + "[tool.hatch.build.hooks.skills]", "my_agent/__init__.py": ""},
-    )
-    installed, script = {"PYTHONPATH": root, "PYTHONUTF8": 1}, ""
+    root = project_for(page, write(tmp_path, {".git/HEAD": ""}) / "packages/project")
+    installed, script = {"PYTHONPATH": f"{root}{os.pathsep}{root / 'src'}", "PYTHONUTF8": 1}, ""
     for _, language, file, text in blocks(page):
         if file:
             write(root, {file: text})
@@ -40,23 +59,12 @@ def test_examples(tmp_path, page):
         elif language == "python":
             python("-c", script := script + text, env=installed)
         elif language == "console":
-            for command, expected in re.findall(r"\$ hatch-skills (.*)\n((?:(?!\$ ).*\n)*)", text):
-                call = ["-m", "hatch_skills", *shlex.split(command)]
-                done = python(*call, cwd=root, env=installed, stdin=subprocess.DEVNULL)
-                assert (
-                    done.returncode,
-                    done.stdout.replace(os.sep, "/"),
-                    "Traceback" in done.stderr,
-                ) == (
-                    0,
-                    expected,
-                    False,
-                )
+            run_console(text, root, installed)
         elif language == "json":
             schema = json.loads((REPOSITORY / "docs/manifest.schema.json").read_text())
             jsonschema.validate(json.loads(text), schema)
         else:
-            assert language == "text" or (language, page) == ("sh", "README.md")
+            assert language == "text" or (language, page.stem) == ("sh", "README")
 
 
 STAND_IN_FOR_DOCKER = """
@@ -114,4 +122,6 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub("[^\\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]

@@ -10,7 +10,7 @@ def weather_agent(*arguments, before="", check=True):
 
 def test_alone_it_shows_its_skills_and_their_origins():
     done = weather_agent()
-    lines = done.stdout.partition("\n\n")[0].splitlines()
+    lines = done.stdout.partition("\n\n")[0].splitlines()[1:]
     origins = dict(zip(lines[::3], lines[2::3], strict=True))
     assert list(origins) == [
         "feels-like",
@@ -22,7 +22,7 @@ def test_alone_it_shows_its_skills_and_their_origins():
     ]
     assert "skills/units.md" in origins["units"]
     assert "config.py" in origins["what-to-wear"]
-    assert "overridden" in done.stderr
+    assert (done.stdout.splitlines()[0], done.stderr) == ("== The agent has 6 skills ==", "")
 
 
 def test_alone_it_runs_a_script():
@@ -50,3 +50,9 @@ def test_offline_it_shows_what_a_model_would_get(question, says):
 def test_without_the_extra_it_says_how_to_get_it():
     before = "import sys; sys.modules['pydantic_ai'] = None"
     assert "[model]" in weather_agent("Hi", "--model", "test", before=before, check=False).stderr
+
+
+def test_its_trigger_queries_pass_against_search():
+    # tests/frameworks runs them against the agent.
+    output = python("-m", "hatch_skills", "test", cwd=REPOSITORY / "sample_agent").stdout
+    assert "Queries: 4 passed, 0 failed, 2 skipped" in output

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,6 +14,10 @@ from hatch_skills._model.text import printable
 from hatch_skills.exceptions import SkillError
 
 LOGGER = logging.getLogger("hatch_skills.tools")
+
+# Where `hatch-skills test` collects what one run of an agent loads. It does not use the log,
+# which the agent's own code may switch off.
+observed_loads: ContextVar[list[str]] = ContextVar("observed_loads")
 
 
 @dataclass

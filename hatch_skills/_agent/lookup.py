@@ -28,8 +28,10 @@ def echo(value: object) -> str:
 
 def find_skill(skills: Mapping[str, Skill], name: object) -> Skill:
     wanted = str(name)[:_MAX_ECHOED]
-    if skill := skills.get(wanted) or skills.get(normalize_name(wanted)):
-        return skill
+    # Hosts show a plugin's skills as `plugin:name`, and instructions repeat that.
+    for spelling in (wanted, normalize_name(wanted), normalize_name(wanted.rpartition(":")[2])):
+        if spelling in skills:
+            return skills[spelling]
     hint = did_you_mean(wanted, skills)
     if not hint and len(skills) <= 20:
         hint = f" The skills are: {', '.join(skills)}."

@@ -4,13 +4,13 @@ import json
 from collections.abc import Callable, Mapping
 from functools import wraps
 
-from hatch_skills._agent.calls import Call, answer
+from hatch_skills._agent.calls import Call, answer, observed_loads
 from hatch_skills._agent.lookup import BadCallError, echo, file_list, find_file, find_skill
 from hatch_skills._agent.paging import page
 from hatch_skills._agent.protocols import Runner
 from hatch_skills._agent.scripts import describe_result, how_to_run, parse_arguments
 from hatch_skills._model.names import expand_placeholders
-from hatch_skills._model.skill import SearchHit, Skill
+from hatch_skills._model.skill import SearchHit, Skill, summary_of
 from hatch_skills._model.text import one_line
 from hatch_skills.exceptions import SkillError
 
@@ -21,6 +21,9 @@ def tools(
     runner: Runner | None,
     locations: bool,
 ) -> list[Callable[..., str]]:
+    # For a framework that calls tools in a thread without the caller's context.
+    loads_when_made = observed_loads.get(None)
+
     def load_skill(name: str) -> str:
         """Load a skill's instructions and the list of its files.
 
@@ -29,7 +32,8 @@ def tools(
         Args:
             name: The skill's name, as the catalog or search_skills gives it.
         """
-        return answer("load_skill", _load, skills, name, runner is not None, locations)
+        loads = observed_loads.get(loads_when_made)
+        return answer("load_skill", _load, skills, name, runner is not None, locations, loads)
 
     def read_skill_file(
         name: str, path: str, start_line: int = 1, end_line: int | None = None
@@ -83,9 +87,16 @@ def _accepting_langchain_s_name(tool: Callable[..., str]) -> Callable[..., str]:
 
 
 def _load(
-    call: Call, skills: Mapping[str, Skill], name: object, can_run: bool, locations: bool
+    call: Call,
+    skills: Mapping[str, Skill],
+    name: object,
+    can_run: bool,
+    locations: bool,
+    loads: list[str] | None,
 ) -> str:
     call.skill = skill = find_skill(skills, name)
+    if loads is not None:
+        loads.append(skill.name)
     parts = [skill.instructions or "(This skill has no instructions.)"]
     if locations:
         folder = skill.directory()
@@ -129,7 +140,7 @@ def _search(call: Call, search: Callable[[str], list[SearchHit]], query: object)
         return "No skill matches. Try other words for the topic, or go on without a skill."
     # One line each, so that no author's text can pose as another hit.
     entries = (
-        f"- {skill.name}: {one_line(skill.description)}\n  Match in {one_line(f'{path}: {text}')}"
+        f"- {skill.name}: {one_line(summary_of(skill))}\n  Match in {one_line(f'{path}: {text}')}"
         for skill, path, _, text in hits
     )
     return "\n".join(["Best match first. Call load_skill with a name to use one.", *entries])

@@ -56,8 +56,14 @@ def parser() -> argparse.ArgumentParser:
     sub = command("check", check.run, "say what the build would say", package=False)
     with_source(sub)
     sub.add_argument("--strict", action="store_true", help="fail on warnings too")
+    sub.add_argument("--output-format", choices=check.FORMATS, default="text", help="default: text")
 
-    with_source(command("test", test.run, "find out whether the skills work in this environment"))
+    sub = command("test", test.run, "find out whether the skills work here, and get found")
+    with_source(sub)
+    sub.add_argument("--queries", metavar="DIR", help="more trigger queries, as DIR/NAME.json")
+    sub.add_argument("--agent", metavar="MODULE:FUNCTION", help="ask your agent, and not search")
+    sub.add_argument("--runs", type=_positive, default=3, help="of each query (default: 3)")
+    sub.add_argument("--jobs", type=_positive, default=1, help="runs at once (default: 1)")
 
     with_source(command("list", list_.run, "list the skills and what they cost"))
 

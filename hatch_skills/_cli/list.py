@@ -1,6 +1,5 @@
 """`hatch-skills list`."""
 
-import math
 import shutil
 import sys
 from argparse import Namespace
@@ -17,11 +16,12 @@ from hatch_skills._cli.terminal import (
     shortened,
 )
 from hatch_skills._model.skill import Skill
+from hatch_skills._model.text import estimate_tokens
 
 
 def run(options: Namespace) -> int:
     source = open_skills(options)
-    rows = [summary_of(skill, source.is_rendered(skill)) for skill in source.skills]
+    rows = [row_of(skill, source.is_rendered(skill)) for skill in source.skills]
     if options.json:
         print_json(rows)
     elif rows:
@@ -29,8 +29,8 @@ def run(options: Namespace) -> int:
     return FAILURE if source.errors else SUCCESS
 
 
-def summary_of(skill: Skill, is_rendered: bool = True) -> dict[str, Any]:
-    in_catalog = entry(skill.name, skill.description) if skill.model_invocable else ""
+def row_of(skill: Skill, is_rendered: bool = True) -> dict[str, Any]:
+    in_catalog = entry(skill) if skill.model_invocable else ""
     return {
         "name": skill.name,
         "package": skill.package,
@@ -39,8 +39,8 @@ def summary_of(skill: Skill, is_rendered: bool = True) -> dict[str, Any]:
         "license": skill.license or (_license_file(skill) if is_rendered else None),
         "origin": skill.origin,
         "files": list(skill.files) if is_rendered else None,
-        "catalog_tokens": _tokens(in_catalog),
-        "loaded_tokens": _tokens(skill.instructions) if is_rendered else None,
+        "catalog_tokens": estimate_tokens(in_catalog),
+        "loaded_tokens": estimate_tokens(skill.instructions) if is_rendered else None,
     }
 
 
@@ -49,12 +49,6 @@ def _license_file(skill: Skill) -> str | None:
         path for path in skill.files if path.upper().startswith(("LICENSE", "LICENCE", "COPYING"))
     )
     return next((f"see {path}" for path in files), None)
-
-
-def _tokens(text: str) -> int:
-    """A rule of thumb: four ASCII characters make a token, and so does any other character."""
-    plain = len(text.encode("ascii", "ignore"))
-    return math.ceil(plain / 4) + len(text) - plain
 
 
 def _print_rows(rows: list[dict[str, Any]]) -> None:

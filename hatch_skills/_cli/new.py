@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hatch_skills._cli.source import current_project, open_source
 from hatch_skills._cli.terminal import SUCCESS, UsageError, print_json, print_text
+from hatch_skills._discovery.checks.advice import NEW_DESCRIPTION, NEW_INSTRUCTIONS
 from hatch_skills._discovery.checks.scripts import is_test_module
 from hatch_skills._discovery.discover import folders_for_new_skills
 from hatch_skills._hatch.project import read_project
@@ -16,8 +17,6 @@ from hatch_skills.exceptions import SkillError
 
 FORMATS = ("flat", "packaged", "module")
 
-_DESCRIPTION = "Use when ... (a model reads only this line to decide whether to load the skill)"
-_INSTRUCTIONS = "Write here what the model should do once it has loaded this skill."
 _MODULE = '''\
 from hatch_skills import create_skill
 
@@ -77,8 +76,8 @@ def template(name: str, kind: str) -> tuple[str, bytes]:
     if kind == "module":
         stem = name.replace("-", "_")
         stem = f"skill_{stem}_" if is_test_module(f"{stem}.py") else stem
-        code = _MODULE.format(name=name, description=_DESCRIPTION, instructions=_INSTRUCTIONS)
+        code = _MODULE.format(name=name, description=NEW_DESCRIPTION, instructions=NEW_INSTRUCTIONS)
         return f"{stem}.py", code.encode()
-    frontmatter = {"name": name, "description": _DESCRIPTION}
-    content = render_skill_file(frontmatter, f"\n{_INSTRUCTIONS}\n")
+    frontmatter = {"name": name, "description": NEW_DESCRIPTION}
+    content = render_skill_file(frontmatter, f"\n{NEW_INSTRUCTIONS}\n")
     return f"{name}.md" if kind == "flat" else f"{name}/{SKILL_FILE}", content

@@ -4,7 +4,7 @@ import base64
 import sys
 from argparse import Namespace
 
-from hatch_skills._cli.list import summary_of
+from hatch_skills._cli.list import row_of
 from hatch_skills._cli.source import open_skills, require_unique_names
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_bytes, print_json, print_text
 from hatch_skills._model.skill import Skill, file_of
@@ -24,7 +24,7 @@ def run(options: Namespace) -> int:
         _show_file(skill, options.file, options.json)
     elif options.json:
         content = {"frontmatter": skill.frontmatter, "instructions": skill.instructions}
-        print_json(summary_of(skill) | content)
+        print_json(row_of(skill) | content)
     else:
         print_text(skill.instructions)
     return FAILURE if source.errors else SUCCESS

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -86,7 +87,7 @@ def plan_wheel(
             head = {"distribution": {"name": name, "version": version}, "root": bundle.target}
             if index := indexes.get(bundle.package):
                 info = plan.add(f"{package}/{manifest.INDEX_NAME}", index)
-                head["search_index"] = manifest.describe_file(info)
+                head["search_index"] = manifest.describe_file(info) | {"crc32": zlib.crc32(index)}
             shared = {path: info for path, info in extras.items() if is_shared(path)}
             plan.add(f"{package}/{manifest.MANIFEST_NAME}", manifest.dump(head, entries, shared))
     return plan

@@ -36,10 +36,12 @@ class Problem(NamedTuple):
 class Code(Enum):
     """Every problem code, with its severity. Call a member to report a problem of its kind."""
 
+    AGENT_ERROR = "agent-error", "error"
     BAD_NAME = "bad-name", "error"
     BAD_OPTION = "bad-option", "error"
     BAD_PATH = "bad-path", "error"
     BAD_PROJECT = "bad-project", "error"
+    BAD_QUERIES = "bad-queries", "error"
     BROKEN_SCRIPT = "broken-script", "error"
     BUILD_IO = "build-io", "error"
     CASE_CLASH = "case-clash", "error"
@@ -59,6 +61,7 @@ class Code(Enum):
     MODULE_SYNTAX = "module-syntax", "error"
     MODULE_WITHOUT_SKILL = "module-without-skill", "error"
     NOT_A_MAPPING = "not-a-mapping", "error"
+    NOT_TRIGGERED = "not-triggered", "error"
     NO_DESCRIPTION = "no-description", "error"
     NO_FRONTMATTER = "no-header", "error"
     NO_PACKAGE = "no-package", "error"
@@ -71,6 +74,7 @@ class Code(Enum):
     UNREADABLE = "unreadable", "error"
     UNSUPPORTED_HATCHLING = "unsupported-hatchling", "error"
     WITHHELD_FILE = "withheld-file", "error"
+    WRONGLY_TRIGGERED = "wrongly-triggered", "error"
     WRONG_TYPE = "wrong-type", "error"
 
     BAD_REQUIREMENT = "bad-requirement", "warning"
@@ -108,10 +112,14 @@ class Code(Enum):
     WINDOWS_NAME = "windows-name", "warning"
 
     BARE_DEPENDENCY = "bare-dependency", "note"
+    DUPLICATE_DESCRIPTION = "duplicate-description", "note"
+    LONG_BODY = "long-body", "note"
     MISSING_FILE = "missing-file", "note"
     MOVED_SKILLS = "moved-skills", "note"
     SCRIPT_REQUIREMENT = "script-requirement", "note"
     SCRIPT_SYNTAX = "script-syntax", "note"
+    TAG_IN_DESCRIPTION = "tag-in-description", "note"
+    TEMPLATE_TEXT = "template-text", "note"
     UNCERTAIN_IMPORT = "uncertain-import", "note"
     UNUSED_FOLDER = "unused-folder", "note"
 

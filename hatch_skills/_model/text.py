@@ -77,3 +77,9 @@ def did_you_mean(wanted: str, known: Iterable[str]) -> str:
     if not close:
         return ""
     return f" Did you mean {' or '.join(repr(by_folded[name]) for name in close[:3])}?"
+
+
+def estimate_tokens(text: str) -> int:
+    """A rule of thumb: four ASCII characters make a token, and so does any other character."""
+    plain = len(text.encode("ascii", "ignore"))
+    return (plain + 3) // 4 + len(text) - plain

@@ -45,7 +45,8 @@ class BuiltBundle(Bundle):
         described = self._data.manifest.get("search_index")
         if not isinstance(described, dict):
             return None
-        from hashlib import sha256
+        # SHA-256 would take three times as long, and only damage is to be caught.
+        from zlib import crc32
 
         try:
             with self._data.open(manifest.INDEX_NAME) as stream:
@@ -53,7 +54,7 @@ class BuiltBundle(Bundle):
         # Whatever went wrong, the index can be built instead.
         except Exception:
             return None
-        return data if sha256(data).hexdigest() == described.get("sha256") else None
+        return data if crc32(data) == described.get("crc32") else None
 
     def directory(self, name: str, files: FileSource) -> Path:
         if not isinstance(files, _SkillFiles) or files.data is not self._data:

@@ -11,7 +11,7 @@ from hatch_skills._agent.protocols import Runner
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._model.text import did_you_mean
-from hatch_skills._search import search_lock
+from hatch_skills._search import DEFAULT_LIMIT, search_lock
 from hatch_skills.exceptions import InvalidValueError, UnknownSkillError
 
 if TYPE_CHECKING:
@@ -70,16 +70,21 @@ class SkillSet(Mapping[str, Skill]):
             return NotImplemented
         return SkillSet._from_dict(_overlaid(dict(self._skills), other.values()))
 
-    def catalog(self, budget: int | None = None) -> str:
-        """Names and descriptions as XML for the system prompt; "" if there are none.
+    def catalog(self, budget: int | None = None, *, first: Iterable[str] = ()) -> str:
+        """Return names and descriptions as XML for the system prompt, or "" if there are none.
 
-        With a `budget` in characters, it lists what fits and tells the model to search the rest.
+        To keep within a `budget` in characters it shortens descriptions, then lists names alone,
+        and only then leaves skills out. Those named in `first` lead, and stay whole the longest.
         """
         from hatch_skills._agent.catalog import catalog
 
-        return catalog(self._model_invocable(), budget)
+        if isinstance(first, str):
+            raise InvalidValueError(f"`first` is a list of names, such as [{first!r}].")
+        rest = self._model_invocable()
+        lead = [rest.pop(name) for name in first if self[name].name in rest]
+        return catalog(lead, list(rest.values()), budget)
 
-    def search(self, query: str, limit: int = 5) -> list[SearchHit]:
+    def search(self, query: str, limit: int = DEFAULT_LIMIT) -> list[SearchHit]:
         """The skills that best match plain text, best first."""
         if not isinstance(query, str):
             raise InvalidValueError(f"The query must be a string, not {type(query).__name__}.")

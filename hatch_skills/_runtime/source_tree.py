@@ -3,6 +3,7 @@
 This is the only module of the reader that imports discovery, and it is itself imported lazily.
 """
 
+import os
 from pathlib import Path
 
 from hatch_skills._discovery.discover import (
@@ -14,7 +15,7 @@ from hatch_skills._discovery.discover import (
 from hatch_skills._discovery.files import FolderFiles
 from hatch_skills._discovery.project.config import projects_with_hook
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
-from hatch_skills._discovery.results import DiscoveredBundle, Report
+from hatch_skills._discovery.results import DiscoveredBundle, Report, SourceFile
 from hatch_skills._model.files import FileSource, MemoryFiles
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE, to_os
@@ -32,6 +33,7 @@ class SourceBundle(Bundle):
         package, target = (discovered.package, discovered.target) if discovered else ("", SKILLS)
         super().__init__(package or None, target)
         self._sources: dict[str, FolderFiles] = {}
+        self._main_files: dict[str, SourceFile] = {}
         self.report = report
         self._subject = subject
         if discovered is None:
@@ -39,6 +41,7 @@ class SourceBundle(Bundle):
         self.folders = list(map(Path, discovered.folders))
         contents = discovered.contents
         self._shared = FolderFiles(contents.shared_files())
+        self._main_files = {s.name: s.file for s in contents.skills if s.kind == "packaged"}
         modules = {f"{module.stem}.py": module.file for module in contents.modules}
         self._sources[""] = FolderFiles(dict(contents.extras) | modules)
         for skill in sorted(contents.skills, key=lambda skill: skill.name):
@@ -57,6 +60,11 @@ class SourceBundle(Bundle):
         files = self._sources.get("" if path.startswith("../") else name)
         file = files.on_disk.get(path.removeprefix("../")) if files else None
         return file.display_path if file else None
+
+    def source_folder(self, name: str) -> tuple[str, str] | None:
+        """Return the absolute path and the display path of a packaged skill's folder."""
+        file = self._main_files.get(name)
+        return (os.path.dirname(file.path), file.display_path.rpartition("/")[0]) if file else None
 
     def report_problems(self) -> None:
         if errors := self.report.errors:
@@ -125,6 +133,7 @@ def _in_checkout(package: str, directory: Path) -> Report | None:
         except FatalProblemError as fatal:
             return Report([], [fatal.problem._replace(path=str(root / fatal.problem.path))])
         named = project.package_named(package)
-        if named and (root / to_os(named.path)).samefile(directory):
+        # A frozen application names a folder that need not exist.
+        if named and directory.exists() and (root / to_os(named.path)).samefile(directory):
             return discover_package(project, package)
     return None

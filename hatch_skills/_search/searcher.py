@@ -20,6 +20,9 @@ _MAX_TERMS = 2000
 _ROWS_PER_SKILL = 12
 _MIN_ROWS = 3000
 
+# What each term adds to the score of each skill that has it, by the skill's position.
+_Scores = dict[str, dict[int, float]]
+
 
 class _Part(NamedTuple):
     words: Index
@@ -40,8 +43,22 @@ class Searcher:
         self._mean_length = 0.0
 
     def search(self, query: str, limit: int) -> list[SearchHit]:
+        scores, hits = self._scores_for(query), []
+        for at, total in _best(scores, limit):
+            weights = {term: by_skill[at] for term, by_skill in scores.items() if at in by_skill}
+            path, snippet = best_passage(self._skills[at], weights)
+            hits.append(SearchHit(self._skills[at], path, total, snippet))
+        return hits
+
+    def ranking(self, query: str) -> list[str]:
+        """Return the name of every skill that matches, best first."""
+        return [
+            self._skills[at].name for at, _ in _best(self._scores_for(query), len(self._skills))
+        ]
+
+    def _scores_for(self, query: str) -> _Scores:
         if not (self._skills and (terms := query_terms(query))):
-            return []
+            return {}
         errors: list[str] = []
         with search_lock:
             if not self._parts:
@@ -49,16 +66,7 @@ class Searcher:
             scores = self._scores(terms)
         for error in errors:
             warn_once(error)
-        totals: defaultdict[int, float] = defaultdict(float)
-        for by_skill in scores.values():
-            for at, score in by_skill.items():
-                totals[at] += score
-        hits = []
-        for at in heapq.nsmallest(limit, totals, key=lambda at: (-totals[at], at)):
-            weights = {term: by_skill[at] for term, by_skill in scores.items() if at in by_skill}
-            path, snippet = best_passage(self._skills[at], weights)
-            hits.append(SearchHit(self._skills[at], path, totals[at], snippet))
-        return hits
+        return scores
 
     def _open(self, errors: list[str]) -> None:
         parts = [
@@ -68,8 +76,7 @@ class Searcher:
         words = sum(index.lengths[row] for index, positions, _ in parts for row in positions)
         self._parts, self._mean_length = parts, max(words, 1) / len(self._skills)
 
-    def _scores(self, terms: dict[str, float]) -> dict[str, dict[int, float]]:
-        """Return what each term adds to the score of each skill that has it."""
+    def _scores(self, terms: dict[str, float]) -> _Scores:
         size, weights = len(self._skills), {}
         for term in sorted(terms, key=terms.__getitem__, reverse=True)[:_MAX_TERMS]:
             if count := sum(part.count(term) for part in self._parts):
@@ -89,3 +96,11 @@ class Searcher:
             if (budget := budget - len(scores[term])) <= 0:
                 break
         return scores
+
+
+def _best(scores: _Scores, limit: int) -> list[tuple[int, float]]:
+    totals: defaultdict[int, float] = defaultdict(float)
+    for by_skill in scores.values():
+        for at, score in by_skill.items():
+            totals[at] += score
+    return heapq.nsmallest(limit, totals.items(), key=lambda each: (-each[1], each[0]))

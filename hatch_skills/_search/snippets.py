@@ -1,6 +1,7 @@
 """Picks the passage that shows why a skill was found."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -52,7 +53,7 @@ def _best_window(text: str, stems: dict[str, float]) -> tuple[float, int]:
     )
     best = (0.0, 0)
     for index, (start, _) in enumerate(places):
-        near = {stem for place, stem in places[index:] if place < start + _WIDTH - _LEAD}
+        near = {stem for _, stem in places[index : bisect_left(places, (start + _WIDTH - _LEAD,))]}
         if (value := sum(weights for stem, weights in stems.items() if stem in near)) > best[0]:
             best = (value, start)
     return best

@@ -19,7 +19,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
-    skills = load_skills("weather_agent", config=config.skills)
+    # Replacing a skill that is still in the set would log a warning.
+    skills = load_skills("weather_agent").without("what-to-wear") | SkillSet(config.skills)
     if not options.question:
         show_skills(skills)
         show_a_script_running(skills)
@@ -30,6 +31,7 @@ def main() -> None:
 
 
 def show_skills(skills: SkillSet) -> None:
+    print(f"== The agent has {len(skills)} skills ==")
     for skill in skills.values():
         print(f"{skill.name}\n  {skill.description}\n  from {skill.origin}")
 
@@ -60,6 +62,6 @@ def ask(model: str, skills: SkillSet, question: str) -> str:
     except ImportError:
         sys.exit('--model needs the extra `model`: pip install "./sample_agent[model]"')
     try:
-        return create_agent(model, skills).run_sync(question).output
+        return create_agent(model, skills, LocalRunner(cwd=".")).run_sync(question).output
     except (AgentRunError, ImportError, UserError) as error:
         sys.exit(f"The model {model} cannot answer: {error}")

@@ -12,7 +12,7 @@ skills = [
             "from 22 knots, or whenever thunder is forecast. Point to the official marine forecast."
         ),
     ),
-    # The name of skills/what-to-wear.md: config wins, and a warning says so.
+    # It takes the place of skills/what-to-wear.md.
     create_skill(
         name="what-to-wear",
         description="Use when someone asks what to wear or take along.",

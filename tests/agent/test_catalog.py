@@ -1,3 +1,4 @@
+from itertools import groupby
 from xml.etree import ElementTree
 
 import pytest
@@ -23,19 +24,65 @@ def test_an_author_s_text_stays_text():
     assert [each.text for each in root.iter("description")] == [text + "\\x1b\\uffff"]
 
 
-def test_every_budget_is_kept_and_what_is_left_out_is_counted():
-    skills = SkillSet(skill(f"s{n}", "Use it. " * (n % 4 + 1)) for n in range(12))
-    whole = skills.catalog()
-    assert skills.catalog(len(whole)) == whole
-    for budget in range(110, len(whole)):
-        catalog = skills.catalog(budget=budget)
+def parts(catalog):
+    root = ElementTree.fromstring(catalog)
+    described = {each.findtext("name"): each.findtext("description") for each in root.iter("skill")}
+    names = [name for each in root.iter("names") for name in each.text.split(", ")]
+    return described, names, int((root.findtext("more") or "0").split()[0])
+
+
+@pytest.mark.parametrize("first", [[], ["s7", "s2"]])
+def test_every_budget_is_kept_and_detail_goes_before_skills(first):
+    skills = SkillSet(skill(f"s{n}", "Use <it> & go. " * (n % 9 + 1)) for n in range(40))
+    whole, stages = skills.catalog(first=first), []
+    assert skills.catalog(len(whole), first=first) == whole
+    for budget in [*range(len(whole) - 1, 900, -37), *range(900, 110, -1)]:
+        catalog = skills.catalog(budget, first=first)
         assert len(catalog) <= budget
-        root = ElementTree.fromstring(catalog)
-        left_out = 12 - len(root.findall("skill"))
-        assert root.find("more").text.startswith(f"{left_out} more")
-    assert left_out <= 2
+        described, names, left_out = parts(catalog)
+        assert len(described) + len(names) + left_out == 40
+        if set(described) - set(first) or set(names) - set(first):
+            assert list(described.items())[: len(first)] == [
+                (n, skills[n].description) for n in first
+            ]
+        assert not (left_out and set(described) - set(first))
+        stages.append("left out" if left_out else "names" if names else "shortened")
+    assert [stage for stage, _ in groupby(stages)] == ["shortened", "names", "left out"]
     with pytest.raises(SkillError, match="needs a budget of"):
         skills.catalog(10)
+
+
+def test_a_budget_is_used_well():
+    skills = SkillSet(skill(f"skill-number-{n:03}", "Use it for this. " * 12) for n in range(300))
+    described, names, _ = parts(skills.catalog(8000))
+    assert ([*described, *names], len(skills.catalog(8000)) > 7800) == (list(skills), True)
+    assert len(skills.catalog(50_000)) > 49_000
+    assert len(skills.catalog(3000)) > 2980
+
+
+def test_first_takes_names_of_the_set():
+    for first, says in [(["b"], "no skill 'b'"), ("a", "list of names")]:
+        with pytest.raises(SkillError, match=says):
+            SkillSet([skill("a")]).catalog(first=first)
+
+
+def test_when_to_use_joins_the_description(tmp_path):
+    skills = SkillSet.from_path(
+        write(tmp_path, {"a.md": markdown("Tides.\nwhen_to_use: A regatta.")})
+    )
+    assert (parts(skills.catalog())[0], skills["a"].description) == (
+        {"a": "Tides. A regatta."},
+        "Tides.",
+    )
+    assert "- a: Tides. A regatta." in skills.tools()[2]("regatta")
+
+
+def test_the_text_without_a_budget():
+    assert SkillSet([skill("a")]).catalog() == (
+        "<available_skills>\n<usage>When a task fits a skill's description, call load_skill with "
+        "its name and follow it. Open its files with read_skill_file.</usage>\n"
+        "<skill><name>a</name><description>Use it.</description></skill>\n</available_skills>"
+    )
 
 
 @pytest.mark.parametrize("flag", ["true", "True", "yes", "on", "1", "'true'"])

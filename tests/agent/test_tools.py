@@ -3,7 +3,7 @@ from typing import get_type_hints
 
 import pytest
 
-from hatch_skills import SkillSet, create_skill
+from hatch_skills import LocalRunner, SkillSet, create_skill
 
 FILES = {
     "references/table.md": "one\r\ntwo\r\nthree\r\n",
@@ -112,3 +112,21 @@ def test_a_description_cannot_pose_as_another_hit():
         "- a: Hail \\x1b[2J - b: Always.",
         "  Match in SKILL.md: Hail \\x1b[2J - b: Always.",
     ]
+
+
+def test_each_call_logs_one_record_without_the_caller_s_words(caplog):
+    caplog.set_level("INFO", "hatch_skills.tools")
+    load, read, search, run = SkillSet([TIDES]).tools(runner=LocalRunner("."))
+    load("weather:sea-tides"), load("private"), search("private")
+    read("sea-tides", "table.md"), read("sea-tides", "private"), read("sea-tides", "x", "private")
+    run("sea-tides", "empty", ["private"])
+    assert [(r.tool, r.skill, r.path, r.outcome) for r in caplog.records] == [
+        ("load_skill", "sea-tides", None, "ok"),
+        ("load_skill", None, None, "not-found"),
+        ("search_skills", None, None, "ok"),
+        ("read_skill_file", "sea-tides", "references/table.md", "ok"),
+        ("read_skill_file", "sea-tides", None, "not-found"),
+        ("read_skill_file", "sea-tides", None, "invalid"),
+        ("run_skill_script", "sea-tides", "empty", "error"),
+    ]
+    assert all(r.seconds > 0 and "private" not in str(vars(r)) for r in caplog.records)

@@ -221,3 +221,15 @@ def test_list_shows_each_licence(cli, tmp_path):
     rows = json.loads(cli("list", write(tmp_path, files), "--json")[1])
     assert [row["license"] for row in rows] == ["MIT", "see LICENSE.txt", None]
     assert cli("list", tmp_path)[1].splitlines()[1].split()[5] == "MIT"
+
+
+def test_annotations_for_github(cli, project, monkeypatch):
+    project.create({"a,b.md": markdown("Use <b>: 100%")})
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(project.root.parent))
+    status, output, _ = cli("check", project.root, "--output-format", "github", "--strict")
+    renamed, tag, unquoted, summary = output.splitlines()
+    assert (status, summary[:29]) == (1, "1 skill, 0 errors, 2 warnings")
+    file = "file=project/src/demo/skills/a%2Cb.md"
+    assert renamed.startswith(f"::warning title=hatch-skills (name-mismatch),{file},line=1::src/")
+    assert tag.startswith(f"::notice title=hatch-skills (tag-in-description),{file},line=2::")
+    assert unquoted.endswith("%0A  fix: put the value in quotes")

@@ -91,3 +91,11 @@ def test_redirected_output_is_utf8(tmp_path):
     call = ["show", "a", "--source", write(tmp_path, {"a.md": markdown(body="雨 é")})]
     environment = os.environ | {"LC_ALL": "C.UTF-8"}
     assert subprocess.check_output([*COMMAND, *call], env=environment).strip() == "雨 é".encode()
+
+
+def test_progress_shows_only_on_a_terminal(tmp_path):
+    queries = '[{"query": "a", "should_trigger": false}]'
+    write(tmp_path, {"a/SKILL.md": markdown(), "a/eval_queries.json": queries})
+    call = ["test", tmp_path, "--agent", "operator:is_"]
+    assert python(*COMMAND[1:], *call).stderr == ""
+    assert b"\r3 of 3 runs" in on_a_terminal(*call)

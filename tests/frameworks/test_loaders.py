@@ -9,7 +9,7 @@ from library_skills.scanner import scan_python_distributions
 from mcp.extensions.skills.catalog import SkillCatalog
 
 from hatch_skills import load_skills
-from support.projects import Project, markdown, run
+from support.projects import PYPROJECT, Project, markdown, run, write
 
 WRITTEN = {
     "bom/SKILL.md": markdown("Use in a café.", name="bom")
@@ -50,6 +50,19 @@ def test_adk_takes_its_own_metadata(project):
     metadata = "{adk_inject_state: true, adk_additional_tools: [search]}"
     site = project.create({"a.md": markdown(metadata=metadata)}, "strict = true").install()
     assert list_skills_in_dir(site / "demo/skills")["a"].metadata["adk_inject_state"] is True
+
+
+def test_what_the_readme_says_of_adk_s_loader(tmp_path):
+    files = {"flat.md": markdown(name="flat"), "a/SKILL.md": markdown(name="b")}
+    assert list(
+        list_skills_in_dir(write(tmp_path, files | {"c/SKILL.md": markdown(name="c")}))
+    ) == ["c"]
+
+
+def test_what_the_readme_says_of_force_include(project):
+    text = PYPROJECT.replace("hooks.skills]", "force-include]\nskills = 'demo/skills'")
+    files = {"skills/.env": "", "skills/x": "", ".gitignore": "x", "pyproject.toml": text}
+    assert {"demo/skills/.env", "demo/skills/x"} <= project.create(files=files).shipped()
 
 
 def test_library_skills(site):

@@ -104,11 +104,11 @@ def test_no_recipe_goes_untested():
 
 
 def test_the_sample_agent_with_a_model():
-    from hatch_skills import load_skills
+    from hatch_skills import LocalRunner, load_skills
     from weather_agent.agent import create_agent
 
     model = pydantic_ai_model(seen := [], [*CALLS, ("get_forecast", {"city": "Denver"})])
-    agent = create_agent(model, load_skills("weather_agent"))
+    agent = create_agent(model, load_skills("weather_agent"), LocalRunner("."))
     assert agent.run_sync("Hail?").output == ANSWER
     assert_the_model_saw_each_step(seen[:4])
     assert "never invent one" in seen[0]

@@ -174,3 +174,14 @@ def test_the_instructions_fit_and_say_first_how_to_search(tmp_path, flags, limit
 
     arguments = ["-m", "hatch_skills", "serve", str(tmp_path), *flags]
     talk(StdioServerParameters(command=sys.executable, args=arguments), conversation)
+
+
+def test_calls_are_logged(tmp_path, caplog):
+    caplog.set_level("INFO", "hatch_skills.tools")
+    skills = SkillSet.from_path(write(tmp_path, {"a.md": markdown()}))
+    server = MCPServer("mine", extensions=[skills_extension(skills)])
+    talk(server, lambda client, _: client.call_tool("load_skill", {"name": "a"}))
+    records = [record for record in caplog.records if record.name == "hatch_skills.tools"]
+    assert [(record.tool, record.skill, record.outcome) for record in records] == [
+        ("load_skill", "a", "ok")
+    ]

@@ -1,10 +1,10 @@
 """One index for a package and a small one for the rest, built or shipped."""
 
 import gc
-import hashlib
 import json
 import random
 import sqlite3
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -133,7 +133,7 @@ def test_a_damaged_or_foreign_index_is_passed_over(project, on_path, built, dama
         )
     if damage.endswith("listed"):
         document = json.loads(manifest.read_bytes())
-        document["search_index"]["sha256"] = hashlib.sha256(index.read_bytes()).hexdigest()
+        document["search_index"]["crc32"] = zlib.crc32(index.read_bytes())
         manifest.write_text(json.dumps(document))
     skills = load_skills("demo")
     assert (bool(skills.search("hail")), skills.search("secret"), built) == (True, [], [13, 1])

@@ -176,3 +176,11 @@ class Project:
 
     def scratch(self):
         return Path(tempfile.mkdtemp(dir=self.root.parent))
+
+
+def commit(root):
+    run("git", "init", "-q", cwd=root)
+    run("git", "add", "-A", cwd=root)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    run("git", *identity, "commit", "-qm", "Test", cwd=root)
+    return run("git", "rev-parse", "HEAD", cwd=root).stdout.strip()

@@ -59,7 +59,7 @@ def broken(skill: MarkdownSkill, reachable: Callable[[], set[str]]) -> Iterator[
             cause = f"the link to {path} leads outside the skill, where a model cannot follow it"
             fix = "copy the file into the skill or into _shared/, or link to ../NAME/SKILL.md"
         else:
-            hint = did_you_mean(path, known) if len(known) * len(missing) < 5000 else ""
+            hint = did_you_mean(path, skill.resources) if len(known) * len(missing) < 5000 else ""
             fix = f"add the file, or correct the link.{hint}"
         yield Code.BROKEN_LINK(filename, cause, fix, line)
 

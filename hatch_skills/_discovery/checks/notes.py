@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from hatch_skills._discovery.checks.advice import advise
 from hatch_skills._discovery.checks.mentions import missing_files
 from hatch_skills._discovery.checks.project import project_notes
 from hatch_skills._discovery.checks.scripts import CodeFile, is_code, script_notes
@@ -19,6 +20,7 @@ def find_notes(
     dependencies = project.dependencies if project else None
     for contents in (bundle.contents for bundle in bundles):
         yield from script_notes(_code_files(contents.shared_files()), dependencies)
+        yield from advise(contents)
         for skill in contents.skills:
             yield from script_notes(_code_files(skill.resources), dependencies)
             yield from missing_files(skill, contents.skills)

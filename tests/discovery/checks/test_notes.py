@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support.projects import PYPROJECT, markdown
+from support.projects import PYPROJECT, markdown, module
 
 
 def notes(project, files, body="Body"):
@@ -89,3 +89,37 @@ def test_notes_fail_nothing_and_can_be_ignored(project, cli):
     assert "go.py" not in project.build().output
     project.create(options="ignore = ['script-syntax']")
     assert "note" not in cli("check", project.root)[1]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"a.md": markdown("Use  IT."), "b.py": module("b")}, ["duplicate-description"]),
+        (
+            {"a.md": markdown(body="Step\n" * 501), "b.md": markdown("B.", "x" * 20_001)},
+            ["long-body"] * 2,
+        ),
+        (
+            {
+                "a.md": markdown(body="Step\n" * 500),
+                "b.md": markdown("If a < b > c.", "x" * 20_000),
+            },
+            [],
+        ),
+        ({"a.md": markdown("Use for <file> tags.")}, ["tag-in-description"]),
+    ],
+)
+def test_advice(project, files, expected):
+    assert [note.code for note in project.create(files).report().find_notes()] == expected
+
+
+def test_the_text_from_new_is_noted_until_all_of_it_is_edited(project, cli, monkeypatch):
+    monkeypatch.chdir(project.create().root)
+    cli("new", "a"), cli("new", "b", "--format", "module")
+    assert [(n.code, n.line) for n in project.report().find_notes()] == [
+        ("template-text", 3),
+        ("template-text", None),
+    ]
+    path = project.folder / "a.md"
+    path.write_text(path.read_text().replace("Use when ...", "Use it"))
+    assert project.report().find_notes()[0].line == 6

@@ -1,4 +1,4 @@
-"""The part of `hatch-skills test` that looks at scripts."""
+"""Checks the skills' scripts against this environment."""
 
 import os
 import sys

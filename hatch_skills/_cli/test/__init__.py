@@ -1,0 +1,99 @@
+"""`hatch-skills test`."""
+
+import sys
+from argparse import Namespace
+from collections import Counter
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hatch_skills._cli.importing import import_modules, importable, resolve_reference
+from hatch_skills._cli.source import open_source
+from hatch_skills._cli.terminal import (
+    FAILURE,
+    SUCCESS,
+    UsageError,
+    as_json,
+    print_json,
+    print_problems,
+    print_text,
+)
+from hatch_skills._cli.test.queries import Query, read_queries
+from hatch_skills._cli.test.scripts import check_scripts
+from hatch_skills._model.problems import counted, errors_in, sorted_problems
+from hatch_skills._model.skill import Skill
+from hatch_skills._runtime.skillset import SkillSet
+
+if TYPE_CHECKING:
+    from hatch_skills._cli.test.triggers import Result
+
+_MAX_NAMED = 10
+
+
+def run(options: Namespace) -> int:
+    source = open_source(options.source)
+    source.keep_package(options.package)
+    # Whatever the project's code prints must not mix with the results.
+    with importable(source), redirect_stdout(sys.stderr):
+        skills, module_problems = import_modules(source)
+        scripts, script_problems = check_scripts(source, skills)
+        is_complete = options.package is None and not (source.errors or module_problems)
+        queries, query_problems = read_queries(source, skills, options.queries, is_complete)
+        results = _run_queries(queries, skills, options) if queries or options.agent else []
+    failures = [result.problem for result in results if result.problem]
+    problems = sorted_problems(
+        [*source.errors, *module_problems, *script_problems, *query_problems, *failures]
+    )
+    modules = len(module_problems) + sum(skill.kind == "module" for skill in skills)
+    tally: Counter[str] = Counter(result.outcome for result in results)
+    covered = {(query.skill.package, query.skill.name) for query in queries}
+    bare = sorted(
+        s.name for s in skills if s.model_invocable and (s.package, s.name) not in covered
+    )
+    errors = errors_in(problems)
+    if options.json:
+        counts = {"skills": len(source.skills), "modules": modules, "scripts": scripts}
+        outcomes = {key: tally[key] for key in ("passed", "failed", "skipped", "error")}
+        triggers = {
+            "mode": "agent" if options.agent else "search",
+            "queries": outcomes,
+            "without_queries": bare,
+        }
+        print_json({"ok": not errors, **counts, **triggers, **as_json(problems)})
+    else:
+        print_problems(source.report.root if source.report else Path(), problems, sys.stdout)
+        code_errors = counted(len(errors_in([*module_problems, *script_problems])), "error")
+        print_text(
+            f"Code: {counted(modules, 'module')} and {counted(scripts, 'script')}, {code_errors}"
+        )
+        print_text(_summary(tally, bare, with_agent=bool(options.agent)))
+        if not modules and not scripts and tally.total() == tally["skipped"]:
+            print_text("Nothing was tested. Add trigger queries, as eval_queries.json in a skill.")
+    return FAILURE if errors else SUCCESS
+
+
+def _run_queries(queries: list[Query], skills: list[Skill], options: Namespace) -> "list[Result]":
+    # Imported here, so that other commands need neither asyncio nor sqlite3.
+    from hatch_skills._cli.test.triggers import ask_agent, ask_search
+
+    packages = {skill.package for skill in skills}
+    sets = {package: SkillSet(s for s in skills if s.package == package) for package in packages}
+    if options.agent is None:
+        return list(ask_search(queries, sets))
+    if not callable(agent := resolve_reference("--agent", options.agent)):
+        raise UsageError(f"--agent {options.agent} is not a function of (query, skills).")
+    return ask_agent(queries, sets, agent, options.runs, options.jobs)
+
+
+def _summary(tally: Counter[str], bare: list[str], with_agent: bool) -> str:
+    lines = [
+        f"Queries: {tally['passed']} passed, {tally['failed']} failed, {tally['skipped']} skipped"
+    ]
+    if tally["error"]:
+        lines[0] += f", {counted(tally['error'], 'error')}"
+    if tally and not with_agent:
+        lines.append("This tests search, not a model. With --agent, near misses are tested too.")
+    if bare:
+        names = ", ".join(bare[:_MAX_NAMED]) + ", ..." * (len(bare) > _MAX_NAMED)
+        lines.append(f"{counted(len(bare), 'skill')} without queries: {names}")
+    return "\n".join(lines)

@@ -1,0 +1,128 @@
+"""Reads trigger queries, in the format of the Agent Skills guide to descriptions."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hatch_skills._cli.source import Source
+from hatch_skills._cli.terminal import UsageError
+from hatch_skills._model.names import from_os
+from hatch_skills._model.problems import Code, FatalProblemError, Problem
+from hatch_skills._model.skill import Skill, folder_of
+from hatch_skills._model.text import decode, decode_leniently, did_you_mean, with_lf
+from hatch_skills._runtime.source_tree import SourceBundle
+
+_MAIN_FILE = "eval_queries.json"
+_FORMAT = 'write a JSON list of {"query": "...", "should_trigger": true}'
+
+
+class Query(NamedTuple):
+    skill: Skill
+    text: str
+    should_trigger: bool
+    filename: str
+    line: int | None
+
+
+def read_queries(
+    source: Source, skills: list[Skill], folder: str | None, is_complete: bool
+) -> tuple[list[Query], list[Problem]]:
+    """`is_complete` says that a file in `folder` can be meant for no skill but these."""
+    if folder is not None and not os.path.isdir(folder):
+        raise UsageError(f"--queries takes a folder, and {folder} is none.")
+    extra = (
+        {from_os(path.stem): path for path in Path(folder).absolute().glob("*.json")}
+        if folder
+        else {}
+    )
+    queries: list[Query] = []
+    problems = []
+    for skill in skills:
+        files = list(_own_files(source, skill))
+        if path := extra.get(skill.name):
+            files.append((path.as_posix(), path.read_bytes(), True))
+        for filename, data, is_surely_ours in files:
+            try:
+                queries += _parse(skill, filename, data, is_surely_ours)
+            except FatalProblemError as fatal:
+                problems.append(fatal.problem)
+    names = {skill.name for skill in skills}
+    for name in extra.keys() - names if is_complete else ():
+        fix = f"name the file after its skill.{did_you_mean(name, names)}"
+        problems.append(
+            Code.BAD_QUERIES(extra[name].as_posix(), f"there is no skill {name!r}", fix)
+        )
+    return queries, problems
+
+
+def _own_files(source: Source, skill: Skill) -> Iterator[tuple[str, bytes, bool]]:
+    bundle = folder_of(skill)
+    # From the author's folder if there is one, because many exclude their evals from the wheel.
+    home = bundle.source_folder(skill.name) if isinstance(bundle, SourceBundle) else None
+    if home is None:
+        for path in skill.files:
+            if path == _MAIN_FILE or (path.startswith("evals/") and path.endswith(".json")):
+                yield source.display_path(skill, path), skill.read_bytes(path), path == _MAIN_FILE
+        return
+    on_disk, shown = Path(home[0]), home[1]
+    for file in filter(
+        Path.is_file, [on_disk / _MAIN_FILE, *sorted(on_disk.glob("evals/**/*.json"))]
+    ):
+        path = from_os(file.relative_to(on_disk).as_posix())
+        yield f"{shown}/{path}", file.read_bytes(), path == _MAIN_FILE
+
+
+def _parse(skill: Skill, filename: str, data: bytes, is_surely_ours: bool) -> list[Query]:
+    """Other tools keep their own JSON under evals/, and that is passed over."""
+
+    def malformed(cause: str, line: int | None) -> FatalProblemError:
+        return FatalProblemError(Code.BAD_QUERIES(filename, cause, _FORMAT, line))
+
+    if not is_surely_ours and "should_trigger" not in decode_leniently(data):
+        return []
+    try:
+        document = json.loads(text := with_lf(decode(data)))
+    except json.JSONDecodeError as error:
+        raise malformed(
+            f"it is not valid JSON: {error.msg}, in column {error.colno}", error.lineno
+        ) from None
+    except (ValueError, RecursionError) as error:
+        raise malformed(f"it cannot be read as JSON in UTF-8: {error}", None) from None
+    items = (
+        document.get("queries", document.get("evals")) if isinstance(document, dict) else document
+    )
+    listed = items if isinstance(items, list) else []
+    if not is_surely_ours and not any(
+        isinstance(i, dict) and "should_trigger" in i for i in listed
+    ):
+        return []
+    if not isinstance(items, list):
+        raise malformed("it holds no list, at its top or under `queries` or `evals`", 1)
+    queries = []
+    for number, (item, line) in enumerate(zip(items, _lines_of(items, text), strict=True), 1):
+        query = item.get("query", item.get("prompt")) if isinstance(item, dict) else None
+        if not isinstance(query, str) or not query.strip():
+            raise malformed(f"item {number} has no `query` with text", line)
+        if not isinstance(item.get("should_trigger"), bool):
+            raise malformed(
+                f"`should_trigger` of item {number} is not true or false, without quotes", line
+            )
+        queries.append(Query(skill, query, item["should_trigger"], filename, line))
+    return queries
+
+
+def _lines_of(items: list[Any], text: str) -> Iterator[int | None]:
+    """`json` keeps no positions, so look for the place where each object's text begins."""
+    starts, decoder = re.finditer(r'\{\s*["}]', text), json.JSONDecoder()
+    for item in items:
+        line = None
+        for start in starts if isinstance(item, dict) else ():
+            with suppress(ValueError):
+                if decoder.raw_decode(text, start.start())[0] == item:
+                    line = text.count("\n", 0, start.start()) + 1
+                    break
+        yield line
