@@ -9,8 +9,11 @@ pytest.register_assert_rewrite("support")
 from hatch_skills._cli import main  # noqa: E402
 from hatch_skills._model import log  # noqa: E402
 from support.importing import importable  # noqa: E402
+from support.platforms import HAS_MCP  # noqa: E402
 from support.projects import Project  # noqa: E402
 from support.recipes import sample_wheel  # noqa: E402
+
+collect_ignore = [] if HAS_MCP else ["mcp", "compatibility/test_public_surface.py"]
 
 settings.register_profile(
     "seeded",

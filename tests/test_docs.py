@@ -13,7 +13,7 @@ import pytest
 
 from hatch_skills._model.problems import Code
 from support.docs import blocks, copy_of
-from support.platforms import posix_only
+from support.platforms import HAS_MCP, posix_only
 from support.projects import PYPROJECT, REPOSITORY, Project, python, write
 
 PAGES = sorted(path.relative_to(REPOSITORY) for path in REPOSITORY.glob("docs/*.md"))
@@ -47,6 +47,8 @@ def run_console(text, root, env):
 
 @pytest.mark.parametrize("page", [Path("README.md"), *WITH_EXAMPLES], ids=str)
 def test_examples(tmp_path, page):
+    if page.stem == "mcp" and not HAS_MCP:
+        pytest.skip("The MCP SDK needs Python 3.11")
     root = project_for(page, write(tmp_path, {".git/HEAD": ""}) / "packages/project")
     installed, script = {"PYTHONPATH": f"{root}{os.pathsep}{root / 'src'}", "PYTHONUTF8": 1}, ""
     for _, language, file, text in blocks(page):

@@ -25,7 +25,7 @@ try:
     from hatch_skills.mcp._tools import bind
 except ImportError as error:
     raise MissingExtraError(
-        "Serving skills over MCP needs the extra `mcp` of hatch-skills. "
+        "Serving skills over MCP needs the extra `mcp` of hatch-skills, and Python 3.11. "
         'Install what it adds with: pip install "mcp[skills]>=2.4.1,<3"'
     ) from error
 

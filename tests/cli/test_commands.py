@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.faults import full_disk
+from support.platforms import needs_mcp
 from support.projects import markdown, members, module, python, tree, write
 
 SKILLS = {
@@ -98,7 +99,7 @@ def test_show_as_json(cli, demo):
         (["new", "My Skill"], 2, "like 'my-skill'"),
         (["new", "../x"], 2, "like 'x'"),
         (["export", "--to", "demo/skills", "--force"], 2, "overlaps"),
-        (["serve", "--config", "nothing:here"], 2, "cannot be loaded"),
+        pytest.param(["serve", "--config", "no:such"], 2, "cannot be loaded", marks=needs_mcp),
         (["show", "tide"], 1, "Did you mean 'tides'"),
         (["show", "tides", "../units.md"], 1, "has no file"),
         (["new", "units", "--format", "packaged"], 1, "already exists"),
@@ -189,6 +190,7 @@ def test_a_failed_export_leaves_the_folder_as_it_was(cli, demo, tmp_path, monkey
     assert (os.listdir(out), tree(out)) == (["units"], {"units/old.md": b"Old"})
 
 
+@needs_mcp
 def test_an_author_s_code_that_raises_gives_no_traceback(cli, project, on_path):
     files = {
         "src/demo/config.py": "def skills(): raise KeyError('NO_KEY')",

@@ -1,6 +1,7 @@
-"""Marks for tests of what Windows lacks."""
+"""Marks for tests of what Windows, or an older Python, lacks."""
 
 import os
+import sys
 
 import pytest
 
@@ -21,4 +22,6 @@ def skip_on_windows(what):
         pytest.skip(f"Windows has no {what}")
 
 
+HAS_MCP = sys.version_info >= (3, 11)
+needs_mcp = pytest.mark.skipif(not HAS_MCP, reason="The MCP SDK needs Python 3.11")
 posix_only = windows_lacks("POSIX shell")
