@@ -46,10 +46,10 @@ class SkillsBuildHook(BuildHookInterface):  # type: ignore[type-arg]
     @contextmanager
     def _editable(self) -> Iterator[None]:
         """The reader goes to the sources, so a broken skill can be fixed without reinstalling."""
-        _, report = self._discover()
-        plan = plan_nothing(report.bundles)
-        with self._stopping_on_problems(), withholding(plan, self.build_config.builder):
-            yield
+        with self._stopping_on_problems():
+            _, report = self._discover()
+            with withholding(plan_nothing(report.bundles), self.build_config.builder):
+                yield
 
     @contextmanager
     def _with_skills(self) -> Iterator[None]:

@@ -30,4 +30,6 @@ def blocks(page):
 
 def copy_of(path, destination):
     ignored = shutil.ignore_patterns(".git", ".venv*", "__pycache__", ".*_cache", "dist")
-    return shutil.copytree(REPOSITORY / path, destination, ignore=ignored)
+    return shutil.copytree(
+        REPOSITORY / path, destination, ignore=ignored, copy_function=shutil.copy
+    )

@@ -68,7 +68,8 @@ def run(options: Namespace) -> int:
         )
         print_text(_summary(tally, bare, with_agent=bool(options.agent)))
         if not modules and not scripts and tally.total() == tally["skipped"]:
-            print_text("Nothing was tested. Add trigger queries, as eval_queries.json in a skill.")
+            advice = "" if errors or queries else " Add queries, as eval_queries.json in a skill."
+            print_text(f"Nothing was tested.{advice}")
     return FAILURE if errors else SUCCESS
 
 
