@@ -32,8 +32,8 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], boo
         decision = config.exclude_spec.check_file(relative + "/" * is_folder).include
         if decision is not None or config.ignore_vcs:
             return bool(decision)
-        inner = relative.removeprefix(OUTSIDE + os.sep)
-        git = rules_from(str(root) if inner == relative else path.removesuffix(inner))
+        top, _, inner = os.path.normpath(relative).partition(os.sep)
+        git = rules_from(path.removesuffix(inner) if top == OUTSIDE else str(root))
         parent, name = os.path.split(path)
         return any(
             git.ignores(each, is_folder) for each in {path, os.path.join(real(parent), name)}
