@@ -6,7 +6,6 @@ from pathlib import Path
 
 from hatch_skills._discovery.checks.clashes import with_clashes
 from hatch_skills._discovery.checks.content import check_files, check_skill_file
-from hatch_skills._discovery.checks.notes import find_notes
 from hatch_skills._discovery.checks.project import check_package, check_project
 from hatch_skills._discovery.checks.skill import Context, check_skill
 from hatch_skills._discovery.folder import FolderReader
@@ -178,6 +177,10 @@ def _report(
     def shown(problems: Iterable[Problem]) -> list[Problem]:
         return sorted_problems(each for each in problems if each.code not in ignored)
 
-    return Report(
-        bundles, shown(problems), root, False, lambda: shown(find_notes(bundles, project, options))
-    )
+    def notes() -> list[Problem]:
+        # A build never asks for them, so it need not import their checks.
+        from hatch_skills._discovery.checks.notes import find_notes
+
+        return shown(find_notes(bundles, project, options))
+
+    return Report(bundles, shown(problems), root, find_notes=notes)

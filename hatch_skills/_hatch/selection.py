@@ -19,8 +19,13 @@ from hatch_skills._model.names import to_os
 def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], bool]) -> FileRules:
     """`generated` matches the `artifacts` that other hooks have added."""
     root, config = Path(wheel.root), _without_gitignore(wheel)
-    real = cache(os.path.realpath)
     artifacts = config.artifact_spec
+
+    @cache
+    def real(folder: str) -> str:
+        parent, name = os.path.split(folder)
+        is_plain = name and not os.path.islink(folder)
+        return os.path.join(real(parent), name) if is_plain else os.path.realpath(folder)
 
     @cache
     def rules_from(top: str) -> GitIgnore:
@@ -32,11 +37,12 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], boo
         decision = config.exclude_spec.check_file(relative + "/" * is_folder).include
         if decision is not None or config.ignore_vcs:
             return bool(decision)
-        top, _, inner = os.path.normpath(relative).partition(os.sep)
-        git = rules_from(path.removesuffix(inner) if top == OUTSIDE else str(root))
-        parent, name = os.path.split(path)
-        return any(
-            git.ignores(each, is_folder) for each in {path, os.path.join(real(parent), name)}
+        top, _, inner = relative.replace("/", os.sep).partition(os.sep)
+        git = rules_from(path.removesuffix(inner) if top == OUTSIDE else wheel.root)
+        parent, _, name = path.rpartition(os.sep)
+        behind_links = real(parent) + os.sep + name
+        return git.ignores(path, is_folder) or (
+            behind_links != path and git.ignores(behind_links, is_folder)
         )
 
     def is_artifact(file: SourceFile) -> bool:

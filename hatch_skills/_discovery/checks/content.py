@@ -1,5 +1,6 @@
 """Finds content that was damaged on its way into the checkout, or that hides something."""
 
+import io
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -14,7 +15,8 @@ from hatch_skills._model.text import decode_leniently, is_text
 
 # The flags of England, Scotland and Wales are the one honest use of tag characters.
 _TAGS = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f|([\U000e0000-\U000e007f])")
-_TAG_IN_UTF8 = b"\xf3\xa0"
+# Looking for one byte is many times as fast as looking for two, and this one is rare.
+_TAG_IN_UTF8 = b"\xf3"
 _SHELL_SHEBANG = re.compile(rb"#![^\n]*\b(?:ba|da|k|z)?sh\b")
 _FIXTURE = re.compile(
     r"(?:^|/)(?:assets|evals|examples|fixtures|templates|tests?)/|\.(?:diff|patch)$"
@@ -52,16 +54,15 @@ def _check_file(path: str, file: SourceFile) -> Iterator[Problem]:
     is_markdown = lowered.endswith(".md")
     if LFS_POINTER.match(data):
         yield Code.LFS_POINTER(filename, "it is a Git LFS pointer, and not the file", FETCH_LFS)
-    if b"\r\n" in data and (
-        lowered.endswith((".sh", ".bash", ".zsh")) or _SHELL_SHEBANG.match(data)
-    ):
+    is_shell = lowered.endswith((".sh", ".bash", ".zsh")) or _SHELL_SHEBANG.match(data)
+    if is_shell and b"\r\n" in data:
         fix = "save it with LF, and put `*.sh text eol=lf` into .gitattributes"
         yield Code.CRLF_SCRIPT(filename, "a shell cannot run a script with CRLF line ends", fix)
     must_be_text = is_markdown or (path.startswith("references/") and lowered.endswith(".txt"))
     is_suspect = _TAG_IN_UTF8 in data or b"<<<<<<< " in data
     if not (must_be_text or is_suspect):
         return
-    with open(file.path, "rb") as stream:
+    with io.BytesIO(data) if len(data) == file.size else open(file.path, "rb") as stream:
         is_readable = is_text(stream)
     if must_be_text and not is_readable:
         cause = "it is not UTF-8 text, so it ships but a model cannot read it"

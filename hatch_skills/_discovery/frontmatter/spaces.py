@@ -7,9 +7,10 @@ from hatch_skills._model.problems import Code, Problem
 _ZERO_WIDTH = "\u200b-\u200d\u2060\ufeff"
 _ODD = f"\xa0\u2000-\u200a\u202f\u205f\u3000{_ZERO_WIDTH}"
 _ODD_SPACE = re.compile(f"[{_ODD}]")
-_NO_WIDTH = re.compile(f"[{_ZERO_WIDTH}]")
-_FENCE = re.compile(rf"[{_ODD}]*-{{3,}}[\s{_ODD}]*")
-_KEY = re.compile(rf"([ {_ODD}]*)([\w-]+)([ {_ODD}]*):([{_ODD}][ {_ODD}]*|(?= |\t|$))(.*)")
+# Few files get as far as these, so they are compiled on first use.
+_NO_WIDTH = f"[{_ZERO_WIDTH}]"
+_FENCE = rf"[{_ODD}]*-{{3,}}[\s{_ODD}]*"
+_KEY = rf"([ {_ODD}]*)([\w-]+)([ {_ODD}]*):([{_ODD}][ {_ODD}]*|(?= |\t|$))(.*)"
 
 
 def repair_spaces(text: str, filename: str) -> tuple[str, list[Problem]]:
@@ -17,13 +18,13 @@ def repair_spaces(text: str, filename: str) -> tuple[str, list[Problem]]:
     if text.isascii() or not _ODD_SPACE.search(text):
         return text, []
     lines = text.split("\n")
-    fences = [number for number, line in enumerate(lines) if _FENCE.fullmatch(line)][:2]
+    fences = [number for number, line in enumerate(lines) if re.fullmatch(_FENCE, line)][:2]
     if len(fences) < 2:
         return text, []
     first, last = fences
     # The splitter itself passes over spaces after a fence, and before the first.
     repaired = {
-        first: "---" if _NO_WIDTH.search(lines[first].lstrip("\ufeff")) else lines[first],
+        first: "---" if re.search(_NO_WIDTH, lines[first].lstrip("\ufeff")) else lines[first],
         last: lines[last] if lines[last].rstrip().strip("-") == "" else "---",
     }
     value_indent = None
@@ -31,8 +32,8 @@ def repair_spaces(text: str, filename: str) -> tuple[str, list[Problem]]:
         line = lines[number]
         if value_indent is not None and line.startswith(" " * (value_indent + 1)):
             continue  # It goes on with a value, such as French text with a colon.
-        if key := _KEY.fullmatch(line):
-            indent = " " * len(_NO_WIDTH.sub("", key[1]))
+        if key := re.fullmatch(_KEY, line):
+            indent = " " * len(re.sub(_NO_WIDTH, "", key[1]))
             if _ODD_SPACE.search(line, 0, key.start(5)):
                 repaired[number] = f"{indent}{key[2]}: {key[5].lstrip(' ')}".rstrip(" ")
             has_value = key[5].strip()[:1] not in ("", "#", "&") or key[2].lower() == "description"
