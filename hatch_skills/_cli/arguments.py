@@ -5,9 +5,10 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import NoReturn
 
-from hatch_skills._cli import check, export, init, new, search, serve, show, test, verify
+from hatch_skills._cli import check, export, new, search, serve, show, test, verify
 from hatch_skills._cli import list as list_
 from hatch_skills._model.text import printable
+from hatch_skills._search import DEFAULT_LIMIT
 
 _SOURCE = (
     "a project, a skills folder, a wheel file or the name of an installed package "
@@ -49,7 +50,7 @@ def parser() -> argparse.ArgumentParser:
     def with_source(sub: argparse.ArgumentParser) -> None:
         sub.add_argument("source", nargs="?", metavar="SOURCE", help=_SOURCE)
 
-    sub = command("init", init.run, "make the current project ready for skills", package=False)
+    sub = command("init", _run_init, "make the current project ready for skills", package=False)
     sub.add_argument("--from", dest="url", help="where to get hatch-skills (default: as installed)")
     sub.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
 
@@ -75,7 +76,12 @@ def parser() -> argparse.ArgumentParser:
     sub = command("search", search.run, "find the skills that fit a task")
     sub.add_argument("query", metavar="QUERY", help="plain text")
     with_source(sub)
-    sub.add_argument("--limit", type=_positive, default=5, help="the most hits (default: 5)")
+    sub.add_argument(
+        "--limit",
+        type=_positive,
+        default=DEFAULT_LIMIT,
+        help="the most hits (default: %(default)s)",
+    )
 
     sub = command("new", new.run, "start a skill in the current project")
     sub.add_argument("name", metavar="NAME")
@@ -100,6 +106,13 @@ def parser() -> argparse.ArgumentParser:
         help="characters of catalog in the server's instructions (default: what fits in 2 KB)",
     )
     return top
+
+
+def _run_init(options: argparse.Namespace) -> int:
+    # Imported here, so that the other commands do not pay for tomlkit when they start.
+    from hatch_skills._cli import init
+
+    return init.run(options)
 
 
 def _positive(text: str) -> int:

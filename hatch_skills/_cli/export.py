@@ -8,7 +8,7 @@ from pathlib import Path
 from hatch_skills._cli.replace import replace_all
 from hatch_skills._cli.source import Source, open_skills
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, UsageError, print_json, print_text
-from hatch_skills._model.files import File, measure
+from hatch_skills._model.files import File, measure_path
 from hatch_skills._model.names import to_os
 from hatch_skills._model.problems import counted
 from hatch_skills._runtime.directory import shared_files, skill_files
@@ -47,10 +47,7 @@ def _is_at(file: File, folder: Path, path: str) -> bool:
     destination = folder / to_os(path)
     if destination.is_dir():
         raise SkillError(f"{destination} is a folder, where the shared file {file} belongs.")
-    if not destination.is_file():
-        return False
-    with open(destination, "rb") as stream:
-        return measure(stream)[1] == file.digest()
+    return destination.is_file() and measure_path(destination)[1] == file.digest()
 
 
 def _refuse_to_touch(source: Source, folder: Path, entries: Iterable[str]) -> None:

@@ -11,7 +11,7 @@ from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.outside import PLACE_FILE, place_in_repository
 from hatch_skills._discovery.results import DiscoveredBundle, MarkdownSkill, SourceFile
 from hatch_skills._model import manifest
-from hatch_skills._model.files import FileInfo, measure
+from hatch_skills._model.files import FileInfo, measure_path
 from hatch_skills._model.names import SKILL_FILE, is_shared
 
 
@@ -38,8 +38,7 @@ class ArchivePlan:
         if isinstance(content, bytes):
             info = FileInfo(len(content), executable, hashlib.sha256(content).hexdigest())
         else:
-            with open(content.path, "rb", buffering=0) as stream:
-                size, digest = measure(stream)
+            size, digest = measure_path(content.path)
             info = FileInfo(size, content.executable, digest)
         self.files[path] = PlannedFile(content, info)
         return info

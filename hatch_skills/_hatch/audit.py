@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Collection, Iterable, Iterator
 
 from hatch_skills._discovery.plan import ArchivePlan
-from hatch_skills._model.files import measure
+from hatch_skills._model.files import measure, measure_path
 from hatch_skills._model.names import is_skill_file
 from hatch_skills._model.problems import Code, Problem
 
@@ -93,8 +93,7 @@ def _leaks(plan: ArchivePlan, archive: str, allowed: Collection[str]) -> Iterato
 def _measured(paths: Iterable[str], sizes: set[int]) -> Iterator[tuple[tuple[int, str], str]]:
     for path in paths:
         if os.access(path, os.R_OK) and os.path.isfile(path) and os.path.getsize(path) in sizes:
-            with open(path, "rb") as stream:
-                yield measure(stream), path
+            yield measure_path(path), path
 
 
 def _members(archive: str, sizes: set[int]) -> Iterator[tuple[tuple[int, str], str]]:

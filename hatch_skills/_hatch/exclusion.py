@@ -52,11 +52,11 @@ class SkillFileFilter:
         if self.is_link_in_skill(path):
             return False
         real = os.path.realpath(path)
-        if real in self._shipped or not is_named:
-            return real in self._shipped
-        return os.path.isfile(real) and not (
-            is_dotenv(os.path.basename(real)) or is_credential(real)
-        )
+        if real in self._shipped:
+            return True
+        if not is_named or not os.path.isfile(real):
+            return False
+        return not (is_dotenv(os.path.basename(real)) or is_credential(real))
 
     @cached_property
     def _shipped(self) -> set[str]:

@@ -20,12 +20,7 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], boo
     """`generated` matches the `artifacts` that other hooks have added."""
     root, config = Path(wheel.root), _without_gitignore(wheel)
     artifacts = config.artifact_spec
-
-    @cache
-    def real(folder: str) -> str:
-        parent, name = os.path.split(folder)
-        is_plain = name and not os.path.islink(folder)
-        return os.path.join(real(parent), name) if is_plain else os.path.realpath(folder)
+    real = cache(os.path.realpath)
 
     @cache
     def rules_from(top: str) -> GitIgnore:

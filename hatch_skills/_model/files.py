@@ -1,6 +1,7 @@
 """Where a skill's bytes live, and how to read them."""
 
 import io
+import os
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, NamedTuple
@@ -130,3 +131,8 @@ def measure(stream: IO[bytes]) -> tuple[int, str]:
         size += len(chunk)
         digest.update(chunk)
     return size, digest.hexdigest()
+
+
+def measure_path(path: str | os.PathLike[str]) -> tuple[int, str]:
+    with open(path, "rb", buffering=0) as stream:
+        return measure(stream)

@@ -67,11 +67,7 @@ class SourceBundle(Bundle):
         return (os.path.dirname(file.path), file.display_path.rpartition("/")[0]) if file else None
 
     def report_problems(self) -> None:
-        if errors := self.report.errors:
-            heading = f"The skills {self._subject} cannot be loaded:"
-            raise SkillError("\n".join([heading, *map(str, errors)]))
-        for problem in self.report.problems:
-            warn_once(str(problem))
+        _raise_or_log(self.report, self._subject)
 
     def _contents(self) -> dict[str, FileSource]:
         return dict(self._sources)
@@ -117,9 +113,16 @@ def skills_at(path: Path, missing_ok: bool) -> dict[str, Skill]:
 def skill_from_text(data: bytes, name: str | None, files: dict[str, bytes]) -> Skill:
     origin = "parse_skill()" if name is None else f"parse_skill(name={name!r})"
     parsed, report = discover_text(data, name, origin, files)
-    SourceBundle(report, f"given to {origin}", None).report_problems()
+    _raise_or_log(report, f"given to {origin}")
     assert parsed is not None
     return Skill(parsed.frontmatter, MemoryFiles(files | {SKILL_FILE: parsed.content}), origin)
+
+
+def _raise_or_log(report: Report, subject: str) -> None:
+    if errors := report.errors:
+        raise SkillError("\n".join([f"The skills {subject} cannot be loaded:", *map(str, errors)]))
+    for problem in report.problems:
+        warn_once(str(problem))
 
 
 def _in_checkout(package: str, directory: Path) -> Report | None:

@@ -61,8 +61,8 @@ def _move_to_hatchling(pyproject: TomlFile) -> list[str]:
     """Set the backend. Return the folders of the modules that uv_build had shipped, if it had."""
     backend = pyproject.get("build-system", "build-backend")
     name = pyproject.get("project", "name")
-    if backend is None and (other := _implicit_backend(pyproject)):
-        backend = other
+    if backend is None:
+        backend = _implicit_backend(pyproject)
     if backend not in (None, HATCHLING, "uv_build"):
         _refuse(f"The project builds with {backend}, and the skills hook needs hatchling")
     if not isinstance(name, str):
