@@ -1,6 +1,8 @@
 """Makes a builder write the archive of a plan."""
 
 import os
+import shutil
+import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -24,11 +26,10 @@ def applying(plan: ArchivePlan, builder: Any, output: str) -> Iterator[None]:
     """Within this context the builder follows the plan. A failure leaves nothing in `output`."""
     before = _artifacts(output, builder)
     filter_ = SkillFileFilter(builder.root, plan)
-    modes = {path: 0o755 if info.executable else 0o644 for path, (_, info) in plan.files.items()}
     with tempfile.TemporaryDirectory(prefix="hatch-skills-", ignore_cleanup_errors=True) as scratch:
         files = [*_included_files(plan, scratch), *other_files(builder, plan, filter_)]
         try:
-            with patches.archiving(builder, files, modes, scratch), _filtering(builder, filter_):
+            with patches.archiving(builder, files), _filtering(builder, filter_):
                 yield
             # Hatch reads licence files by itself. The audit finds those that the filter refuses.
             for name in builder.metadata.core.license_files:
@@ -55,16 +56,21 @@ def _filtering(builder: Any, filter_: SkillFileFilter) -> AbstractContextManager
 
 
 def _included_files(plan: ArchivePlan, scratch: str) -> Iterator[IncludedFile]:
-    """Files go in straight from the source. Only generated content needs a scratch file."""
+    """Files go in straight from the source, unless their content or their mode is to differ."""
     for number, (destination, (content, info)) in enumerate(plan.files.items()):
+        # Windows has no executable bit. Python reports one there for a few suffixes, like this one.
+        staged = os.path.join(scratch, f"{number}.exe" if info.executable else str(number))
         if isinstance(content, bytes):
-            with open(path := os.path.join(scratch, str(number)), "wb") as stream:
+            with open(staged, "wb") as stream:
                 stream.write(content)
             if info.executable:
-                os.chmod(path, 0o755)
-            yield IncludedFile(path, "", destination)
-        else:
-            yield IncludedFile(content.path, os.path.normpath(content.display_path), destination)
+                os.chmod(staged, 0o755)
+            yield IncludedFile(staged, "", destination)
+            continue
+        path = content.path
+        if os.name == "nt" and bool(os.stat(path).st_mode & stat.S_IXUSR) != info.executable:
+            path = shutil.copyfile(path, staged)
+        yield IncludedFile(path, os.path.normpath(content.display_path), destination)
 
 
 def _artifacts(output: str, builder: Any) -> set[tuple[str, object]]:

@@ -9,7 +9,7 @@ from hatchling.builders.plugin.interface import IncludedFile
 
 from hatch_skills._discovery.plan import ArchivePlan
 from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
-from hatch_skills._hatch.patches import required, selected_files
+from hatch_skills._hatch.patches import selected_files
 from hatch_skills._model.problems import Code, FatalProblemError
 
 
@@ -89,7 +89,7 @@ def other_files(
     def may_enter(path: str) -> bool:
         return not filter_.is_skills_folder(path) and not filter_.is_link_in_skill(path)
 
-    for file in selected_files(required(builder, "recurse_included_files"), may_enter):
+    for file in selected_files(builder, may_enter):
         destination = file.distribution_path.replace(os.sep, "/")
         if filter_.covers(file.path) or file.path in discovered:
             # An alias, or a `force-include` of the author's: ours replaces it where they overlap.

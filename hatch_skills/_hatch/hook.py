@@ -89,7 +89,6 @@ class SkillsBuildHook(BuildHookInterface):  # type: ignore[type-arg]
         except AuditError as failure:
             self._stop(list(failure.args))
         except OSError as error:
-            _silence_unclosed_gzip()
             cause = f"the {self.target_name} cannot be written: {error.strerror or error}"
             fix = "check the free space and that the file is there and readable, then build again"
             place = str(error.filename or self.directory).replace(os.sep, "/")
@@ -102,15 +101,3 @@ class SkillsBuildHook(BuildHookInterface):  # type: ignore[type-arg]
     def _print(self, *messages: object) -> None:
         # Not through `app`, which hides even the reasons for a failure under `hatch -q`.
         print(*messages, sep="\n", file=sys.stderr)
-
-
-def _silence_unclosed_gzip() -> None:
-    """Hatchling leaves a failed sdist open, for which Python 3.13 prints a traceback at exit."""
-    report = sys.unraisablehook
-
-    def hook(unraisable: "sys.UnraisableHookArgs") -> None:
-        trace = unraisable.exc_traceback
-        if trace is None or not trace.tb_frame.f_code.co_filename.endswith("gzip.py"):
-            report(unraisable)
-
-    sys.unraisablehook = hook

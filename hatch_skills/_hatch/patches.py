@@ -1,35 +1,38 @@
 """Everything that reaches into hatchling beyond its hook API.
 
 A hook can add files through `build_data`, but it cannot take one away, and a skills folder needs
-both. So these are patched, each for one archive only:
+both. So these methods are overridden, on one builder and for one archive. Nothing that the rest of
+the process can see is changed.
 
-1. `BuilderConfig.set_build_data`, to run after every other hook.
-2. `safe_walk`, to keep hatchling out of the skills folders.
-3. `recurse_included_files`, to hand over the final list of files.
-4. `recurse_explicit_files` and `recurse_forced_files`, to filter `shared-data`, `shared-scripts`,
+1. `config.set_build_data`, the only call around the writing of the archive. The audit has to run
+   there, because in `finalize` an earlier hook may already have renamed the wheel.
+2. `recurse_included_files`, to hand over the final list of files.
+3. `recurse_explicit_files` and `recurse_forced_files`, to filter `shared-data`, `shared-scripts`,
    `extra-metadata` and an editable wheel's `force-include`.
-5. `tempfile.tempdir`, so that a failed build leaves no draft of the archive behind.
-6. On Windows, `normalize_file_permissions`, to give scripts their executable bit.
+4. `recurse_project_files`, and those two, to keep hatchling's walk out of some folders.
 
 If a release drops one, the build stops here; if it no longer calls one, the audit fails.
 """
 
 import os
-import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from types import FunctionType, MethodType
 from typing import Any
 
-from hatchling.builders import sdist, utils, wheel
 from hatchling.builders.plugin import interface
 from hatchling.builders.plugin.interface import IncludedFile
 
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
+PathTest = Callable[[str], bool]
+
+_WALKS_OF_MAPS = ("recurse_explicit_files", "recurse_forced_files")
+
 
 def around_archive(config: Any, context: Callable[[], AbstractContextManager[None]]) -> None:
     """Write the next archive inside `context`, which is entered after every hook has run."""
-    set_build_data = required(config, "set_build_data")
+    set_build_data = _required(config, "set_build_data")
 
     @contextmanager
     def wrapped(build_data: dict[str, Any]) -> Iterator[None]:
@@ -40,71 +43,41 @@ def around_archive(config: Any, context: Callable[[], AbstractContextManager[Non
     config.set_build_data = wrapped
 
 
-def selected_files(
-    recurse: Callable[[], Iterable[IncludedFile]], may_enter: Callable[[str], bool]
-) -> list[IncludedFile]:
-    """Return what `recurse` yields if it enters only the folders that `may_enter` allows.
-
-    Filtering afterwards would not do. Hatchling visits a folder once, so a link in a skill would
-    take the place of the folder that it leads to.
-    """
-    safe_walk = required(interface, "safe_walk")
-
-    def walk(top: str) -> Iterator[tuple[str, list[str], list[str]]]:
-        for parent, directories, files in safe_walk(top):
-            directories[:] = [name for name in directories if may_enter(os.path.join(parent, name))]
-            yield parent, directories, files
-
-    with _patched(interface, "safe_walk", walk):
-        return list(recurse())
+def selected_files(builder: Any, may_enter: PathTest) -> list[IncludedFile]:
+    """Return the files that the builder selects, from the folders that `may_enter` allows."""
+    with ExitStack() as stack:
+        for name in ("recurse_project_files", *_WALKS_OF_MAPS):
+            stack.enter_context(_overriding(builder, name, _pruned(builder, name, may_enter)))
+        return list(_required(builder, "recurse_included_files")())
 
 
 @contextmanager
 def filtering(
-    builder: Any, may_enter: Callable[[str], bool], allows: Callable[[str, Collection[str]], bool]
+    builder: Any, may_enter: PathTest, allows: Callable[[str, Collection[str]], bool]
 ) -> Iterator[None]:
-    """Filter the files that the builder takes from maps of sources."""
+    """Filter the files that the builder takes from maps of sources, such as `shared-data`."""
 
-    def filtered(name: str) -> AbstractContextManager[None]:
-        original = required(builder, name)
+    def filtered(name: str) -> Callable[[dict[str, str]], list[IncludedFile]]:
+        recurse = _pruned(builder, name, may_enter)
+        return lambda sources: [file for file in recurse(sources) if allows(file.path, sources)]
 
-        def recurse(sources: dict[str, str]) -> list[IncludedFile]:
-            files = selected_files(lambda: original(sources), may_enter)
-            return [file for file in files if allows(file.path, sources)]
-
-        return _patched(builder, name, recurse)
-
-    with filtered("recurse_explicit_files"), filtered("recurse_forced_files"):
+    with ExitStack() as stack:
+        for name in _WALKS_OF_MAPS:
+            stack.enter_context(_overriding(builder, name, filtered(name)))
         yield
 
 
 @contextmanager
-def archiving(
-    builder: Any, files: list[IncludedFile], modes: Mapping[str, int], scratch: str
-) -> Iterator[None]:
-    """Make the builder archive just these files, and draft the archive in `scratch`.
+def archiving(builder: Any, files: list[IncludedFile]) -> Iterator[None]:
+    """Make the builder archive just these files."""
+    is_called = False
 
-    `modes` has, by path in the archive, the permissions that Windows cannot give a file.
-    """
-    is_called, mode = False, None
-
-    def recurse() -> Iterator[IncludedFile]:
-        nonlocal is_called, mode
+    def recurse() -> list[IncludedFile]:
+        nonlocal is_called
         is_called = True
-        for file in sorted(files, key=lambda file: file.distribution_path.replace(os.sep, "/")):
-            mode = modes.get(file.distribution_path)
-            yield file
-        mode = None
+        return sorted(files, key=lambda file: file.distribution_path.replace(os.sep, "/"))
 
-    def normalize(own: int) -> int:
-        return utils.normalize_file_permissions(own if mode is None else own & ~0o777 | mode)
-
-    with ExitStack() as stack:
-        stack.enter_context(_patched(builder, "recurse_included_files", recurse))
-        stack.enter_context(_patched(tempfile, "tempdir", scratch))
-        for module in (wheel, sdist) if os.name == "nt" else ():
-            required(module, "normalize_file_permissions")
-            stack.enter_context(_patched(module, "normalize_file_permissions", normalize))
+    with _overriding(builder, "recurse_included_files", recurse):
         yield
     if not is_called:
         raise FatalProblemError(unsupported("no longer calls `recurse_included_files`"))
@@ -120,17 +93,36 @@ def unsupported(what: str) -> Problem:
     )
 
 
-def required(owner: object, name: str) -> Any:
+def _pruned(builder: Any, name: str, may_enter: PathTest) -> Callable[..., Any]:
+    """Return a copy of the builder's method whose walk enters only what `may_enter` allows.
+
+    Filtering afterwards would not do. Hatchling visits a folder once, so a link in a skill would
+    take the place of the folder that it leads to. The method finds `safe_walk` among its globals,
+    so the copy gets globals of its own.
+    """
+    safe_walk, method = _required(interface, "safe_walk"), _required(type(builder), name)
+
+    def walk(top: str) -> Iterator[tuple[str, list[str], list[str]]]:
+        for parent, directories, files in safe_walk(top):
+            directories[:] = [each for each in directories if may_enter(os.path.join(parent, each))]
+            yield parent, directories, files
+
+    own_globals = method.__globals__ | {"safe_walk": walk}
+    copy = FunctionType(method.__code__, own_globals, name, method.__defaults__, method.__closure__)
+    return MethodType(copy, builder)
+
+
+def _required(owner: object, name: str) -> Any:
     if not callable(attribute := getattr(owner, name, None)):
         raise FatalProblemError(unsupported(f"has no `{name}`"))
     return attribute
 
 
 @contextmanager
-def _patched(owner: object, name: str, replacement: object) -> Iterator[None]:
-    original = getattr(owner, name)
-    setattr(owner, name, replacement)
+def _overriding(builder: object, name: str, replacement: object) -> Iterator[None]:
+    original = getattr(builder, name)
+    setattr(builder, name, replacement)
     try:
         yield
     finally:
-        setattr(owner, name, original)
+        setattr(builder, name, original)

@@ -1,4 +1,4 @@
-"""Each fault gives the right wheel or a clear error, and leaves nothing behind."""
+"""Each fault gives the right wheel or a clear error, and leaves nothing of ours behind."""
 
 import random
 
@@ -28,7 +28,7 @@ def fails(project, tmp_path):
     def fails(*arguments, **options):
         (temporary := tmp_path / "temporary").mkdir()
         build = project.build(*arguments, env={"TMPDIR": temporary}, **options)
-        assert (build.artifact, list(temporary.iterdir())) == (None, [])
+        assert (build.artifact, list(temporary.glob("hatch-skills*"))) == (None, [])
         return build.output
 
     project.create(SKILLS)

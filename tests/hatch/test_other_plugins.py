@@ -99,3 +99,19 @@ def test_the_audit_finds_a_skill_that_the_manifest_lacks(project):
         {"a.md": markdown()}, "[tool.hatch.build.targets.custom]", builder(body)
     ).build("custom")
     assert (build.artifact, "late/SKILL.md: error[path-clash]" in build.output) == (None, True)
+
+
+def test_the_hook_changes_nothing_that_the_rest_of_the_process_sees(project):
+    body = """
+    def write_data(self, *arguments):
+        import sys, tempfile
+        from hatchling.builders import utils, wheel
+        from hatchling.builders.plugin import interface
+        assert interface.safe_walk is utils.safe_walk
+        assert wheel.normalize_file_permissions is utils.normalize_file_permissions
+        assert "hatch-skills-" not in tempfile.gettempdir()
+        assert sys.unraisablehook is sys.__unraisablehook__
+        super().write_data(*arguments)
+"""
+    project.create({"a.md": markdown()}, "[tool.hatch.build.targets.custom]", builder(body))
+    assert "demo/skills-manifest.json" in members(project.wheel("custom"))

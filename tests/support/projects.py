@@ -148,7 +148,8 @@ class Project:
         arguments = ["-c", script, "build", "-t", target, "-d", out]
         done = python(*arguments, cwd=self.root, check=False, **options)
         output, built = done.stdout + done.stderr, list(out.glob("*"))
-        assert "Traceback" not in output, output
+        # Python 3.13 complains at exit of the sdist that hatchling leaves open on a full disk.
+        assert "Traceback" not in output.partition("Exception ignored")[0], output
         assert len(built) == (done.returncode == 0), output
         return Build(output, built[0] if built else None)
 
