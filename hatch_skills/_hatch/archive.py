@@ -31,9 +31,11 @@ def applying(plan: ArchivePlan, builder: Any, output: str) -> Iterator[None]:
         try:
             with patches.archiving(builder, files), _filtering(builder, filter_):
                 yield
-            # Hatch reads licence files by itself. The audit finds those that the filter refuses.
+            # Hatch reads licence files by itself, so only the audit can keep them out.
             for name in builder.metadata.core.license_files:
-                filter_.allows(path := os.path.normpath(os.path.join(builder.root, name)), [path])
+                path = os.path.normpath(os.path.join(builder.root, name))
+                if not filter_.allows(path, named_by_author=[path]):
+                    plan.withheld.add(path)
             # Now, and not in `finalize`, where another hook may have renamed the archive.
             written = [path for path, _ in _artifacts(output, builder) - before]
             if problems := audit(plan, written, filter_.allowed):

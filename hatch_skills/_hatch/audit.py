@@ -74,20 +74,31 @@ def _unlisted_skills(plan: ArchivePlan, record: dict[str, str]) -> Iterator[Prob
 
 def _leaks(plan: ArchivePlan, archive: str, allowed: Collection[str]) -> Iterator[Problem]:
     """Go by content, which finds a withheld file whatever wrote it, and under whatever name."""
-    sizes = {
-        size for path in plan.withheld if os.path.isfile(path) and (size := os.path.getsize(path))
-    }
+    withheld = sorted(_files_at(plan.withheld))
+    sizes = set(map(os.path.getsize, withheld)) - {0}
     members = dict(_members(archive, sizes)) if sizes else {}
-    # A rewritten skill is in no source file, and can equal a draft that was excluded.
-    members = {content: name for content, name in members.items() if name not in plan.files}
+    # What the build wrote is in no source file, and can equal a draft or a vendored package's.
+    members = {
+        content: name
+        for content, name in members.items()
+        if name not in plan.files and not name.rpartition("/")[0].endswith(".dist-info")
+    }
     if not members:
         return
     sizes = {size for size, _ in members}
     harmless = dict(_measured(allowed, sizes))
-    for content, path in _measured(sorted(plan.withheld), sizes):
+    for content, path in _measured(withheld, sizes):
         if content in members and content not in harmless:
             cause = f"it is left out, but its content is in the archive as {members[content]}"
             yield Code.WITHHELD_FILE(path, cause, "narrow the option or the hook that adds it")
+
+
+def _files_at(paths: Iterable[str]) -> Iterator[str]:
+    """Yield the regular files among the paths, and those in the folders among them."""
+    for path in paths:
+        tree = [] if os.path.islink(path) else os.walk(path)
+        below = (os.path.join(parent, name) for parent, _, names in tree for name in names)
+        yield from filter(os.path.isfile, [path, *below])
 
 
 def _measured(paths: Iterable[str], sizes: set[int]) -> Iterator[tuple[tuple[int, str], str]]:

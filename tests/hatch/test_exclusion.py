@@ -110,6 +110,37 @@ def test_the_audit_finds_a_secret_that_no_filter_saw(project):
     assert (build.artifact, "x.env: error[withheld-file]" in build.output) == (None, True)
 
 
+@pytest.mark.parametrize("folder", ["vendor", "node_modules"])
+def test_a_licence_glob_reaches_no_secret_in_a_withheld_folder(project, folder):
+    licences = "[project]\nlicense-files = ['src/demo/skills/a/*/*.env']"
+    pyproject = PYPROJECT.replace("[project]", licences) + "exclude = ['vendor/']"
+    skill = {"a/SKILL.md": markdown(), f"a/{folder}/x.env": "PRIVATE"}
+    build = project.create(skill, files={"pyproject.toml": pyproject}).build()
+    assert (build.artifact, "x.env: error[withheld-file]" in build.output) == (None, True)
+
+
+@pytest.mark.parametrize("path", ["a/.env", "a/vendor/deep/notes.txt"])
+def test_the_audit_reads_an_sdist_too(project, path):
+    before = f"""
+from hatchling.builders.sdist import SdistArchive
+leave = SdistArchive.__exit__
+def leak(archive, *error):
+    archive.create_file(open("src/demo/skills/{path}", "rb").read(), "copy")
+    leave(archive, *error)
+SdistArchive.__exit__ = leak
+"""
+    project.create({"a/SKILL.md": markdown(), path: "PRIVATE"}, "exclude = ['vendor/']")
+    build = project.build("sdist", before)
+    assert (build.artifact, "error[withheld-file]" in build.output) == (None, True)
+
+
+def test_a_vendored_package_may_have_the_same_metadata(project):
+    project.create({"a/SKILL.md": markdown()}, "exclude = ['vendor/']")
+    same = members(project.wheel())["demo-1.0.dist-info/WHEEL"]
+    write(project.folder, {"a/vendor/x-1.dist-info/WHEEL": same})
+    assert project.build().artifact
+
+
 def test_the_audit_lets_a_harmless_twin_pass(project):
     files = {"a/SKILL.md": markdown(), "a/.env": "KEY=", "a/.env.example": "KEY="}
     twins = {"b.md": markdown(), "draft.md": markdown(name="b")}
