@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from hatch_skills._model.files import File
 from hatch_skills._model.names import SKILL_FILE, expand_placeholders, normalize_name
-from hatch_skills._model.skill import Skill, file_of, folder_of
+from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import did_you_mean, printable
 
 _MAX_LISTED = 200
@@ -42,18 +42,18 @@ def find_file(skills: Mapping[str, Skill], skill: Skill, path: object) -> tuple[
     """Return the file and the skill that has it, which is None for a shared file."""
     own, given = (SKILL_FILE, *skill.files), str(path)[:_MAX_PATH]
     if given in own:
-        return skill, file_of(skill, given)
+        return skill, skill._record.file(given)
     spellings = list(_spellings(given, skill.name))
     for spelling in spellings:
         if spelling.startswith("../"):
             if outside := _beside(skills, skill, spelling):
                 return outside
         elif listed := _listed(spelling, own):
-            return skill, file_of(skill, listed)
+            return skill, skill._record.file(listed)
     tidy = spellings[0]
     if len(same_name := [each for each in own if each.endswith(f"/{tidy}")]) == 1:
-        return skill, file_of(skill, same_name[0])
-    shared = [f"../{each}" for each in folder_of(skill).shared_files()]
+        return skill, skill._record.file(same_name[0])
+    shared = [f"../{each}" for each in skill._record.folder.shared_files()]
     if inside := [each for each in (*skill.files, *shared) if each.startswith(f"{tidy}/")]:
         lines = "\n".join(f"- {printable(each)}" for each in inside[: 5 * _MAX_LISTED])
         raise BadCallError(f"{echo(path)} is a folder of {len(inside)} files:\n{lines}")
@@ -92,13 +92,13 @@ def _beside(
     # A link in a reference climbs more than one level, and models pass links on as they are.
     while path.startswith("../"):
         path = path[3:]
-    shared = folder_of(skill).shared_files()
+    shared = skill._record.folder.shared_files()
     if listed := _listed(path, shared):
         return None, shared[listed]
     name, _, inner = path.partition("/")
     sibling = skills.get(name)
     if sibling and (listed := _listed(inner or SKILL_FILE, (SKILL_FILE, *sibling.files))):
-        return sibling, file_of(sibling, listed)
+        return sibling, sibling._record.file(listed)
     return None
 
 

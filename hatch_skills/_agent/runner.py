@@ -10,7 +10,7 @@ from hatch_skills._agent.interpreters import interpreter_for
 from hatch_skills._agent.output import describe_output
 from hatch_skills._agent.process import run_process
 from hatch_skills._model.names import expand_placeholders, to_os
-from hatch_skills._model.skill import Skill, file_of
+from hatch_skills._model.skill import Skill
 from hatch_skills.exceptions import InvalidValueError, SkillError
 
 
@@ -56,7 +56,7 @@ class LocalRunner:
             )
         if isinstance(args, str) or not all(isinstance(each, str) for each in args):
             raise InvalidValueError("The arguments must be a list of strings.")
-        script, folder = file_of(skill, path), skill.directory()
+        script, folder = skill._record.file(path), skill.directory()
         environment = script_environment(folder, self._cwd, self._python, self._env)
         command = [
             *interpreter_for(script, self._python, environment["PATH"]),

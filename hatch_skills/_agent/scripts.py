@@ -9,12 +9,14 @@ from hatch_skills._agent.interpreters import looks_like_script
 from hatch_skills._agent.lookup import BadCallError, echo
 from hatch_skills._agent.output import describe_output
 from hatch_skills._agent.protocols import ScriptResult
-from hatch_skills._model.skill import Skill, files_of
+from hatch_skills._model.skill import Skill
 
 
 def how_to_run(skill: Skill) -> str:
     """Return the advice that `load_skill` adds, or "" if the skill has no script."""
-    scripts = sorted(path for path, file in files_of(skill).items() if looks_like_script(file))
+    scripts = sorted(
+        path for path, file in skill._record.files().items() if looks_like_script(file)
+    )
     if not scripts:
         return ""
     example = next((path for path in scripts if path in skill.instructions), scripts[0])

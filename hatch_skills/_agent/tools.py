@@ -10,7 +10,7 @@ from hatch_skills._agent.paging import page
 from hatch_skills._agent.protocols import Runner
 from hatch_skills._agent.scripts import describe_result, how_to_run, parse_arguments
 from hatch_skills._model.names import expand_placeholders
-from hatch_skills._model.skill import SearchHit, Skill, summary_of
+from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._model.text import one_line
 from hatch_skills.exceptions import SkillError
 
@@ -140,7 +140,7 @@ def _search(call: Call, search: Callable[[str], list[SearchHit]], query: object)
         return "No skill matches. Try other words for the topic, or go on without a skill."
     # One line each, so that no author's text can pose as another hit.
     entries = (
-        f"- {skill.name}: {one_line(summary_of(skill))}\n  Match in {one_line(f'{path}: {text}')}"
+        f"- {skill.name}: {one_line(skill._record.summary())}\n  Match in {one_line(f'{path}: {text}')}"
         for skill, path, _, text in hits
     )
     return "\n".join(["Best match first. Call load_skill with a name to use one.", *entries])

@@ -18,7 +18,7 @@ from hatch_skills._hatch.project import read_project
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.names import SKILL_FILE, to_os
 from hatch_skills._model.problems import FatalProblemError, counted
-from hatch_skills._model.skill import Skill, folder_of
+from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import did_you_mean
 from hatch_skills._runtime import reader
 from hatch_skills._runtime.built import BuiltBundle
@@ -57,7 +57,7 @@ class Source:
 
     def display_path(self, skill: Skill, path: str = SKILL_FILE) -> str:
         """Return where the author keeps a skill's file, or a shared one for `../_name/...`."""
-        bundle = folder_of(skill)
+        bundle = skill._record.folder
         main = skill.origin.removesuffix(f" (package {skill.package})")
         if isinstance(bundle, SourceBundle) and (known := bundle.display_path(skill.name, path)):
             return known

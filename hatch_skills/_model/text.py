@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import IO
 
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -17,33 +18,38 @@ def encoding_of(start: bytes) -> str:
     return "utf-16" if start.startswith(_UTF16_MARKS) else "utf-8-sig"
 
 
-def decode(data: bytes) -> str:
-    """Read UTF-8, or UTF-16 with a byte order mark. Raises `UnicodeDecodeError` on all else."""
-    text = data.decode(encoding_of(data))
-    if "\0" in text:
-        position = max(data.find(b"\0\0" if data.startswith(_UTF16_MARKS) else b"\0"), 0)
-        raise UnicodeDecodeError("utf-8", data, position, position + 1, "text holds no NUL")
-    return text
+def decode(data: bytes, is_whole: bool = True) -> str:
+    """Return the text, or raise `UnicodeDecodeError`. The start of a file may end mid-character."""
+    return "".join(_decoded([data], is_whole))
+
+
+def is_text(stream: IO[bytes]) -> bool:
+    """Whether `decode` would accept the stream, without holding it in memory."""
+    try:
+        for _ in _decoded(iter(lambda: stream.read(_CHUNK), b""), is_whole=True):
+            pass
+    except UnicodeError:
+        return False
+    return True
+
+
+def _decoded(chunks: Iterable[bytes], is_whole: bool) -> Iterator[str]:
+    """Text is UTF-8, or UTF-16 with a byte order mark, and holds no NUL."""
+    rest = iter(chunks)
+    first = next(rest, b"")
+    is_utf16 = first.startswith(_UTF16_MARKS)
+    decoder = codecs.getincrementaldecoder("utf-16" if is_utf16 else "utf-8")()
+    for chunk in chain([first.removeprefix(codecs.BOM_UTF8)], rest):
+        if "\0" in (text := decoder.decode(chunk)):
+            position = max(chunk.find(b"\0\0" if is_utf16 else b"\0"), 0)
+            raise UnicodeDecodeError("utf-8", chunk, position, position + 1, "text holds no NUL")
+        yield text
+    yield decoder.decode(b"", final=is_whole)
 
 
 def decode_leniently(data: bytes) -> str:
     """For a look at a file that may be broken: LF line ends, and U+FFFD for bad bytes."""
     return with_lf(data.decode(encoding_of(data), "replace"))
-
-
-def is_text(stream: IO[bytes]) -> bool:
-    """Whether `decode` would accept the stream, without holding it in memory."""
-    chunk = stream.read(_CHUNK)
-    decoder = codecs.getincrementaldecoder("utf-16" if chunk[:2] in _UTF16_MARKS else "utf-8")()
-    try:
-        while chunk:
-            if "\0" in decoder.decode(chunk):
-                return False
-            chunk = stream.read(_CHUNK)
-        decoder.decode(b"", final=True)
-    except UnicodeError:
-        return False
-    return True
 
 
 def with_lf(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import IO
 from hatch_skills._model import manifest
 from hatch_skills._model.files import File, FileInfo, FileSource, files_in
 from hatch_skills._model.names import is_shared
-from hatch_skills._model.skill import Skill, source_of
+from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._runtime.compat import Traversable
 from hatch_skills._runtime.package_data import PackageData
@@ -72,7 +72,9 @@ class BuiltBundle(Bundle):
         files = self._data.scan(self.target)
         for name, skill in self.markdown_skills.items():
             # Not every zip keeps the executable bits.
-            files |= {f"{name}/{path}": info for path, info in source_of(skill).listing().items()}
+            files |= {
+                f"{name}/{path}": info for path, info in skill._record.source.listing().items()
+            }
         return _RootFiles(self._data, files)
 
     @cached_property

@@ -9,7 +9,7 @@ from hatch_skills._model.copies import write_file
 from hatch_skills._model.files import File
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import to_os
-from hatch_skills._model.skill import Skill, files_of, folder_of
+from hatch_skills._model.skill import Skill
 
 
 @contextmanager
@@ -22,13 +22,13 @@ def temporary_copy(skills: Collection[Skill]) -> Iterator[Path]:
 
 
 def skill_files(skills: Collection[Skill]) -> dict[str, File]:
-    return {f"{s.name}/{path}": file for s in skills for path, file in files_of(s).items()}
+    return {f"{s.name}/{path}": file for s in skills for path, file in s._record.files().items()}
 
 
 def shared_files(skills: Collection[Skill]) -> dict[str, File]:
     """Merge the shared files of the skills' folders. Where two differ, the later wins."""
     merged: dict[str, File] = {}
-    for folder in dict.fromkeys(map(folder_of, skills)):
+    for folder in dict.fromkeys(skill._record.folder for skill in skills):
         for path, file in folder.shared_files().items():
             if path in merged and merged[path].digest() != file.digest():
                 warn_once(f"The shared file {merged[path]} is replaced by {file}, which differs.")

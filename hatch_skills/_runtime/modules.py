@@ -5,7 +5,7 @@ import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from hatch_skills._model.skill import Skill, shipped_as
+from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._runtime.compat import Traversable
 from hatch_skills.exceptions import SkillError
@@ -58,7 +58,8 @@ def import_skill(package: ModuleType, bundle: Bundle, stem: str) -> Skill:
     skill = getattr(module, "skill", _ABSENT)
     if not isinstance(skill, Skill):
         raise _not_a_skill(skill, stand_in.origin)
-    return shipped_as(skill, stand_in)
+    made, listed = skill._record, stand_in._record
+    return Skill(made.frontmatter, made.source, listed.origin, "module", listed.folder)
 
 
 def _import(package: ModuleType, folders: list[Traversable], stem: str) -> ModuleType:

@@ -6,7 +6,7 @@ import weakref
 from array import array
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
-from hatch_skills._model.skill import Skill, source_of
+from hatch_skills._model.skill import Skill
 from hatch_skills._search import database
 from hatch_skills._search.database import sqlite3
 from hatch_skills._search.documents import columns_of
@@ -106,7 +106,7 @@ class Index:
             )
 
     def _holding(self, skills: Iterable[Skill], lengths: list[int]) -> "Index":
-        self.rows = {source_of(skill).fingerprint(): row for row, skill in enumerate(skills)}
+        self.rows = {skill._record.source.fingerprint(): row for row, skill in enumerate(skills)}
         self.lengths = lengths
         self._mean_length = sum(lengths) / len(lengths)
         return self

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from hatch_skills._model.names import SKILL_FILE
-from hatch_skills._model.skill import Skill, summary_of
+from hatch_skills._model.skill import Skill
 from hatch_skills._search.documents import reference_texts
 from hatch_skills.exceptions import SkillError
 
@@ -38,7 +38,7 @@ def _texts(skill: Skill) -> Iterator[tuple[str, str]]:
     """A file that cannot be read costs only its snippet. Loading the skill will report it."""
     with suppress(SkillError):
         yield SKILL_FILE, skill.instructions
-    yield SKILL_FILE, summary_of(skill)
+    yield SKILL_FILE, skill._record.summary()
     with suppress(SkillError):
         yield from reference_texts(skill)
 

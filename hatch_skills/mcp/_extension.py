@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 from hatch_skills._agent.protocols import Runner
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE
-from hatch_skills._model.skill import Skill, file_of, files_of, frontmatter_of
+from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.skillset import SkillSet
 from hatch_skills.exceptions import MissingExtraError, SkillError
 from hatch_skills.mcp._limits import fit_to_limits
@@ -56,13 +56,15 @@ class _SkillSetExtension(Skills):
         return self._tools
 
     async def list_resources(self, ctx: object) -> list[mcp_types.Resource]:
-        return [_file(skill, path) for skill in self._served.values() for path in files_of(skill)]
+        return [
+            _file(skill, path) for skill in self._served.values() for path in skill._record.files()
+        ]
 
     async def read_resource(
         self, ctx: object, params: mcp_types.ReadResourceRequestParams
     ) -> mcp_types.ReadResourceResult | None:
         skill, path = self._locate(params.uri)
-        if skill is None or path not in files_of(skill):
+        if skill is None or path not in skill._record.files():
             return None
         data = await _off_loop(lambda: skill.read_bytes(path))
         return mcp_types.ReadResourceResult(contents=[_contents(params.uri, path, data)])
@@ -83,7 +85,7 @@ class _SkillSetExtension(Skills):
         skill, folder = self._locate(params.uri)
         prefix = f"{folder}/" if folder else ""
         children = {}
-        for path in sorted(files_of(skill)) if skill else []:
+        for path in sorted(skill._record.files()) if skill else []:
             if skill and path.startswith(prefix):
                 name, deeper, _ = path[len(prefix) :].partition("/")
                 children[name] = _folder(skill, prefix + name) if deeper else _file(skill, path)
@@ -99,7 +101,7 @@ class _SkillSetExtension(Skills):
 def _entry(skill: Skill) -> types.Skill:
     """Files without a manifest are measured on each call, because they may have been edited."""
     resources = []
-    for path, file in sorted(files_of(skill).items()):
+    for path, file in sorted(skill._record.files().items()):
         try:
             size, digest = (
                 (file.info.size, file.info.sha256) if file.info.sha256 else file.measure()
@@ -110,7 +112,7 @@ def _entry(skill: Skill) -> types.Skill:
         resource = types.SkillResource(uri=_uri(skill, path), digest=f"sha256:{digest}", size=size)
         resources.append(resource)
     uri = _uri(skill, SKILL_FILE)
-    return types.Skill(uri=uri, frontmatter=frontmatter_of(skill), resources=resources)
+    return types.Skill(uri=uri, frontmatter=skill._record.frontmatter, resources=resources)
 
 
 async def _off_loop(read: Callable[[], Any]) -> Any:
@@ -131,7 +133,7 @@ def _file(skill: Skill, path: str) -> mcp_types.Resource:
         name=skill.name if is_main else path.rpartition("/")[2],
         description=skill.description if is_main else None,
         mime_type=media_type_of(path),
-        size=file_of(skill, path).info.size,
+        size=skill._record.file(path).info.size,
     )
 
 

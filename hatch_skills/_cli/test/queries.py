@@ -12,7 +12,7 @@ from hatch_skills._cli.source import Source
 from hatch_skills._cli.terminal import UsageError
 from hatch_skills._model.names import from_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
-from hatch_skills._model.skill import Skill, folder_of
+from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import decode, decode_leniently, did_you_mean, with_lf
 from hatch_skills._runtime.source_tree import SourceBundle
 
@@ -60,7 +60,7 @@ def read_queries(
 
 
 def _own_files(source: Source, skill: Skill) -> Iterator[tuple[str, bytes, bool]]:
-    bundle = folder_of(skill)
+    bundle = skill._record.folder
     # From the author's folder if there is one, because many exclude their evals from the wheel.
     home = bundle.source_folder(skill.name) if isinstance(bundle, SourceBundle) else None
     if home is None:

@@ -13,7 +13,7 @@ from hatch_skills._discovery.checks.requirements import requirement_lines
 from hatch_skills._discovery.checks.scripts import CodeFile, is_code
 from hatch_skills._model.files import File
 from hatch_skills._model.problems import Problem
-from hatch_skills._model.skill import Skill, files_of, folder_of
+from hatch_skills._model.skill import Skill
 
 
 def check_scripts(source: Source, skills: list[Skill]) -> tuple[int, list[Problem]]:
@@ -23,8 +23,8 @@ def check_scripts(source: Source, skills: list[Skill]) -> tuple[int, list[Proble
     own_packages = {skill.package.partition(".")[0] for skill in skills if skill.package}
     environment = Environment([*source.import_roots, *others], own_packages)
 
-    groups = [_code_files(source, skill, files_of(skill), "") for skill in skills]
-    for folder, skill in {folder_of(skill): skill for skill in skills}.items():
+    groups = [_code_files(source, skill, skill._record.files(), "") for skill in skills]
+    for folder, skill in {skill._record.folder: skill for skill in skills}.items():
         groups.append(_code_files(source, skill, folder.shared_files(), "../"))
     nearby = [file.path for files in groups for file in files]
     problems = [problem for files in groups for problem in environment.check(files, nearby)]

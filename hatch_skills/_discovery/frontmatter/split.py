@@ -119,7 +119,9 @@ def _decode(data: bytes, filename: str) -> str:
         return with_lf(decode(data))
     except UnicodeDecodeError as error:
         codec = "utf-16" if encoding_of(data) == "utf-16" else "utf-8"
-        line = with_lf(error.object[: error.start].decode(codec, "replace")).count("\n") + 1
+        # A file that ends within a character is reported with that last piece alone.
+        end = len(data) - len(error.object) + error.start
+        line = with_lf(data[:end].decode(codec, "replace")).count("\n") + 1
         byte = error.object[error.start]
         cause = f"the file is not UTF-8 text: it holds {f'the byte {byte:#x}' if byte else 'a NUL'}"
         fix = "save it as UTF-8" + ("" if byte else ", without NUL characters")
