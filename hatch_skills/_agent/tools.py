@@ -140,7 +140,8 @@ def _search(call: Call, search: Callable[[str], list[SearchHit]], query: object)
         return "No skill matches. Try other words for the topic, or go on without a skill."
     # One line each, so that no author's text can pose as another hit.
     entries = (
-        f"- {skill.name}: {one_line(skill._record.summary())}\n  Match in {one_line(f'{path}: {text}')}"
+        f"- {skill.name}: {one_line(skill._record.summary())}\n"
+        f"  Match in {one_line(f'{path}: {text}')}"
         for skill, path, _, text in hits
     )
     return "\n".join(["Best match first. Call load_skill with a name to use one.", *entries])

@@ -9,7 +9,8 @@ from hatch_skills._cli.source import Source, import_package
 from hatch_skills._cli.terminal import UsageError
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.skill import Skill
-from hatch_skills._runtime.modules import import_skill
+from hatch_skills._runtime.bundle import Bundle
+from hatch_skills._runtime.modules import import_skills
 from hatch_skills.exceptions import SkillError
 
 
@@ -39,20 +40,23 @@ def importable(source: Source) -> Iterator[None]:
 def import_modules(source: Source) -> tuple[list[Skill], list[Problem]]:
     """Return the source's skills, with each module skill imported or else named in a problem."""
     skills, problems = list(filter(source.is_rendered, source.skills)), []
-    taken = {(skill.package, skill.name): skill for skill in skills}
+    chosen = {skill.package for skill in source.skills}
     for bundle in source.bundles:
-        for stem, stand_in in bundle.modules.items():
-            if not any(each is stand_in for each in source.skills):
-                continue
-            try:
-                if bundle.package is None:
-                    raise SkillError("It is in no package. Test its project instead.")
-                skill = import_skill(import_package(bundle.package), bundle, stem)
-                if (other := taken.setdefault((skill.package, skill.name), skill)) is not skill:
-                    raise SkillError(f"The name {skill.name!r} is taken by {other.origin}.")
-                skills.append(skill)
-            except SkillError as error:
+        for stand_in, result in _import_bundle(bundle) if bundle.package in chosen else []:
+            if isinstance(result, Skill):
+                skills.append(result)
+            else:
                 fix = "correct the module, or install what it imports; until then no skill loads"
-                place = source.display_path(stand_in)
-                problems.append(Code.MODULE_IMPORT(place, str(error), fix))
+                problems.append(Code.MODULE_IMPORT(source.display_path(stand_in), str(result), fix))
     return skills, problems
+
+
+def _import_bundle(bundle: Bundle) -> list[tuple[Skill, Skill | SkillError]]:
+    if not bundle.modules:
+        return []
+    try:
+        if bundle.package is None:
+            raise SkillError("It is in no package. Test its project instead.")
+        return list(import_skills(import_package(bundle.package), bundle))
+    except SkillError as error:
+        return [(stand_in, error) for stand_in in bundle.modules.values()]

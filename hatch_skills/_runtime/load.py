@@ -1,14 +1,16 @@
-"""Loads a package's skills and merges the config's into them."""
+"""The functions that give an application its skills: from a package, a config or text."""
 
 import os
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
+from hatch_skills._model.create import file_contents
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime import reader
+from hatch_skills._runtime.config import aevaluate, evaluate, skills_in
 from hatch_skills._runtime.skillset import SkillSet, merged
 from hatch_skills.exceptions import InvalidValueError, NoSkillsError, SkillError
 
@@ -16,6 +18,8 @@ _Entry: TypeAlias = Skill | SkillSet | str | os.PathLike[str]
 Config: TypeAlias = _Entry | Iterable[_Entry] | None
 """What `config` can hold, and what a config function returns."""
 
+# One set for each built package, so that every caller shares its search index.
+_built_sets: dict[ModuleType, SkillSet] = {}
 _warned_of_function: set[ModuleType] = set()
 
 
@@ -36,7 +40,9 @@ def load_skills(
     module = reader.resolve(package)
     if not callable(config):
         return _with_config(_package_skills(module, missing_ok), config)
-    return _instead_of(module, skills_of_config(config, context))
+    skills = _with_config(SkillSet(), evaluate(config, context))
+    _warn_if_package_skills_ignored(module, skills)
+    return skills
 
 
 async def aload_skills(
@@ -49,85 +55,67 @@ async def aload_skills(
     """Like `load_skills`, and awaits a config function that is async."""
     if not callable(config):
         return load_skills(package, config, missing_ok=missing_ok)
-    return _instead_of(reader.resolve(package), await _from_function(config, context))
-
-
-def skills_of_config(config: object, context: object = None) -> SkillSet:
-    """Return the skills that a config holds or, if it is a function, returns."""
-    result = _call(config, context) if callable(config) else config
-    if isinstance(result, Awaitable):
-        getattr(result, "close", lambda: None)()
-        raise InvalidValueError("The config function is async: use `await aload_skills(...)`.")
-    return _with_config(SkillSet(), result)
+    module = reader.resolve(package)
+    skills = _with_config(SkillSet(), await aevaluate(config, context))
+    _warn_if_package_skills_ignored(module, skills)
+    return skills
 
 
 async def merge_config(discovered: SkillSet, config: object, source: str) -> SkillSet:
-    """The same rules, for skills that come from something other than a package."""
+    """Apply a config as `load_skills` does, to skills that come from no package."""
     if not callable(config):
         return _with_config(discovered, config)
-    skills = await _from_function(config, None)
+    skills = _with_config(SkillSet(), await aevaluate(config))
     if discovered and discovered.keys().isdisjoint(skills):
         warn_once(f"The config is a function, so the skills of {source} are ignored.")
     return skills
 
 
-async def _from_function(function: Callable[..., Any], context: object) -> SkillSet:
-    result = _call(function, context)
-    return _with_config(SkillSet(), await result if isinstance(result, Awaitable) else result)
+def parse_skill(
+    text: str | bytes, *, name: str | None = None, files: Mapping[str, str | bytes] | None = None
+) -> Skill:
+    """Make a skill from the text of a `SKILL.md`, such as a tenant's, by the rules of a file.
+
+    `name` acts as the name of a flat skill's file does; without it, the frontmatter must have one.
+    `files` maps relative paths to their content. Errors raise, and warnings are logged.
+    """
+    from hatch_skills._runtime.source_tree import skill_from_text
+
+    if not isinstance(text, str | bytes) or not isinstance(name, str | None):
+        kinds = f"{type(text).__name__} and {type(name).__name__}"
+        raise InvalidValueError(
+            f"parse_skill() takes text or bytes, and a string as name: got {kinds}."
+        )
+    try:
+        contents = file_contents(None, files)
+    except ValueError as error:
+        raise InvalidValueError(f"parse_skill(): {error}.") from None
+    # Half a surrogate pair then fails as any text does that is not UTF-8.
+    data = text if isinstance(text, bytes) else text.encode("utf-8", "surrogatepass")
+    return skill_from_text(data, name, contents)
 
 
 def _package_skills(module: ModuleType, missing_ok: bool) -> SkillSet:
+    if (known := _built_sets.get(module)) is not None:
+        return known
     try:
-        return reader.package_skills(module)
+        skills = SkillSet._from_dict(reader.package_skills(module))
     except NoSkillsError:
         if missing_ok:
             return SkillSet()
         raise
+    return _built_sets.setdefault(module, skills) if reader.is_built(module) else skills
 
 
 def _with_config(discovered: SkillSet, config: object) -> SkillSet:
-    return discovered if config is None else merged(discovered, _skills_in(config))
+    return discovered if config is None else merged(discovered, skills_in(config))
 
 
-def _skills_in(config: object) -> Iterator[Skill]:
-    # A dict would yield its keys, and bytes their numbers.
-    is_one = isinstance(config, str | bytes | Mapping)
-    for entry in config if isinstance(config, Iterable) and not is_one else [config]:
-        if isinstance(entry, Skill):
-            yield entry
-        elif isinstance(entry, SkillSet):
-            yield from entry.values()
-        elif isinstance(entry, str | os.PathLike):
-            yield from SkillSet.from_path(entry).values()
-        else:
-            raise InvalidValueError(
-                f"The config holds a value of type {type(entry).__name__}. It can hold skills "
-                "from create_skill(), SkillSets and paths, or be a function that returns them."
-            )
-
-
-def _call(function: Callable[..., Any], context: object) -> Any:
-    from inspect import signature
-
-    try:
-        parameters = signature(function).parameters.values()
-    except ValueError:  # Some built-in callables have no signature.
-        return function()
-    for parameter in parameters:
-        if context is None and parameter.default is not parameter.empty:
-            continue
-        if parameter.kind < parameter.KEYWORD_ONLY:
-            return function(context)
-        if parameter.name == "context":
-            return function(context=context)
-    return function()
-
-
-def _instead_of(module: ModuleType, skills: SkillSet) -> SkillSet:
-    """Return a config function's skills, and warn once if the package's own are not among them."""
+def _warn_if_package_skills_ignored(module: ModuleType, returned: SkillSet) -> None:
+    """Warn, once, if a config function has returned none of the package's own skills."""
     package = module.__name__
-    if module in _warned_of_function or any(each.package == package for each in skills.values()):
-        return skills
+    if module in _warned_of_function or any(each.package == package for each in returned.values()):
+        return
     _warned_of_function.add(module)
     # These skills are not wanted, so nothing that is wrong with them may fail the call.
     with suppress(SkillError, ImportError, OSError):
@@ -136,4 +124,3 @@ def _instead_of(module: ModuleType, skills: SkillSet) -> SkillSet:
                 f"The config is a function, so the skills of package {package!r} are ignored "
                 f"({count} in all). To keep them, return load_skills({package!r}) among yours."
             )
-    return skills

@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+from collections.abc import Iterator
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
@@ -47,7 +48,27 @@ _importer = _SkillsFolders()
 sys.meta_path.insert(0, _importer)
 
 
-def import_skill(package: ModuleType, bundle: Bundle, stem: str) -> Skill:
+def import_skills(
+    package: ModuleType, bundle: Bundle
+) -> Iterator[tuple[Skill, Skill | SkillError]]:
+    """Yield the stand-in of each module skill, with the real skill or with its error."""
+    taken = dict(bundle.markdown_skills)
+    for stem, stand_in in bundle.modules.items():
+        try:
+            skill = _import_skill(package, bundle, stem)
+            # A module that computes its name can clash in a way that the build cannot see.
+            if (other := taken.setdefault(skill.name, skill)) is not skill:
+                raise SkillError(
+                    f"Two skills are called {skill.name!r}: {other.origin} and {skill.origin}. "
+                    "Rename one."
+                )
+        except SkillError as error:
+            yield stand_in, error
+        else:
+            yield stand_in, skill
+
+
+def _import_skill(package: ModuleType, bundle: Bundle, stem: str) -> Skill:
     stand_in = bundle.modules[stem]
     try:
         module = _import(package, bundle.folders, stem)

@@ -2,21 +2,24 @@
 
 from importlib.metadata import EntryPoint, entry_points
 
-from hatch_skills._runtime.load import load_skills, skills_of_config
-from hatch_skills._runtime.skillset import SkillSet
+from hatch_skills._model.skill import Skill
+from hatch_skills._runtime import reader
+from hatch_skills._runtime.config import evaluate, skills_in
 from hatch_skills.exceptions import InvalidValueError, SkillError
 
 
-def skills_of_plugins(group: str) -> SkillSet:
+def skills_of_plugins(group: str) -> list[Skill]:
     if not isinstance(group, str):
         raise InvalidValueError(f"Expected the name of a group of entry points, not {group!r}.")
     entries = sorted(entry_points(group=group), key=lambda entry: (entry.name, entry.value))
-    return SkillSet(skill for entry in entries for skill in _load(entry).values())
+    return [skill for entry in entries for skill in _load(entry)]
 
 
-def _load(entry: EntryPoint) -> SkillSet:
+def _load(entry: EntryPoint) -> list[Skill]:
     try:
-        return skills_of_config(entry.load()) if entry.attr else load_skills(entry.module)
+        if entry.attr:
+            return list(skills_in(evaluate(entry.load())))
+        return list(reader.package_skills(reader.resolve(entry.module)).values())
     except (Exception, SystemExit) as error:
         cause = error if isinstance(error, SkillError) else repr(error)
         distribution = f"{entry.dist.name} {entry.dist.version}" if entry.dist else "unknown"

@@ -12,16 +12,15 @@ from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.built import BuiltBundle
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._runtime.compat import Traversable
-from hatch_skills._runtime.skillset import SkillSet
-from hatch_skills.exceptions import InvalidValueError, NoSkillsError, SkillError
+from hatch_skills.exceptions import InvalidValueError, NoSkillsError, SkillError, UnknownSkillError
 
 # Keyed by the module itself, so that a package that is imported afresh is read afresh.
 _manifests: dict[ModuleType, Bundle] = {}
-_loaded: dict[ModuleType, SkillSet] = {}
+_loaded: dict[ModuleType, dict[str, Skill]] = {}
 _reading_manifest = fork_safe_lock()
 
 
-def package_skills(module: ModuleType, bundle: Bundle | None = None) -> SkillSet:
+def package_skills(module: ModuleType, bundle: Bundle | None = None) -> dict[str, Skill]:
     """Return the skills of a package, its module skills among them."""
     if (skills := _loaded.get(module)) is not None:
         return skills
@@ -29,14 +28,22 @@ def package_skills(module: ModuleType, bundle: Bundle | None = None) -> SkillSet
     bundle.report_problems()
     if not bundle:
         raise _no_skills(module)
-    members = bundle.markdown_skills
+    members = dict(bundle.markdown_skills)
     if bundle.modules:
         # No lock is held here: a module may import anything, or start a thread that loads skills.
-        from hatch_skills._runtime.modules import import_skill
+        from hatch_skills._runtime.modules import import_skills
 
-        members = _joined(members, [import_skill(module, bundle, each) for each in bundle.modules])
-    skills = SkillSet._from_dict({name: members[name] for name in sorted(members)})
-    return _loaded.setdefault(module, skills) if module in _manifests else skills
+        for _, result in import_skills(module, bundle):
+            if isinstance(result, SkillError):
+                raise result
+            members[result.name] = result
+    skills = {name: members[name] for name in sorted(members)}
+    return _loaded.setdefault(module, skills) if is_built(module) else skills
+
+
+def is_built(module: ModuleType) -> bool:
+    """Whether the package's skills were read from a manifest, and so cannot change."""
+    return module in _manifests
 
 
 def find_bundle(module: ModuleType) -> Bundle:
@@ -98,18 +105,6 @@ def resolve(package: str | ModuleType) -> ModuleType:
     return _import(module.__package__)
 
 
-def _joined(markdown_skills: dict[str, Skill], module_skills: list[Skill]) -> dict[str, Skill]:
-    """A module that computes its name can clash in a way that the build cannot see."""
-    named = dict(markdown_skills)
-    for skill in module_skills:
-        if (other := named.setdefault(skill.name, skill)) is not skill:
-            raise SkillError(
-                f"Two skills are called {skill.name!r}: {other.origin} and {skill.origin}. "
-                "Rename one."
-            )
-    return named
-
-
 def _import(name: str) -> ModuleType:
     try:
         return import_module(name)
@@ -140,4 +135,7 @@ def _portion(location: str) -> Traversable | None:
 
 def _bundled_skill(package: str, name: str) -> Skill:
     """Stored pickles name this function."""
-    return package_skills(resolve(package))[name]
+    skills = package_skills(resolve(package))
+    if name not in skills:
+        raise UnknownSkillError(f"Package {package!r} no longer has the skill {name!r}.")
+    return skills[name]

@@ -11,6 +11,7 @@ from hatch_skills._agent.protocols import Runner
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._model.text import did_you_mean
+from hatch_skills._runtime.config import skills_at
 from hatch_skills._search import DEFAULT_LIMIT, search_lock
 from hatch_skills.exceptions import InvalidValueError, UnknownSkillError
 
@@ -36,13 +37,7 @@ class SkillSet(Mapping[str, Skill]):
 
         With `missing_ok`, a path that does not exist or holds no skill gives an empty set.
         """
-        if not isinstance(path, str | os.PathLike) or not os.fspath(path):
-            raise InvalidValueError(f"Expected the path of a skill or a folder, not {path!r}.")
-        if missing_ok and not os.path.lexists(os.path.expanduser(path)):
-            return SkillSet()
-        from hatch_skills._runtime.source_tree import skills_at
-
-        return SkillSet._from_dict(skills_at(Path(os.path.expanduser(path)), missing_ok))
+        return SkillSet._from_dict(skills_at(path, missing_ok))
 
     @classmethod
     def from_entry_points(cls, group: str) -> "SkillSet":
@@ -52,7 +47,7 @@ class SkillSet(Mapping[str, Skill]):
         """
         from hatch_skills._runtime.plugins import skills_of_plugins
 
-        return skills_of_plugins(group)
+        return SkillSet(skills_of_plugins(group))
 
     def select(self, *patterns: str) -> "SkillSet":
         """Keep the skills that match any of these names or `fnmatch` patterns."""

@@ -96,7 +96,7 @@ def bundle_at(path: Path) -> SourceBundle:
     return SourceBundle(report, f"at {path}", next(iter(report.bundles), None))
 
 
-def skills_at(path: Path, missing_ok: bool) -> dict[str, Skill]:
+def read_path(path: Path, missing_ok: bool) -> dict[str, Skill]:
     bundle = bundle_at(path)
     if missing_ok:
         others = [each for each in bundle.report.problems if each.code != Code.NO_SKILLS.code]
