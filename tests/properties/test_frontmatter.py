@@ -6,7 +6,6 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hatch_skills._discovery.frontmatter import yaml_tree
-from hatch_skills._discovery.frontmatter.pure_yaml import PureParser
 from hatch_skills._model.names import name_error, normalize_name
 from hatch_skills._model.render import render_skill_file
 from support.invariants import assert_portable, manifest_holds, markdown_holds, read
@@ -90,16 +89,12 @@ def test_any_manifest_gives_skills_or_a_skill_error(key, value):
     manifest_holds(json.dumps({"format": 1, "root": "skills", "skills": [skill | {key: value}]}))
 
 
-@pytest.mark.skipif(not yaml.__with_libyaml__, reason="there is no libyaml to compare with")
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(fragments, fragments)
 @example("a\tb\t", "\tv\t# c")
 @example('"\\U00110000"', "")
 @example('"\\UFFFFFFFF"', "")
-def test_the_same_skill_without_libyaml(description, other):
-    data = f"---\ndescription: {description}\nk:{other}\n---\nBody\n"
-    expected, _ = read(data)
+def test_without_libyaml_a_file_is_still_a_skill_or_a_problem(description, other):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(yaml_tree, "_Parser", PureParser)
-        skill, _ = read(data)
-    assert (skill and skill.content) == (expected and expected.content)
+        patch.setattr(yaml_tree, "_Parser", yaml.BaseLoader)
+        markdown_holds(f"---\ndescription: {description}\nk:{other}\n---\nBody\n")

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple, NoReturn
 import yaml
 
 from hatch_skills._discovery import limits
-from hatch_skills._discovery.frontmatter.pure_yaml import PureParser
 from hatch_skills._discovery.frontmatter.split import HANDLER
 from hatch_skills._model.problems import Code, FatalProblemError
 from hatch_skills._model.render import reads_as_string
 
 # libyaml is eight times as fast, where PyYAML was built with it.
-_Parser: Any = getattr(yaml, "CBaseLoader", PureParser)
+_Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+# What PyYAML raises without libyaml for an escape past the last character.
+_BAD_ESCAPE = (ValueError, OverflowError)
 _LEVELS = f"{limits.YAML_LEVELS} levels"
 _CORE = "tag:yaml.org,2002:"
 _TEXT_TAGS = {f"{_CORE}str", f"{_CORE}timestamp"}
@@ -57,6 +58,8 @@ def load(text: str, filename: str) -> Tree:
         if _is_too_deep(error):
             raise _over_limit(filename, _LEVELS, error.problem_mark) from None
         raise
+    except _BAD_ESCAPE as error:
+        raise yaml.YAMLError(f"an escape names no character ({error})") from None
     return tree
 
 
@@ -71,6 +74,8 @@ def is_well_formed(text: str) -> bool:
                 break
     except yaml.YAMLError as error:
         return _is_too_deep(error)
+    except _BAD_ESCAPE:
+        return False
     return True
 
 
