@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from hatch_skills._agent.protocols import Runner
+from hatch_skills._agent.running import Runner
 from hatch_skills._model.create import create_skill
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._runtime.load import Config, aload_skills, load_skills, parse_skill

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from hatch_skills._agent.environment import script_environment
 from hatch_skills._agent.interpreters import interpreter_for
-from hatch_skills._agent.output import describe_output
 from hatch_skills._agent.process import run_process
+from hatch_skills._agent.running import describe_output
 from hatch_skills._model.names import expand_placeholders, to_os
 from hatch_skills._model.skill import Skill
 from hatch_skills.exceptions import InvalidValueError, SkillError

@@ -7,8 +7,7 @@ from contextlib import suppress
 
 from hatch_skills._agent.interpreters import looks_like_script
 from hatch_skills._agent.lookup import BadCallError, echo
-from hatch_skills._agent.output import describe_output
-from hatch_skills._agent.protocols import ScriptResult
+from hatch_skills._agent.running import ScriptResult, describe_output
 from hatch_skills._model.skill import Skill
 
 

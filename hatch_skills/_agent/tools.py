@@ -7,7 +7,7 @@ from functools import wraps
 from hatch_skills._agent.calls import Call, answer, observed_loads
 from hatch_skills._agent.lookup import BadCallError, echo, file_list, find_file, find_skill
 from hatch_skills._agent.paging import page
-from hatch_skills._agent.protocols import Runner
+from hatch_skills._agent.running import Runner
 from hatch_skills._agent.scripts import describe_result, how_to_run, parse_arguments
 from hatch_skills._model.names import expand_placeholders
 from hatch_skills._model.skill import SearchHit, Skill

@@ -151,7 +151,9 @@ def _read_bundle(
     for folder in placement.folders:
         reader.read_skills_folder(folder, may_be_one_skill=options.paths is not None)
     paths = [folder.path for folder in placement.folders]
-    bundle = DiscoveredBundle(placement.package.name, paths, placement.target, reader.contents)
+    bundle = DiscoveredBundle(
+        placement.package.name, paths, placement.target, reader.contents, options.search_index
+    )
     read_forced(project, bundle, reader)
     problems += _checked(reader, project.dependencies)
     problems += check_package(project, bundle, placement.package.path)

@@ -38,6 +38,17 @@ class SourceFile(NamedTuple):
             raise FatalProblemError(unreadable(self.display_path, error)) from None
 
 
+class FileRules(NamedTuple):
+    """The defaults suit a folder on its own."""
+
+    selects: Callable[[SourceFile], bool] = lambda file: True
+    """Whether git, `exclude`, `artifacts` and `force-include` let a file ship in the wheel."""
+    is_artifact: Callable[[SourceFile], bool] = lambda file: False
+    artifacts_table: str | None = None
+    """The table whose `artifacts` count for the wheel."""
+    submodules: frozenset[str] = frozenset()
+
+
 class MarkdownSkill(NamedTuple):
     kind: Kind
     name: str
@@ -98,6 +109,7 @@ class DiscoveredBundle(NamedTuple):
     """Absolute, links unresolved."""
     target: str
     contents: Contents
+    wants_index: bool = False
 
     def own_files(self) -> list[SourceFile]:
         """Return the files that ship from the skills folders, and not by `force-include`."""

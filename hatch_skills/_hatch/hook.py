@@ -59,8 +59,7 @@ class SkillsBuildHook(BuildHookInterface):  # type: ignore[type-arg]
             if project is None or report.fails:
                 self.app.abort(_STOPPED)
             elif isinstance(builder, WheelBuilder):
-                indexed = report.bundles if (project.options or {}).get("search-index") else []
-                indexes = {bundle.package: search_index(bundle) for bundle in indexed}
+                indexes = {b.package: search_index(b) for b in report.bundles if b.wants_index}
                 name, version = self.metadata.core.name, self.metadata.version
                 plan = plan_wheel(report.bundles, name, version, indexes)
             else:

@@ -6,13 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pathspec import GitIgnoreSpec
-
 from hatch_skills._discovery.project.config import table_name
 from hatch_skills._discovery.project.outside import OUTSIDE
-from hatch_skills._discovery.results import SourceFile
+from hatch_skills._discovery.results import FileRules, SourceFile
 from hatch_skills._discovery.scan.gitignore import GitIgnore, gitignore_for, submodules_around
-from hatch_skills._discovery.scan.rules import FileRules
 from hatch_skills._model.names import to_os
 
 
@@ -29,7 +26,7 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], boo
 
     def is_left_out(path: str, relative: str, is_folder: bool = False) -> bool:
         # As in Hatch, a `!` pattern of `exclude` overrules git.
-        decision = config.exclude_spec.check_file(relative + "/" * is_folder).include
+        decision = config.exclude_spec.check_file(f"{relative}/" if is_folder else relative).include
         if decision is not None or config.ignore_vcs:
             return bool(decision)
         top, _, inner = relative.replace("/", os.sep).partition(os.sep)
@@ -59,7 +56,7 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], boo
             or os.path.join(file.path, "").startswith(brought_back)
         )
 
-    table = table_name(root, "targets.wheel" * ("artifacts" in config.target_config))
+    table = table_name(root, "targets.wheel" if "artifacts" in config.target_config else "")
     return FileRules(selects, is_artifact, table, submodules_around(root))
 
 
@@ -67,15 +64,13 @@ def sdist_excludes(sdist: Any, wheel: Any) -> Callable[[SourceFile], bool]:
     """Return a test for the files that the sdist's `exclude` drops, where that is its own."""
     config = sdist.config
     is_own = "exclude" in config.target_config or "exclude" in wheel.config.target_config
-    own_patterns = GitIgnoreSpec.from_lines(
-        config.target_config.get("exclude", config.build_config.get("exclude", []))
-        if is_own
-        else []
-    )
+    lines = config.target_config.get("exclude", config.build_config.get("exclude", []))
+    # Hatch's matcher, without the default patterns and the .gitignore that its own instance has.
+    own_patterns = type(config.exclude_spec).from_lines(lines if is_own else [])
 
     def excludes(file: SourceFile) -> bool:
         relative = to_os(file.manifest_source)
-        return own_patterns.match_file(relative) and not config.path_is_artifact(relative)
+        return bool(own_patterns.match_file(relative)) and not config.path_is_artifact(relative)
 
     return excludes
 

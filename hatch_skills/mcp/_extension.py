@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import quote, unquote
 
-from hatch_skills._agent.protocols import Runner
+from hatch_skills._agent.running import Runner
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE
 from hatch_skills._model.skill import Skill

@@ -13,8 +13,7 @@ from packaging.utils import canonicalize_name
 
 from hatch_skills._discovery.compat import tomllib
 from hatch_skills._discovery.project.packages import Package
-from hatch_skills._discovery.results import SourceFile
-from hatch_skills._discovery.scan.rules import FileRules
+from hatch_skills._discovery.results import FileRules, SourceFile
 from hatch_skills._model.names import to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 

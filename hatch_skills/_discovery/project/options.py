@@ -6,9 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from pathspec import GitIgnoreSpec
-
 from hatch_skills._discovery.scan.file_names import is_valid_on_windows
+from hatch_skills._discovery.scan.gitignore import is_malformed
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.names import is_relative_path
 from hatch_skills._model.problems import Code, Problem
@@ -101,11 +100,9 @@ def _target(key: str, value: object) -> str:
 
 def _exclude(key: str, value: object) -> tuple[str, ...]:
     patterns = _strings(key, value, "drafts/")
-    try:
-        GitIgnoreSpec.from_lines(patterns)
-    except (ValueError, re.error) as error:
-        cause = f"option `exclude` holds a bad pattern: {error}"
-        raise _BadValueError(cause, "write the patterns as in .gitignore") from None
+    for pattern in filter(is_malformed, patterns):
+        cause = f"option `exclude` holds a bad pattern: {pattern!r}"
+        raise _BadValueError(cause, "write the patterns as in .gitignore")
     return patterns
 
 

@@ -100,17 +100,33 @@ def escape(path: str) -> str:
     return "/" + re.sub(r"[][*?\\]| \Z", r"\\\g<0>", path)
 
 
-def _parse(line: str) -> tuple[str, bool, bool] | None:
-    """Return the regex, whether the line is negated, and whether it is for folders only."""
-    tokens = _TOKEN.findall(_bytewise(line))
+def is_malformed(line: str) -> bool:
+    """Whether a line is a `!` with no pattern, or ends in a backslash that escapes nothing."""
+    tokens = _tokens(line)
+    return tokens[:1] != ["#"] and (tokens == ["!"] or tokens[-1:] == ["\\"])
+
+
+def _tokens(line: str) -> list[str]:
+    tokens: list[str] = _TOKEN.findall(_bytewise(line))
     while tokens[-1:] == [" "]:
         tokens.pop()
-    if tokens[:1] in ([], ["#"]):
+    return tokens
+
+
+def _parse(line: str) -> tuple[str, bool, bool] | None:
+    """Return the regex, whether the line is negated, and whether it is for folders only."""
+    tokens = _tokens(line)
+    if not tokens or tokens[0] == "#":
         return None
-    is_negated, is_for_folders = tokens[0] == "!", tokens[-1] == "/"
-    tokens = tokens[is_negated : len(tokens) - is_for_folders]
+    if is_negated := tokens[0] == "!":
+        tokens = tokens[1:]
+    if is_for_folders := tokens[-1:] == ["/"]:
+        tokens = tokens[:-1]
+    # A pattern with a slash is anchored, and any other matches at every depth.
     regex = "" if any("/" in token for token in tokens) else "(?:.*/)?"
-    tokens = ["/", *tokens[tokens[:1] == ["/"] :], "/"]
+    if tokens[:1] == ["/"]:
+        tokens = tokens[1:]
+    tokens = ["/", *tokens, "/"]
     skips_slash = False
     for at, token in enumerate(tokens[1:-1], 1):
         if skips_slash:
@@ -130,10 +146,12 @@ def _translate(token: str) -> str:
         return {"?": "[^/]", "\\": _NOTHING}.get(token, re.escape(token[-1]))
     is_negated = token[1:2] in ("!", "^")
     members = ""
-    for name, first, last in _CLASS_MEMBER.findall(token[1 + is_negated : -1]):
+    for name, first, last in _CLASS_MEMBER.findall(token[2:-1] if is_negated else token[1:-1]):
         members += _NAMED_CLASSES.get(name, "") if name else re.escape(first)
         members += f"-{re.escape(last)}" if last > first else ""
-    return f"(?!/)[{'^' * is_negated}{members}]" if members else _NOTHING
+    if not members:
+        return _NOTHING
+    return f"(?!/)[^{members}]" if is_negated else f"(?!/)[{members}]"
 
 
 def _any_of(regexes: Iterable[str]) -> re.Pattern[str]:

@@ -1,6 +1,32 @@
-"""A script's output, cut to fit a model's context."""
+"""What the tools need of a script runner, and how its output reaches the model."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from hatch_skills._model.skill import Skill
 
 KEPT_AT_EACH_END = 10_000
+
+
+class ScriptResult(Protocol):
+    """The part of `subprocess.CompletedProcess[str]` that reaches the model."""
+
+    @property
+    def returncode(self) -> int: ...
+
+    @property
+    def stdout(self) -> str: ...
+
+    @property
+    def stderr(self) -> str: ...
+
+
+class Runner(Protocol):
+    """Runs a listed file of a skill. To refuse, raise a `SkillError`: the model gets its text."""
+
+    def __call__(
+        self, skill: Skill, path: str, args: Sequence[str], /, *, stdin: str
+    ) -> ScriptResult: ...
 
 
 def with_gap(start: str, left_out: int, unit: str, end: str) -> str:
