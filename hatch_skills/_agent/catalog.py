@@ -53,7 +53,10 @@ def entry(skill: Skill, length: int | None = None) -> str:
 
 
 def _fit(skills: Sequence[Skill], room: int, others: int) -> str | None:
-    """Give up detail first, and skills last. `others` is how many are left out in any case."""
+    """Return as much of the skills as fits into `room`, or None if not even their count does.
+
+    `others` is the number of skills that are left out in any case.
+    """
     more = _left_out(others)
     if len(_entries(skills, _MIN_DESCRIPTION) + more) <= room:
         lengths = range(_MIN_DESCRIPTION, room)
@@ -69,10 +72,14 @@ def _fit(skills: Sequence[Skill], room: int, others: int) -> str | None:
     if room < 0:
         return None
     room -= len(_NAMES.format("")) - len(_SEPARATOR)
-    kept = {name for name in sorted(names, key=len) if (room := room - len(name + _SEPARATOR)) >= 0}
-    return _names([name for name in names if name in kept]) + _left_out(
-        len(names) - len(kept) + others
-    )
+    kept = set()
+    for name in sorted(names, key=len):
+        room -= len(name + _SEPARATOR)
+        if room < 0:
+            break
+        kept.add(name)
+    listed = [name for name in names if name in kept]
+    return _names(listed) + _left_out(len(names) - len(kept) + others)
 
 
 def _entries(skills: Sequence[Skill], length: int | None = None) -> str:

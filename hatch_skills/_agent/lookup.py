@@ -103,7 +103,7 @@ def _beside(
 
 
 def _listed(path: str, listing: Collection[str]) -> str | None:
-    """macOS spells accents in file names as combining marks, and a model does not."""
+    """Return the listed spelling of a path. macOS writes accents as combining marks."""
     if path in listing:
         return path
     composed = normalize("NFC", path)

@@ -56,7 +56,7 @@ def tools(
         """
         return answer("search_skills", _search, search, query)
 
-    @_accepting_langchain_s_name
+    @_accepting_renamed_args
     def run_skill_script(
         name: str, path: str, args: list[str] | None = None, stdin: str | None = None
     ) -> str:
@@ -76,7 +76,7 @@ def tools(
     return [*reading, *([] if runner is None else [run_skill_script])] if skills else []
 
 
-def _accepting_langchain_s_name(tool: Callable[..., str]) -> Callable[..., str]:
+def _accepting_renamed_args(tool: Callable[..., str]) -> Callable[..., str]:
     """When LangChain infers a schema, it renames the parameter `args` to `v__args`."""
 
     @wraps(tool)

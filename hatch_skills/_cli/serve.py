@@ -45,7 +45,7 @@ def run(options: Namespace) -> int:
 
 
 def _instructions(skills: SkillSet, budget: int | None) -> str | None:
-    """By default they fit in bytes, however many a character takes."""
+    """Return the server's instructions. Without a budget they are cut to fit in bytes."""
     room = _MAX_INSTRUCTION_BYTES - len(_LEAD)
     try:
         catalog = skills.catalog(budget or room)

@@ -34,7 +34,7 @@ class Source:
         self.bundles = bundles
         reports = (each.report for each in bundles if isinstance(each, SourceBundle))
         self.report = report or next(reports, None)
-        """What discovery said, if these are sources."""
+        """What discovery found. None for a built wheel, which needs no discovery."""
         self.errors = self.report.errors if self.report else []
         self.stand_ins = [skill for each in bundles for skill in each.modules.values()]
         """The module skills that were not imported."""

@@ -111,7 +111,7 @@ class FolderReader(AbstractContextManager["FolderReader"]):
         return any_skill, empty
 
     def _search(self, directory: Directory, hidden: bool) -> bool:
-        """Read a skill or a category. False if it holds no skill and nothing said so yet."""
+        """Read a skill or a category. Return False if it has neither a skill nor a problem."""
         with self:
             if directory.inner.count("/") > limits.FOLDER_LEVELS:
                 cause = f"it is over the limit of {limits.FOLDER_LEVELS} folders deep"

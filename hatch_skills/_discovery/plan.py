@@ -93,7 +93,7 @@ def plan_wheel(
 
 
 def plan_nothing(bundles: list[DiscoveredBundle]) -> ArchivePlan:
-    """Add no file, and only withhold. That is all that an editable wheel needs."""
+    """Return a plan that adds no file and only withholds, as an editable wheel needs."""
     return ArchivePlan(
         source_folders=[folder for bundle in bundles for folder in bundle.folders],
         sources=[file for bundle in bundles for file in bundle.contents.source_files()],

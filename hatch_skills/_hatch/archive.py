@@ -25,20 +25,20 @@ class AuditError(Exception):
 def applying(plan: ArchivePlan, builder: Any, output: str) -> Iterator[None]:
     """Within this context the builder follows the plan. A failure leaves nothing in `output`."""
     before = _artifacts(output, builder)
-    filter_ = SkillFileFilter(builder.root, plan)
+    file_filter = SkillFileFilter(builder.root, plan)
     with tempfile.TemporaryDirectory(prefix="hatch-skills-", ignore_cleanup_errors=True) as scratch:
-        files = [*_included_files(plan, scratch), *other_files(builder, plan, filter_)]
+        files = [*_included_files(plan, scratch), *other_files(builder, plan, file_filter)]
         try:
-            with patches.archiving(builder, files), _filtering(builder, filter_):
+            with patches.archiving(builder, files), _filtering(builder, file_filter):
                 yield
             # Hatch reads licence files by itself, so only the audit can keep them out.
             for name in builder.metadata.core.license_files:
                 path = os.path.normpath(os.path.join(builder.root, name))
-                if not filter_.allows(path, named_by_author=[path]):
+                if not file_filter.allows(path, named_by_author=[path]):
                     plan.withheld.add(path)
             # Now, and not in `finalize`, where another hook may have renamed the archive.
             written = [path for path, _ in _artifacts(output, builder) - before]
-            if problems := audit(plan, written, filter_.allowed):
+            if problems := audit(plan, written, file_filter.allowed):
                 raise AuditError(*problems)
         except BaseException:
             for path, _ in _artifacts(output, builder) - before:
@@ -51,9 +51,9 @@ def withholding(plan: ArchivePlan, builder: Any) -> AbstractContextManager[None]
     return _filtering(builder, SkillFileFilter(builder.root, plan))
 
 
-def _filtering(builder: Any, filter_: SkillFileFilter) -> AbstractContextManager[None]:
+def _filtering(builder: Any, file_filter: SkillFileFilter) -> AbstractContextManager[None]:
     return patches.filtering(
-        builder, lambda path: not filter_.is_link_in_skill(path), filter_.allows
+        builder, lambda path: not file_filter.is_link_in_skill(path), file_filter.allows
     )
 
 

@@ -18,10 +18,10 @@ class SkillFileFilter:
 
     def __init__(self, root: str, plan: ArchivePlan) -> None:
         self.allowed = {file.path for file in plan.sources}
-        """Every file that may be in the archive, as far as Hatch has asked."""
+        """The source files that have been let into the archive so far."""
         self._plan = plan
         self._real = cache(os.path.realpath)
-        self._leads_through_skills = cache(self._check_ancestors)
+        self._leads_through_skills = cache(self._is_at_or_below_skills)
         self._real_folders = {os.path.realpath(folder) for folder in plan.source_folders}
         self._root = root
         real_root = os.path.join(os.path.realpath(root), "")
@@ -63,7 +63,7 @@ class SkillFileFilter:
         places = (os.path.split(file.path) for file in self._plan.sources)
         return {os.path.join(self._real(parent), name) for parent, name in places}
 
-    def _check_ancestors(self, directory: str) -> bool:
+    def _is_at_or_below_skills(self, directory: str) -> bool:
         parent = os.path.dirname(directory)
         is_top = directory in (self._root, parent)
         return self._is_inside(self._real(directory)) or (
@@ -79,7 +79,7 @@ class SkillFileFilter:
 
 
 def other_files(
-    builder: Any, plan: ArchivePlan, filter_: SkillFileFilter
+    builder: Any, plan: ArchivePlan, file_filter: SkillFileFilter
 ) -> Iterator[IncludedFile]:
     """Yield what the project ships besides its skills."""
     forced = builder.config.get_force_include()
@@ -87,11 +87,11 @@ def other_files(
     discovered = plan.withheld | {file.path for file in plan.sources}
 
     def may_enter(path: str) -> bool:
-        return not filter_.is_skills_folder(path) and not filter_.is_link_in_skill(path)
+        return not file_filter.is_skills_folder(path) and not file_filter.is_link_in_skill(path)
 
     for file in selected_files(builder, may_enter):
         destination = file.distribution_path.replace(os.sep, "/")
-        if filter_.covers(file.path) or file.path in discovered:
+        if file_filter.covers(file.path) or file.path in discovered:
             # An alias, or a `force-include` of the author's: ours replaces it where they overlap.
             if destination in plan.files or destination.startswith(roots):
                 continue
@@ -100,7 +100,7 @@ def other_files(
             fix = "move it into the skills folder, or give it or the hook's `target` another path"
             place = file.relative_path.replace(os.sep, "/") or file.path
             raise FatalProblemError(Code.PATH_CLASH(place, cause, fix))
-        if filter_.allows(file.path, forced):
+        if file_filter.allows(file.path, forced):
             yield file
 
 

@@ -14,7 +14,7 @@ from hatch_skills._model.names import to_os
 
 
 def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], bool]) -> FileRules:
-    """`generated` matches the `artifacts` that other hooks have added."""
+    """Return the wheel's rules. `generated` matches the `artifacts` that other hooks added."""
     root, config = Path(wheel.root), _without_gitignore(wheel)
     artifacts = config.artifact_spec
     real = cache(os.path.realpath)
@@ -41,7 +41,7 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], boo
         relative = to_os(file.manifest_source)
         return generated(relative) or bool(artifacts and artifacts.match_file(relative))
 
-    # Naming what is left out brings it back. Naming a folder around it does not.
+    # A `force-include` of an ignored path brings it back. One of a folder around it does not.
     brought_back = tuple(
         os.path.join(path, "")
         for path in forced
@@ -61,7 +61,7 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], boo
 
 
 def sdist_excludes(sdist: Any, wheel: Any) -> Callable[[SourceFile], bool]:
-    """Return a test for the files that the sdist's `exclude` drops, where that is its own."""
+    """Return a test for the files that the sdist's `exclude` drops and the wheel's may not."""
     config = sdist.config
     is_own = "exclude" in config.target_config or "exclude" in wheel.config.target_config
     lines = config.target_config.get("exclude", config.build_config.get("exclude", []))

@@ -91,7 +91,7 @@ class File:
             return stream.read(limit)
 
     def chunks(self) -> Iterator[bytes]:
-        """For copying: unlike within `open`, a failure to write stays the caller's own."""
+        """Yield the content in pieces. The caller's own errors are not taken for read errors."""
         with self.open() as stream:
             while chunk := stream.read(1 << 18):
                 yield chunk

@@ -1,4 +1,4 @@
-"""Warnings that are weights one line in a process's log, not one per request."""
+"""Logs each warning once in a process, however many requests cause it."""
 
 from hatch_skills._model.text import printable_lines
 

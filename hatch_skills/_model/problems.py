@@ -149,7 +149,7 @@ def sorted_problems(problems: Iterable[Problem]) -> list[Problem]:
 
 
 def count_by_severity(problems: Iterable[Problem]) -> str:
-    """For example "1 error, 2 warnings"."""
+    """Return a summary such as "1 error, 2 warnings". Notes count only if there are any."""
     severities = [problem.severity for problem in problems]
     kinds: list[Severity] = ["error", "warning", "note"]
     counts = [counted(severities.count(kind), kind) for kind in kinds]

@@ -46,7 +46,7 @@ def render_skill_file(
 
 
 def with_name_line(skill_file: bytes, name: str) -> bytes:
-    """For a file that lacks nothing else, so that the author's layout stays."""
+    """Add `name` to a file that is otherwise portable, and keep the author's layout."""
     return skill_file.replace(b"---\n", f"---\nname: {_scalar(name)}\n".encode(), 1)
 
 

@@ -30,7 +30,7 @@ _MAX_CACHED_TERMS = 4096
 
 
 class Index:
-    """It holds no skill, so that every set with some of the same content can use it."""
+    """The words of some skills. It knows them by content alone, so many sets can share it."""
 
     def __init__(self) -> None:
         self.rows: dict[Hashable, int] = {}

@@ -25,14 +25,14 @@ _Scores = dict[str, dict[int, float]]
 
 
 class _Part(NamedTuple):
-    words: Index
+    fts: Index
     positions: dict[int, int]
     """Where the skill of each row stands in the set."""
     foreign: set[int]
     """The rows of skills that the set hides or lacks."""
 
     def count(self, term: str) -> int:
-        rows = self.words.rows_with(term)
+        rows = self.fts.rows_with(term)
         return len(rows) - (len(self.foreign.intersection(rows)) if self.foreign else 0)
 
 
@@ -93,7 +93,8 @@ class Searcher:
                 for row, frequency in index.frequencies(term)
                 if row in positions
             }
-            if (budget := budget - len(scores[term])) <= 0:
+            budget -= len(scores[term])
+            if budget <= 0:
                 break
         return scores
 

@@ -54,7 +54,7 @@ def _best_window(text: str, stems: dict[str, float]) -> tuple[float, int]:
     best = (0.0, 0)
     for index, (start, _) in enumerate(places):
         near = {stem for _, stem in places[index : bisect_left(places, (start + _WIDTH - _LEAD,))]}
-        if (value := sum(weights for stem, weights in stems.items() if stem in near)) > best[0]:
+        if (value := sum(weight for stem, weight in stems.items() if stem in near)) > best[0]:
             best = (value, start)
     return best
 

@@ -42,7 +42,9 @@ def skills_extension(
     Files are read when they are asked for.
     """
     functions = skills.tools(runner=runner)
-    return _SkillSetExtension(skills, functions if tools else functions[3:])
+    if not tools:
+        functions = [each for each in functions if each.__name__ == "run_skill_script"]
+    return _SkillSetExtension(skills, functions)
 
 
 class _SkillSetExtension(Skills):

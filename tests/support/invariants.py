@@ -56,7 +56,7 @@ def markdown_holds(data):
     assert_portable(skill.content, skill.frontmatter)
     again, problems = read(skill.content)
     if again is None:
-        # Quoting and expanded aliases can take a yaml_text past its size limit.
+        # Quoting and expanded aliases can take frontmatter past its size limit.
         assert (problems[0].code, len(skill.content) > 65_536) == ("limit", True)
     else:
         assert (again.content, again.frontmatter) == (skill.content, skill.frontmatter)

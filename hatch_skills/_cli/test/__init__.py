@@ -95,6 +95,6 @@ def _summary(tally: Counter[str], bare: list[str], with_agent: bool) -> str:
     if tally and not with_agent:
         lines.append("This tests search, not a model. With --agent, near misses are tested too.")
     if bare:
-        names = ", ".join(bare[:_MAX_NAMED]) + ", ..." * (len(bare) > _MAX_NAMED)
+        names = ", ".join([*bare[:_MAX_NAMED], "..."] if len(bare) > _MAX_NAMED else bare)
         lines.append(f"{counted(len(bare), 'skill')} without queries: {names}")
     return "\n".join(lines)

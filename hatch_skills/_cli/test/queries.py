@@ -31,7 +31,7 @@ class Query(NamedTuple):
 def read_queries(
     source: Source, skills: list[Skill], folder: str | None, is_complete: bool
 ) -> tuple[list[Query], list[Problem]]:
-    """`is_complete` says that a file in `folder` can be meant for no skill but these."""
+    """Return all queries. With `is_complete`, a file that names no skill is a problem."""
     if folder is not None and not os.path.isdir(folder):
         raise UsageError(f"--queries takes a folder, and {folder} is none.")
     extra = (
@@ -77,7 +77,7 @@ def _own_files(source: Source, skill: Skill) -> Iterator[tuple[str, bytes, bool]
 
 
 def _parse(skill: Skill, filename: str, data: bytes, is_surely_ours: bool) -> list[Query]:
-    """Other tools keep their own JSON under evals/, and that is passed over."""
+    """Return a file's queries. Other tools keep JSON under evals/ too, which gives none."""
 
     def malformed(cause: str, line: int | None) -> FatalProblemError:
         return FatalProblemError(Code.BAD_QUERIES(filename, cause, _FORMAT, line))

@@ -74,7 +74,7 @@ def _check_file(path: str, file: SourceFile) -> Iterator[Problem]:
 
 
 def _conflict(text: str, filename: str, first_line: int, is_markdown: bool) -> Iterator[Problem]:
-    """Markers in a code block may be an example."""
+    """Find merge conflict markers, except in a code block, where they may be an example."""
     if "<<<<<<< " not in text:
         return
     lines = text.split("\n")
@@ -100,7 +100,7 @@ def _hidden_text(text: str, filename: str) -> Iterator[Problem]:
 
 
 def _is_valid_python(path: str, data: bytes) -> bool:
-    """Markers in a file that compiles stand in a string."""
+    """Whether the file compiles, in which case any conflict markers are inside a string."""
     try:
         return path.endswith(".py") and bool(parse_python(data))
     except CompileError:

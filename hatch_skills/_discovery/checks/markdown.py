@@ -10,7 +10,7 @@ _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def without_code(body: str) -> str:
-    """The text with code and comments blanked, and every line still in its place."""
+    """Return the text with code and comments blanked, and every line still in its place."""
     prose = "\n".join(outside_code_blocks(body.split("\n")))
     for pattern in (CODE_SPAN, _HTML_COMMENT):
         prose = pattern.sub(lambda match: " " + "\n" * match[0].count("\n"), prose)

@@ -1,4 +1,4 @@
-"""Finds frontmatter's comments, so that a rewritten frontmatter keeps them."""
+"""Finds the comments in frontmatter, so that a rewritten file keeps them."""
 
 import re
 from bisect import bisect_right

@@ -1,4 +1,4 @@
-"""Gives frontmatter's values their types, and the specification's keys their form."""
+"""Decides the type of each frontmatter value, and normalises the specification's keys."""
 
 import re
 from typing import Any, NamedTuple

@@ -63,7 +63,7 @@ def _import_name(path: str, selection: Selection) -> str:
 
 
 def _outermost(root: Path, path: str, selection: Selection) -> str:
-    """`only-include` may name a file or a folder deep inside a package."""
+    """Return the top of the package around a path, as `only-include` may point deep inside."""
     while path != ".":
         parent = posixpath.dirname(path) or "."
         if not (root / parent / "__init__.py").is_file() or not _import_name(parent, selection):

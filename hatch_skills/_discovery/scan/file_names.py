@@ -12,7 +12,7 @@ _NOT_IN_A_WHEEL = re.compile("[\r\n\ud800-\udfff]")
 
 
 def name_problem(name: str, display_path: str, siblings: dict[str, str]) -> Problem | None:
-    """`siblings` collects the names of one folder."""
+    """Check a file's name, and add it to `siblings`, the names seen in its folder so far."""
     if _NOT_IN_A_WHEEL.search(name):
         cause = "the name holds a line break, or is not valid UTF-8"
         return Code.FILE_NAME(display_path, cause, "rename it")

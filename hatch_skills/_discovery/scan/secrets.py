@@ -15,7 +15,7 @@ _PRIVATE_KEY = re.compile(
 
 
 def is_dotenv(name: str) -> bool:
-    """Nothing brings these back."""
+    """Whether this is a `.env` file, which no option can bring into an archive."""
     name = name.lower()
     is_template = name.endswith((".example", ".sample", ".template"))
     return (name == ".env" or name.startswith(".env.")) and not is_template

@@ -49,9 +49,7 @@ class Walker:
     def problems(self) -> list[Problem]:
         table = self._rules.artifacts_table
         credentials = (
-            _secret(
-                file.display_path, f"; {how_to_ship(file.manifest_source, table)}" * bool(table)
-            )
+            _secret(file.display_path, how_to_ship(file.manifest_source, table) if table else "")
             for file in self._credentials.values()
         )
         unselected = not_selected(self._unselected, self._shipping_directories, table)
@@ -136,7 +134,7 @@ class Walker:
             return None
         is_folder = stat.S_ISDIR(status.st_mode) or (is_link(status) and os.path.isdir(path))
         if self._exclude.decide(inner, is_folder) or (is_dotenv(name) and is_environment(path)):
-            pass
+            pass  # Excluded by the author, or a virtual environment called .env: no warning.
         elif problem := _reason_to_leave_out(name, display_path, status):
             self._problems.append(problem)
         elif is_folder:
@@ -193,11 +191,11 @@ def _reason_to_leave_out(name: str, display_path: str, status: os.stat_result) -
     return None
 
 
-def _secret(display_path: str, more_advice: str = "") -> Problem:
+def _secret(display_path: str, way_to_ship: str = "") -> Problem:
     fix = "move it out of the skills folder, or end its name with .example if it is a template"
-    return Code.SECRET_FILE(
-        display_path, "it may hold secrets, so it is left out", fix + more_advice
-    )
+    if way_to_ship:
+        fix += f"; {way_to_ship}"
+    return Code.SECRET_FILE(display_path, "it may hold secrets, so it is left out", fix)
 
 
 def _unfetched(directory: Directory) -> Problem:
