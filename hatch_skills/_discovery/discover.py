@@ -54,7 +54,7 @@ def discover_project(project: Project) -> Report:
             for each in empty
         )
     problems += check_project(project, bundles)
-    return _report(bundles, problems, project.root, project, options)._replace(
+    return make_report(bundles, problems, project.root, project, options)._replace(
         strict=options.strict
     )
 
@@ -64,7 +64,7 @@ def discover_package(project: Project, package: str) -> Report:
     options, placements, problems = _layout(project)
     own = (each for each in placements if each.package.name == package)
     bundles = [_read_bundle(project, options, each, problems) for each in own]
-    return _report(bundles, problems, project.root, project, options)
+    return make_report(bundles, problems, project.root, project, options)
 
 
 def discover_default_folder(package: str, directory: Path) -> Report:
@@ -77,7 +77,7 @@ def discover_default_folder(package: str, directory: Path) -> Report:
     reader.read_skills_folder(Directory(folder, in_wheel, in_wheel))
     bundle = DiscoveredBundle(package, [folder], target, reader.contents)
     root = directory.absolute().parents[min(package.count("."), len(directory.parents) - 1)]
-    return _report([bundle], _checked(reader), root)
+    return make_report([bundle], _checked(reader), root)
 
 
 def discover_path(path: Path) -> Report:
@@ -101,7 +101,7 @@ def discover_path(path: Path) -> Report:
     if bundle.is_empty and not errors_in(problems):
         fix = "add a name.md file, or a folder with a SKILL.md"
         problems.append(Code.NO_SKILLS(given, "no skill was found in this folder", fix))
-    return _report([bundle], problems, Path())
+    return make_report([bundle], problems, Path())
 
 
 def discover_text(
@@ -116,7 +116,7 @@ def discover_text(
     except FatalProblemError as fatal:
         return None, Report([], [fatal.problem])
     problems += [*check_skill(skill, Context()), *check_skill_file(skill, lambda: data)]
-    return skill, Report([], sorted_problems(problems))
+    return skill, make_report([], problems, Path())
 
 
 def folders_for_new_skills(project: Project) -> dict[str, str]:
@@ -167,7 +167,7 @@ def _checked(reader: FolderReader, dependencies: Dependencies | None = None) -> 
     return with_clashes(reader.contents, reader.problems() + problems)
 
 
-def _report(
+def make_report(
     bundles: list[DiscoveredBundle],
     problems: list[Problem],
     root: Path,
@@ -183,6 +183,8 @@ def _report(
         # A build never asks for them, so it need not import their checks.
         from hatch_skills._discovery.checks.notes import find_notes
 
-        return shown(find_notes(bundles, project, options))
+        return shown([*found_notes, *find_notes(bundles, project, options)])
 
-    return Report(bundles, shown(problems), root, find_notes=notes)
+    found_notes = [each for each in problems if each.severity == "note"]
+    others = [each for each in problems if each.severity != "note"]
+    return Report(bundles, shown(others), root, find_notes=notes, ignored=ignored)

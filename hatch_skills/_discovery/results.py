@@ -129,6 +129,8 @@ class Report(NamedTuple):
     strict: bool = False
     find_notes: Callable[[], list[Problem]] = list
     """Only `check` calls this: notes cost time, and fail nothing."""
+    ignored: tuple[str, ...] = ()
+    """The codes that the project silences."""
 
     @property
     def errors(self) -> list[Problem]:

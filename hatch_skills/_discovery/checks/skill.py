@@ -96,7 +96,7 @@ def _nested_metadata(skill: MarkdownSkill, context: Context) -> Iterator[Problem
     # ADK takes nothing but a list for this one.
     if keys := [f"`{key}`" for key in nested if key != "adk_additional_tools"]:
         cause = f"strict loaders refuse a list or a map in `metadata`: {', '.join(keys)}"
-        fix = "make each of these one string, unless its host needs it as it is; then `ignore` this"
+        fix = "make each of these one string, unless its host needs it as it is"
         yield skill.problem_at("metadata", Code.NESTED_METADATA, cause, fix)
 
 

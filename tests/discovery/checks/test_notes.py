@@ -123,3 +123,11 @@ def test_the_text_from_new_is_noted_until_all_of_it_is_edited(project, cli, monk
     path = project.folder / "a.md"
     path.write_text(path.read_text().replace("Use when ...", "Use it"))
     assert project.report().find_notes()[0].line == 6
+
+
+def test_nested_metadata_is_advice_and_fails_no_strict_build(project):
+    report = project.create({"a.md": markdown(metadata="{tags: [x]}")}, "strict = true").report()
+    assert (report.problems, [note.code for note in report.find_notes()]) == (
+        [],
+        ["nested-metadata"],
+    )
