@@ -1,11 +1,18 @@
 """Finds the skill and the file that a model means. It only ever returns what is listed."""
 
 import posixpath
+import re
 from collections.abc import Collection, Iterator, Mapping
 from unicodedata import normalize
 
 from hatch_skills._model.files import File
-from hatch_skills._model.names import SKILL_FILE, expand_placeholders, normalize_name
+from hatch_skills._model.names import (
+    SKILL_FILE,
+    ancestors,
+    expand_placeholders,
+    join,
+    normalize_name,
+)
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import did_you_mean, printable
 
@@ -45,15 +52,16 @@ def find_file(skills: Mapping[str, Skill], skill: Skill, path: object) -> tuple[
         return skill, skill._record.file(given)
     spellings = list(_spellings(given, skill.name))
     for spelling in spellings:
-        if spelling.startswith("../"):
-            if outside := _beside(skills, skill, spelling):
-                return outside
-        elif listed := _listed(spelling, own):
+        if listed := _listed(spelling, own):
             return skill, skill._record.file(listed)
+        if outside := _in_kept_layout(skills, skill, spelling) or _beside(skills, skill, spelling):
+            return outside
     tidy = spellings[0]
     if len(same_name := [each for each in own if each.endswith(f"/{tidy}")]) == 1:
         return skill, skill._record.file(same_name[0])
-    shared = [f"../{each}" for each in skill._record.folder.shared_files()]
+    folder = skill._record.folder
+    start = f"/{folder.link_base(skill.name)}"
+    shared = [posixpath.relpath(f"/{each}", start) for each in folder.shared_files()]
     if inside := [each for each in (*skill.files, *shared) if each.startswith(f"{tidy}/")]:
         lines = "\n".join(f"- {printable(each)}" for each in inside[: 5 * _MAX_LISTED])
         raise BadCallError(f"{echo(path)} is a folder of {len(inside)} files:\n{lines}")
@@ -86,13 +94,45 @@ def _spellings(path: str, name: str) -> Iterator[str]:
     yield f"{tidy.replace('.', '/')}.py"
 
 
+def _in_kept_layout(
+    skills: Mapping[str, Skill], skill: Skill, path: str
+) -> tuple[Skill | None, File] | None:
+    """Follow a link from where the skill stands, to a shared file or a file of another skill."""
+    folder = skill._record.folder
+    if not folder.kept_paths:
+        return None
+    start, shared = folder.link_base(skill.name), folder.shared_files()
+    landings = [posixpath.normpath(f"{start}/{path}")]
+    if path.startswith("../"):  # A link in a reference starts from that reference's own folder.
+        landings += (join(above, _without_climb(path)) for above in (*ancestors(start), ""))
+    for landing in landings:
+        if listed := _listed(landing, shared):
+            return None, shared[listed]
+        for name in filter(skills.__contains__, folder.kept_paths):
+            other, home = skills[name], folder.link_base(name)
+            if landing == folder.kept_paths[name] or (
+                landing == home and folder.has_own_folder(name)
+            ):
+                return other, other._record.file(SKILL_FILE)
+            inner = landing.removeprefix(f"{home}/")
+            if inner != landing and (listed := _listed(inner, other.files)):
+                return other, other._record.file(listed)
+    return None
+
+
+def _without_climb(path: str) -> str:
+    return re.sub(r"\A(?:\.\./)+", "", path)
+
+
 def _beside(
     skills: Mapping[str, Skill], skill: Skill, path: str
 ) -> tuple[Skill | None, File] | None:
+    """Follow `../_name/` to a shared file, or `../NAME/` to another skill."""
+    if not path.startswith("../"):
+        return None
     # A link in a reference climbs more than one level, and models pass links on as they are.
-    while path.startswith("../"):
-        path = path[3:]
-    shared = skill._record.folder.shared_files()
+    path, folder = _without_climb(path), skill._record.folder
+    shared = {folder.portable_path(each): file for each, file in folder.shared_files().items()}
     if listed := _listed(path, shared):
         return None, shared[listed]
     name, _, inner = path.partition("/")

@@ -16,7 +16,7 @@ from hatch_skills._discovery.discover import discover_project
 from hatch_skills._discovery.results import Report
 from hatch_skills._hatch.project import read_project
 from hatch_skills._model.manifest import MANIFEST_NAME
-from hatch_skills._model.names import SKILL_FILE, to_os
+from hatch_skills._model.names import SKILL_FILE, join, to_os
 from hatch_skills._model.problems import FatalProblemError, counted
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import did_you_mean
@@ -62,7 +62,7 @@ class Source:
         if isinstance(bundle, SourceBundle) and (known := bundle.display_path(skill.name, path)):
             return known
         if path.startswith("../"):
-            return f"{(skill.package or '').replace('.', '/')}/{bundle.target}/{path[3:]}"
+            return join(*(skill.package or "").split("."), bundle.target, path[3:])
         if path == SKILL_FILE:
             return main
         return f"{main.rpartition('/')[0] if skill.kind == 'packaged' else main}/{path}"
@@ -160,7 +160,7 @@ def _bundles_in_wheel(path: Path) -> list[BuiltBundle]:
     bundles: list[BuiltBundle] = []
     for folder in sorted(folders, key=len):
         # A skill may have a file of that name too.
-        if not any(str(top / folder).startswith(str(bundle.folders[0])) for bundle in bundles):
+        if not any(str(top / folder).startswith(str(f)) for b in bundles for f in b.folders):
             bundles.append(BuiltBundle(folder.replace("/", "."), top / f"{folder}/"))
     if not bundles:
         raise SkillError(

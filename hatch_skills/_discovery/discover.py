@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from hatch_skills._discovery.checks.clashes import with_clashes
 from hatch_skills._discovery.checks.content import check_files, check_skill_file
+from hatch_skills._discovery.checks.modules import imports_reader
 from hatch_skills._discovery.checks.project import check_package, check_project
 from hatch_skills._discovery.checks.skill import Context, check_skill
 from hatch_skills._discovery.folder import FolderReader
@@ -24,7 +26,7 @@ from hatch_skills._discovery.results import (
     SourceFile,
 )
 from hatch_skills._discovery.scan.walk import Directory, Walker, source_file
-from hatch_skills._model.names import from_os, is_relative_path, is_skill_file
+from hatch_skills._model.names import from_os, is_relative_path, is_skill_file, to_os
 from hatch_skills._model.problems import (
     Code,
     FatalProblemError,
@@ -147,14 +149,24 @@ def _layout(project: Project) -> tuple[Options, list[Placement], list[Problem]]:
 def _read_bundle(
     project: Project, options: Options, placement: Placement, problems: list[Problem]
 ) -> DiscoveredBundle:
-    reader = FolderReader(Walker(project.rules, options.exclude))
-    for folder in placement.folders:
-        reader.read_skills_folder(folder, may_be_one_skill=options.paths is not None)
-    paths = [folder.path for folder in placement.folders]
-    bundle = DiscoveredBundle(
-        placement.package.name, paths, placement.target, reader.contents, options.search_index
+    package, paths = placement.package, [folder.path for folder in placement.folders]
+    code_folders = [str(project.root / to_os(package.path)), *paths]
+    reader = FolderReader(
+        Walker(project.rules, options.exclude),
+        options.keep_layout,
+        cache(lambda: imports_reader(code_folders)),
     )
-    read_forced(project, bundle, reader)
+    bundle = DiscoveredBundle(
+        package.name, paths, placement.target, reader.contents, options.search_index
+    )
+    roots: dict[str, list[str]] = {}
+    for folder in placement.folders:
+        root, home = placement.kept_landings(folder) if options.keep_layout else ("", "")
+        roots.setdefault(root, []).append(folder.path)
+        if os.path.isdir(folder.path):  # If not, `force-include` fills it.
+            reader.read_skills_folder(folder, options.paths is not None, root, home)
+    for root, folders in roots.items():
+        read_forced(project, bundle, reader, root, folders)
     problems += _checked(reader, project.dependencies)
     problems += check_package(project, bundle, placement.package.path)
     return bundle

@@ -1,4 +1,4 @@
-"""The author's files, as the source of a `Skill`."""
+"""The author's files, as the source of a `Skill` or of a copy of its folder."""
 
 import io
 from collections.abc import Hashable, Mapping
@@ -10,23 +10,29 @@ from hatch_skills._model.names import SKILL_FILE
 
 
 class FolderFiles(FileSource):
-    """The author's files and, for a skill, the `SKILL.md` that would ship."""
+    """Files on disk. Those in `replaced` have that content, and not their own."""
 
-    def __init__(self, files: dict[str, SourceFile], skill: MarkdownSkill | None = None) -> None:
+    def __init__(
+        self, files: dict[str, SourceFile], replaced: Mapping[str, bytes] | None = None
+    ) -> None:
         self.on_disk = files
-        self._skill_file = skill.content if skill else b""
-        main = {SKILL_FILE: FileInfo(len(skill.content), skill.file.executable)} if skill else {}
-        self._listing = main | {
-            path: FileInfo(file.size, file.executable) for path, file in files.items()
+        self._replaced = replaced = replaced or {}
+        self._listing = {
+            path: FileInfo(len(replaced[path]) if path in replaced else file.size, file.executable)
+            for path, file in files.items()
         }
+
+    @classmethod
+    def of_skill(cls, skill: MarkdownSkill) -> "FolderFiles":
+        return cls({SKILL_FILE: skill.file} | skill.resources, {SKILL_FILE: skill.content})
 
     def listing(self) -> Mapping[str, FileInfo]:
         return self._listing
 
     def open(self, path: str) -> IO[bytes]:
-        if path in self.on_disk:
-            return open(self.on_disk[path].path, "rb")
-        return io.BytesIO(self._skill_file)
+        if path in self._replaced:
+            return io.BytesIO(self._replaced[path])
+        return open(self.on_disk[path].path, "rb")
 
     def fingerprint(self) -> Hashable:
-        return self._skill_file, tuple(self.on_disk.items())
+        return tuple((path, self._replaced.get(path, file)) for path, file in self.on_disk.items())

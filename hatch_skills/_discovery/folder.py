@@ -2,18 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 
-from hatch_skills._discovery import limits
 from hatch_skills._discovery.checks.links import linked_paths
-from hatch_skills._discovery.checks.modules import read_module
+from hatch_skills._discovery.checks.modules import assigns_skill, read_module
 from hatch_skills._discovery.checks.scripts import is_test_module
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
-from hatch_skills._discovery.frontmatter.split import declares_description, read_markdown
+from hatch_skills._discovery.frontmatter.split import (
+    FRONTMATTER_EXAMPLE,
+    declares_description,
+    raw_frontmatter,
+    read_markdown,
+)
 from hatch_skills._discovery.results import Contents, Kind, SourceFile
 from hatch_skills._discovery.scan.walk import Directory, Listing, Walker
-from hatch_skills._model.names import from_os, is_skill_file
+from hatch_skills._model import limits
+from hatch_skills._model.names import from_os, is_skill_file, join
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 _PRIVATE = ("_", ".")
@@ -31,13 +36,24 @@ _PROJECT_DOCUMENT = re.compile(
 class FolderReader(AbstractContextManager["FolderReader"]):
     """Reads folders and files into `contents`.
 
-    Within `with reader:`, a fatal problem is recorded and ends only that block.
+    In a kept layout a folder may hold more than skills, and only a package that `imports_reader`
+    can have module skills. Within `with reader:`, a fatal problem is recorded and ends only that
+    block.
     """
 
-    def __init__(self, walker: Walker) -> None:
+    def __init__(
+        self,
+        walker: Walker,
+        keep_layout: bool = False,
+        imports_reader: Callable[[], bool] = lambda: True,
+    ) -> None:
         self.walker = walker
+        self.contents = Contents(keep_layout, withheld=walker.withheld)
+        self._keeps_layout = keep_layout
+        self._imports_reader = imports_reader
         self._problems: list[Problem] = []
-        self.contents = Contents(withheld=walker.withheld)
+        self._root = ""
+        """The landing of the folder that is being read."""
 
     def problems(self) -> list[Problem]:
         return [*self._problems, *self.walker.problems()]
@@ -47,14 +63,21 @@ class FolderReader(AbstractContextManager["FolderReader"]):
             self._problems.append(error.problem)
         return isinstance(error, FatalProblemError)
 
-    def read_skills_folder(self, folder: Directory, may_be_one_skill: bool = False) -> None:
+    def read_skills_folder(
+        self, folder: Directory, may_be_one_skill: bool = False, root: str = "", home: str = ""
+    ) -> None:
+        """In a kept layout the folder lands at `root` or, if it is one skill's own, at `home`."""
         with self:
             listing = self.walker.listing(folder)
             entry = _skill_file_in(listing)
-            if entry and may_be_one_skill and not _has_other_skills(listing):
-                self._read_packaged(folder, listing, entry)
+            if entry and may_be_one_skill and not self._has_other_skills(listing):
+                self._root = home
+                self._read_packaged(folder, listing, entry, any_label=self._keeps_layout)
             else:
-                self._read_top(listing)
+                self._root = root
+                if self._keeps_layout:
+                    self.contents.roots.append(root)
+                self._read_top(folder, listing)
 
     def read_skill_or_folder(self, folder: Directory) -> None:
         with self:
@@ -62,41 +85,67 @@ class FolderReader(AbstractContextManager["FolderReader"]):
             if entry := _skill_file_in(listing):
                 self._read_packaged(folder, listing, entry)
             else:
-                self._read_top(listing)
+                self._read_top(folder, listing)
 
-    def read_flat(self, file: SourceFile, stem: str) -> None:
+    def read_flat(self, file: SourceFile, stem: str, landing: str = "") -> None:
         with self:
-            self.read_skill("flat", stem, file, {})
+            self.read_skill("flat", stem, file, {}, landing)
 
-    def _read_top(self, listing: Listing) -> None:
+    def _has_other_skills(self, listing: Listing) -> bool:
+        """Whether a folder with a `SKILL.md` is a skills folder after all."""
+        pages = (each for each in listing.files.items() if not is_skill_file(each[0]))
+        if not self._keeps_layout and any(is_flat_skill(name, file) for name, file in pages):
+            return True
+        folders = (d for name, d in listing.directories.items() if name not in _RESOURCE_FOLDERS)
+        names = (name for each in folders for _, _, names in os.walk(each.path) for name in names)
+        return any(map(is_skill_file, names))
+
+    def _read_top(self, folder: Directory, listing: Listing) -> None:
+        before, modules_before = len(self._problems), len(self.contents.modules)
         for name, file in listing.files.items():
             with self:
                 self._read_top_file(name, file)
+        if len(self.contents.modules) == modules_before:
+            self._problems[before:] = _with_code_as_one(folder, listing, self._problems[before:])
         self._warn_of_empty(self._search_below(listing, hidden=False)[1])
 
     def _read_top_file(self, name: str, file: SourceFile) -> None:
-        stem, suffix = os.path.splitext(name)
+        (stem, suffix), landing = os.path.splitext(name), join(self._root, name)
         if name.startswith(_PRIVATE):
-            self.contents.extras.append((name, file))
+            self.contents.extras.append((landing, file))
         elif is_skill_file(name):
-            folder = file.display_path.removesuffix(name)
-            self._problems.append(
-                Code.MISPLACED_SKILL_FILE(
-                    file.display_path,
-                    "a SKILL.md directly in the skills folder has no folder to name it",
-                    f"move it, with its files, to {folder}<name>/SKILL.md",
-                )
+            cause = "a SKILL.md directly in the skills folder has no folder to name it"
+            fix = (
+                f"move it, with its files, to {file.display_path.removesuffix(name)}<name>/SKILL.md"
             )
-        elif suffix.lower() == ".md" and (
-            not _PROJECT_DOCUMENT.fullmatch(stem) or declares_description(file)
-        ):
-            self.read_flat(file, stem)
-        elif suffix == ".py" and not is_test_module(name):
-            module, problems = read_module(stem, file)
+            self._no_skill(Code.MISPLACED_SKILL_FILE(file.display_path, cause, fix))
+            if self._keeps_layout:
+                self.contents.extras.append((landing, file))
+        elif suffix.lower() == ".md" and self._is_meant_as_skill(stem, file):
+            self.read_flat(file, stem, landing)
+        elif suffix == ".py" and not is_test_module(name) and self._is_module_skill(file):
+            module, problems = read_module(landing, file)
             self.contents.modules.append(module)
             self._problems += problems
         else:
-            self.contents.extras.append((name, file))
+            self.contents.extras.append((landing, file))
+
+    def _is_meant_as_skill(self, stem: str, page: SourceFile) -> bool:
+        if _PROJECT_DOCUMENT.fullmatch(stem):
+            return declares_description(page)
+        if self._keeps_layout and raw_frontmatter(page) is None:
+            cause = "the page does not open with frontmatter, so it ships but is no skill"
+            self._problems.append(Code.NOT_A_SKILL(page.display_path, cause, FRONTMATTER_EXAMPLE))
+            return False
+        return True
+
+    def _is_module_skill(self, file: SourceFile) -> bool:
+        return not self._keeps_layout or (assigns_skill(file) and self._imports_reader())
+
+    def _no_skill(self, problem: Problem) -> None:
+        """Report a file that is not where a skill can be. In a kept layout that is only a note."""
+        note = Code.NOT_A_SKILL(problem.path, problem.cause, problem.fix)
+        self._problems.append(note if self._keeps_layout else problem)
 
     def _search_below(self, listing: Listing, hidden: bool) -> tuple[bool, list[Directory]]:
         """Whether any folder of the listing holds a skill, and those that should but do not."""
@@ -121,7 +170,9 @@ class FolderReader(AbstractContextManager["FolderReader"]):
             listing = self.walker.listing(directory)
             entry = _skill_file_in(listing)
             if entry and hidden:
-                self._problems.append(_hidden_skill(directory))
+                self._no_skill(_hidden_skill(directory))
+                if self._keeps_layout:
+                    self._add_extras(directory, self.walker.skill_tree(directory, listing))
             elif entry:
                 self._read_packaged(directory, listing, entry)
             else:
@@ -129,20 +180,25 @@ class FolderReader(AbstractContextManager["FolderReader"]):
         return True
 
     def _read_category(self, directory: Directory, listing: Listing, hidden: bool) -> bool:
-        self.contents.extras += (
-            (directory.inner + name, file) for name, file in listing.files.items()
-        )
+        self._add_extras(directory, listing.files)
         any_skill, empty = self._search_below(listing, hidden)
         if any_skill:
             self._warn_of_empty(empty)
-            if not hidden:
-                self._problems += _flat_skills_in_category(listing)
+            for problem in [] if hidden else _flat_skills_in_category(listing):
+                self._no_skill(problem)
         return any_skill or any(map(is_skill_file, listing.left_out))
 
-    def _read_packaged(self, directory: Directory, listing: Listing, entry: str) -> None:
+    def _add_extras(self, directory: Directory, files: dict[str, SourceFile]) -> None:
+        for path, file in files.items():
+            self.contents.extras.append((join(self._root, directory.inner + path), file))
+
+    def _read_packaged(
+        self, directory: Directory, listing: Listing, entry: str, any_label: bool = False
+    ) -> None:
         resources = self.walker.skill_tree(directory, listing)
         folder_name = from_os(os.path.basename(directory.path))
-        self.read_skill("packaged", folder_name, resources.pop(entry), resources)
+        main, landing = resources.pop(entry), join(self._root, directory.inner + entry)
+        self.read_skill("packaged", folder_name, main, resources, landing, any_label)
         # A link shows that the author means a `*.env` file to be read.
         for path, file in self.walker.env_files_in(directory).items():
             if path in linked_paths(self.contents.skills[-1].body):
@@ -150,13 +206,25 @@ class FolderReader(AbstractContextManager["FolderReader"]):
                 resources[path] = file
 
     def read_skill(
-        self, kind: Kind, label: str, file: SourceFile, resources: dict[str, SourceFile]
+        self,
+        kind: Kind,
+        label: str,
+        file: SourceFile,
+        resources: dict[str, SourceFile],
+        landing: str,
+        any_label: bool = False,
     ) -> None:
-        skill, problems = parse_markdown(read_markdown(file), kind, label, file, resources)
-        self.contents.skills.append(skill)
+        """`landing` is where the file stands. Unless the layout is kept, the name decides."""
+        data = read_markdown(file)
+        skill, problems = parse_markdown(data, kind, label, file, resources, any_label=any_label)
+        self.contents.skills.append(
+            skill._replace(landing=landing) if self._keeps_layout else skill
+        )
         self._problems += problems
 
     def _warn_of_empty(self, directories: list[Directory]) -> None:
+        if self._keeps_layout:
+            return
         self._problems += (
             Code.EMPTY_FOLDER(
                 directory.display_path,
@@ -184,16 +252,21 @@ def _flat_skills_in_category(listing: Listing) -> Iterator[Problem]:
             yield Code.MISPLACED_SKILL(file.display_path, cause, fix)
 
 
-def _has_other_skills(listing: Listing) -> bool:
-    """Whether a folder with a `SKILL.md` is a skills folder after all."""
-    files = ((name, file) for name, file in listing.files.items() if not is_skill_file(name))
-    folders = (each for name, each in listing.directories.items() if name not in _RESOURCE_FOLDERS)
-    return any(is_flat_skill(name, file) for name, file in files) or any(
-        is_skill_file(name)
-        for each in folders
-        for _, _, names in os.walk(each.path)
-        for name in names
+def _with_code_as_one(
+    folder: Directory, listing: Listing, problems: list[Problem]
+) -> list[Problem]:
+    """Report a folder of ordinary code once, and not each of its modules."""
+    modules = [each for each in problems if each.code == Code.MODULE_WITHOUT_SKILL.code]
+    if len(modules) < (1 if "__init__.py" in listing.files else 2):
+        return problems
+    names = ", ".join(each.path.rpartition("/")[2] for each in modules[:5])
+    cause = f"this looks like ordinary code, not a skills folder: no module binds `skill` ({names})"
+    fix = (
+        "set the hook's `paths` to the folder that holds your skills; "
+        "if this folder holds both, set `keep-layout = true`"
     )
+    others = [each for each in problems if each.code != Code.MODULE_WITHOUT_SKILL.code]
+    return [*others, Code.MODULE_WITHOUT_SKILL(folder.display_path, cause, fix)]
 
 
 def _skill_file_in(listing: Listing) -> str | None:
@@ -203,6 +276,6 @@ def _skill_file_in(listing: Listing) -> str | None:
 def _hidden_skill(directory: Directory) -> Problem:
     return Code.HIDDEN_SKILL(
         directory.display_path,
-        "this skill is left out, because a folder's name starts with `_` or `.`",
-        "rename the folder to ship it, or add it to the hook's `exclude`",
+        "this skill is left out of the manifest, because a folder's name starts with `_` or `.`",
+        "rename the folder to list it, or add it to the hook's `exclude`",
     )

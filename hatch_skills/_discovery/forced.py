@@ -2,54 +2,85 @@
 
 import filecmp
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from hatch_skills._discovery.folder import FolderReader, is_flat_skill
 from hatch_skills._discovery.project.config import Project
-from hatch_skills._discovery.results import DiscoveredBundle, SourceFile
+from hatch_skills._discovery.results import Contents, DiscoveredBundle, SourceFile
 from hatch_skills._discovery.scan.junk import is_junk
+from hatch_skills._discovery.scan.secrets import is_secret
 from hatch_skills._discovery.scan.walk import source_file
-from hatch_skills._model.names import from_os, is_skill_file, to_os
+from hatch_skills._model.names import ancestors, from_os, is_skill_file, join, to_os
 
 
-def read_forced(project: Project, bundle: DiscoveredBundle, reader: FolderReader) -> None:
-    """Add them to the reader's contents. Other forced files are left to Hatch."""
-    files = dict(_forced_files(project, bundle))
-    skills = {s.name: s.resources for s in reader.contents.skills if s.kind == "packaged"}
-    flat = {skill.name for skill in reader.contents.skills if skill.kind == "flat"}
-    main_files: dict[str, str] = {}
-    for inner in sorted(files, key=lambda path: path.count("/")):
-        folder, _, name = inner.rpartition("/")
-        is_new = folder and not inner.startswith(("_", ".", *(f"{each}/" for each in skills)))
-        if is_skill_file(name) and is_new and folder not in flat:
-            skills[folder], main_files[folder] = {}, name
-    for inner, file in files.items():
-        owner = next((each for each in skills if inner.startswith(f"{each}/")), None)
+def read_forced(
+    project: Project, bundle: DiscoveredBundle, reader: FolderReader, root: str, folders: list[str]
+) -> None:
+    """Read what is forced into `root`, the landing of `folders`. Hatch ships what is no skill."""
+    contents, files = reader.contents, dict(_forced_files(project, bundle, root, folders))
+    if not files:
+        return
+    homes = {skill.folder: skill.resources for skill in contents.skills if skill.kind == "packaged"}
+    main_files = _new_skills(files, root, {contents.home_of(skill) for skill in contents.skills})
+    homes |= {folder: _take_extras(contents, folder) for folder in main_files}
+    for landing, file in files.items():
+        folder, _, name = landing.rpartition("/")
+        owner = next((each for each in ancestors(landing) if each in homes), None)
         if owner is None:
-            if "/" not in inner and is_flat_skill(inner, file):
-                reader.read_flat(file, inner[:-3])
-        elif (path := inner[len(owner) + 1 :]) in skills[owner]:
+            if folder == root and is_flat_skill(name, file):
+                reader.read_flat(file, name[:-3], landing)
+            elif is_secret(file.path):
+                reader.walker.admit_forced(file)
+        elif (path := landing[len(owner) + 1 :]) in homes[owner]:
             continue  # The hook reports the clash.
         elif (owner in main_files or not is_skill_file(path)) and reader.walker.admit_forced(file):
-            skills[owner][path] = file
+            homes[owner][path] = file
     for folder, name in main_files.items():
         with reader:
-            resources = skills[folder]
-            reader.read_skill("packaged", folder.rpartition("/")[2], resources.pop(name), resources)
+            label, main = folder.rpartition("/")[2], homes[folder].pop(name)
+            landing = f"{folder}/{name}"
+            reader.read_skill("packaged", label, main, homes[folder], landing, folder == root)
+    if contents.keep_layout:
+        # The folder has turned out to be one skill's own, or else a skills folder.
+        others = [each for each in contents.roots if each != root]
+        contents.roots = others if root in homes else [*others, root]
 
 
-def _forced_files(project: Project, bundle: DiscoveredBundle) -> Iterator[tuple[str, SourceFile]]:
-    """Yield the files from elsewhere that land in the bundle's folder, by their path inside it."""
-    root = f"{bundle.package.replace('.', '/')}/{bundle.target}/"
+def _new_skills(landings: Iterable[str], root: str, taken: set[str]) -> dict[str, str]:
+    """Return the name of each new skill's main file, by the landing of its folder."""
+    main_files: dict[str, str] = {}
+    hidden = (join(root, "_"), join(root, "."))
+    for landing in sorted(landings, key=lambda path: path.count("/")):
+        folder, _, name = landing.rpartition("/")
+        is_free = not any(each in taken or each in main_files for each in ancestors(landing))
+        if is_skill_file(name) and folder and is_free and not landing.startswith(hidden):
+            main_files[folder] = name
+    return main_files
+
+
+def _take_extras(contents: Contents, folder: str) -> dict[str, SourceFile]:
+    """In a kept layout, what already stands where a forced skill lands becomes that skill's."""
+    if not contents.keep_layout:
+        return {}
+    extras, start = contents.extras, f"{folder}/"
+    contents.extras = [(path, file) for path, file in extras if not path.startswith(start)]
+    return {path.removeprefix(start): file for path, file in extras if path.startswith(start)}
+
+
+def _forced_files(
+    project: Project, bundle: DiscoveredBundle, root: str, folders: list[str]
+) -> Iterator[tuple[str, SourceFile]]:
+    """Yield the files from elsewhere that land in `root`, each with its landing."""
+    start = f"{bundle.in_wheel(root)}/"
     own = tuple(os.path.join(os.path.realpath(each), "") for each in bundle.folders)
     for source, target in project.force_include.items():
-        if not (f"{target}/".startswith(root) or root.startswith(f"{target}/")):
+        if not (f"{target}/".startswith(start) or start.startswith(f"{target}/")):
             continue
         for path, destination in _expand(source, target):
-            if not destination.startswith(root) or os.path.realpath(path).startswith(own):
+            if not destination.startswith(start) or os.path.realpath(path).startswith(own):
                 continue
-            inner = destination[len(root) :]
-            twins = (os.path.join(folder, to_os(inner)) for folder in bundle.folders)
+            inner = destination[len(start) :]
+            twins = (os.path.join(folder, to_os(inner)) for folder in folders)
             if any(os.path.isfile(twin) and filecmp.cmp(path, twin, False) for twin in twins):
                 # An sdist has put it into the skills folder already.
                 bundle.contents.withheld.append(path)
@@ -58,7 +89,7 @@ def _forced_files(project: Project, bundle: DiscoveredBundle) -> Iterator[tuple[
             relative = os.path.relpath(path, project.root) if is_inside else path
             shown = from_os(relative).replace(os.sep, "/")
             yield (
-                inner,
+                join(root, inner),
                 source_file(path, shown, shown if is_inside else destination, os.stat(path)),
             )
 

@@ -3,16 +3,16 @@
 import hashlib
 import os
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.outside import PLACE_FILE, place_in_repository
-from hatch_skills._discovery.results import DiscoveredBundle, MarkdownSkill, SourceFile
+from hatch_skills._discovery.results import Contents, DiscoveredBundle, SourceFile
 from hatch_skills._model import manifest
 from hatch_skills._model.files import FileInfo, measure_path
-from hatch_skills._model.names import SKILL_FILE, is_shared
+from hatch_skills._model.names import SKILL_FILE, ancestors
 
 
 class PlannedFile(NamedTuple):
@@ -34,12 +34,8 @@ class ArchivePlan:
     """The folders of the wheel where skills land."""
     skill_folders: set[str] = field(default_factory=set)
 
-    def add(self, path: str, content: SourceFile | bytes, executable: bool = False) -> FileInfo:
-        if isinstance(content, bytes):
-            info = FileInfo(len(content), executable, hashlib.sha256(content).hexdigest())
-        else:
-            size, digest = measure_path(content.path)
-            info = FileInfo(size, content.executable, digest)
+    def add(self, path: str, content: bytes) -> FileInfo:
+        info = _described(content)
         self.files[path] = PlannedFile(content, info)
         return info
 
@@ -65,30 +61,48 @@ def plan_sdist(
     return plan
 
 
+def outline_wheel(bundles: list[DiscoveredBundle]) -> ArchivePlan:
+    """Return where each file lands in the wheel. It reads no file, so it has no digests."""
+    plan = plan_nothing(bundles)
+    for bundle in bundles:
+        contents, package = bundle.contents, bundle.package.replace(".", "/")
+        base, homes = bundle.in_wheel(""), {contents.home_of(each) for each in contents.skills}
+        plan.skill_folders.update(f"{base}/{home}" for home in homes)
+        if contents.keep_layout:
+            alone = (home for home in homes if set(ancestors(home)).isdisjoint(contents.roots))
+            plan.roots += map(bundle.in_wheel, [*contents.roots, *alone])
+        else:
+            plan.roots.append(base)
+        for landing, file in contents.landings().items():
+            plan.files[f"{base}/{landing}"] = PlannedFile(
+                file, FileInfo(file.size, file.executable)
+            )
+        if not bundle.is_empty:
+            plan.add(f"{package}/{manifest.MANIFEST_NAME}", b"")
+        if bundle.wants_index and contents.skills:
+            plan.add(f"{package}/{manifest.INDEX_NAME}", b"")
+    return plan
+
+
 def plan_wheel(
     bundles: list[DiscoveredBundle], name: str, version: str, indexes: Mapping[str, bytes | None]
 ) -> ArchivePlan:
-    """Put each package's skills into its target folder, and its manifest beside that.
-
-    `indexes` has the search indexes to ship, by package.
-    """
-    plan = plan_nothing(bundles)
+    """Complete the outline with digests and manifests. `indexes` has search indexes by package."""
+    plan = outline_wheel(bundles)
     for bundle in bundles:
+        infos, contents = _measure(plan, bundle), bundle.contents
+        if bundle.is_empty:
+            continue
         package = bundle.package.replace(".", "/")
-        root, contents = f"{package}/{bundle.target}", bundle.contents
-        plan.roots.append(root)
-        extras = {path: plan.add(f"{root}/{path}", file) for path, file in contents.extras}
-        entries = [_add_skill(plan, skill, f"{root}/{skill.name}") for skill in contents.skills]
-        for stem, literals, file in contents.modules:
-            info = plan.add(f"{root}/{stem}.py", file)
-            entries.append(manifest.module_entry(file.manifest_source, stem, literals, info))
-        if entries:
-            head = {"distribution": {"name": name, "version": version}, "root": bundle.target}
-            if index := indexes.get(bundle.package):
-                info = plan.add(f"{package}/{manifest.INDEX_NAME}", index)
-                head["search_index"] = manifest.describe_file(info) | {"crc32": zlib.crc32(index)}
-            shared = {path: info for path, info in extras.items() if is_shared(path)}
-            plan.add(f"{package}/{manifest.MANIFEST_NAME}", manifest.dump(head, entries, shared))
+        head = manifest.head(
+            name, version, contents.roots if contents.keep_layout else bundle.target
+        )
+        if index := indexes.get(bundle.package):
+            info = plan.add(f"{package}/{manifest.INDEX_NAME}", index)
+            head["search_index"] = manifest.describe_file(info) | {"crc32": zlib.crc32(index)}
+        shared = {landing: infos[landing] for landing in contents.shared_files()}
+        document = manifest.dump(head, _entries(contents, infos), shared)
+        plan.add(f"{package}/{manifest.MANIFEST_NAME}", document)
     return plan
 
 
@@ -101,14 +115,39 @@ def plan_nothing(bundles: list[DiscoveredBundle]) -> ArchivePlan:
     )
 
 
-def _add_skill(plan: ArchivePlan, skill: MarkdownSkill, folder: str) -> manifest.Entry:
-    plan.skill_folders.add(folder)
-    # The digest is of the bytes that were checked, so the audit sees any later edit.
-    info = plan.add(main := f"{folder}/{SKILL_FILE}", skill.content, skill.file.executable)
-    if not skill.rewritten:
-        plan.files[main] = PlannedFile(skill.file, info)
-    listing = {path: plan.add(f"{folder}/{path}", file) for path, file in skill.resources.items()}
-    source = skill.file.manifest_source
-    return manifest.markdown_entry(
-        skill.kind, source, skill.frontmatter, {SKILL_FILE: info} | listing
-    )
+def _measure(plan: ArchivePlan, bundle: DiscoveredBundle) -> dict[str, FileInfo]:
+    """Give the bundle's files their content and digest in the plan. Return those by landing."""
+    contents, base, infos = bundle.contents, bundle.in_wheel(""), {}
+    checked = contents.checked_content()
+    rewritten = {skill.landing for skill in contents.skills if skill.rewritten} & checked.keys()
+    for landing, file in contents.landings().items():
+        # The digest is of the bytes that were checked, so the audit sees any later edit.
+        if landing in checked:
+            info = _described(checked[landing], file.executable)
+        else:
+            size, digest = measure_path(file.path)
+            info = FileInfo(size, file.executable, digest)
+        content = checked[landing] if landing in rewritten else file
+        plan.files[f"{base}/{landing}"], infos[landing] = PlannedFile(content, info), info
+    return infos
+
+
+def _entries(contents: Contents, infos: Mapping[str, FileInfo]) -> Iterator[manifest.Entry]:
+    for skill in contents.skills:
+        files = {path: infos[f"{skill.folder}/{path}"] for path in skill.resources}
+        files[SKILL_FILE] = infos[skill.landing]
+        source = skill.file.manifest_source
+        entry = manifest.markdown_entry(skill.kind, source, skill.frontmatter, files)
+        if contents.keep_layout:
+            entry["path"] = skill.landing
+            if skill.rewritten:
+                portable = _described(skill.content)
+                entry["portable"] = manifest.describe_portable(skill.content, skill.body, portable)
+        yield entry
+    for stem, literals, file, landing in contents.modules:
+        entry = manifest.module_entry(file.manifest_source, stem, literals, infos[landing])
+        yield entry | {"path": landing} if contents.keep_layout else entry
+
+
+def _described(content: bytes, executable: bool = False) -> FileInfo:
+    return FileInfo(len(content), executable, hashlib.sha256(content).hexdigest())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from hatch_skills._model.names import is_shared
+from hatch_skills._model.names import join, shared_among
 from hatch_skills._model.problems import (
     Code,
     FatalProblemError,
@@ -55,7 +55,7 @@ class MarkdownSkill(NamedTuple):
     frontmatter: dict[str, Any]
     file: SourceFile
     content: bytes
-    """The `SKILL.md` that ships."""
+    """The portable `SKILL.md`."""
     rewritten: bool
     """Whether `content` differs from the author's file."""
     resources: dict[str, SourceFile]
@@ -63,6 +63,17 @@ class MarkdownSkill(NamedTuple):
     body: str
     body_line: int
     key_lines: dict[str, int]
+    landing: str
+    """Where the main file lands. See `Contents`."""
+
+    @property
+    def folder(self) -> str:
+        """The folder that the main file lands in, which the skill's links start from."""
+        return self.landing.rpartition("/")[0]
+
+    def landings(self) -> dict[str, SourceFile]:
+        others = {f"{self.folder}/{path}": file for path, file in self.resources.items()}
+        return {self.landing: self.file} | others
 
     def problem_at(self, key: str, code: Code, cause: str, fix: str) -> Problem:
         """Return a problem at the line of a frontmatter key."""
@@ -74,6 +85,7 @@ class ModuleSkill(NamedTuple):
     literals: dict[str, str]
     """The name and the description, as far as they are known without running the module."""
     file: SourceFile
+    landing: str
 
     @property
     def name(self) -> str | None:
@@ -82,17 +94,38 @@ class ModuleSkill(NamedTuple):
 
 @dataclass
 class Contents:
-    """Everything that ships from one or more skills folders."""
+    """Everything that ships from one or more skills folders, and where each file lands.
 
+    A landing is a path below the package's `target` or, in a kept layout, below the package.
+    """
+
+    keep_layout: bool = False
     skills: list[MarkdownSkill] = field(default_factory=list)
     modules: list[ModuleSkill] = field(default_factory=list)
     extras: list[tuple[str, SourceFile]] = field(default_factory=list)
-    """Files that are not skills, each with its path inside the skills folder."""
+    """Files that are not skills, each with its landing."""
+    roots: list[str] = field(default_factory=list)
+    """In a kept layout, the landings of the skills folders."""
     withheld: list[str] = field(default_factory=list)
     """The absolute paths of what was left out."""
 
     def shared_files(self) -> dict[str, SourceFile]:
-        return {path: file for path, file in self.extras if is_shared(path)}
+        extras = dict(self.extras)
+        return {path: extras[path] for path in shared_among(extras, self.roots or [""])}
+
+    def landings(self) -> dict[str, SourceFile]:
+        files = dict(self.extras) | {module.landing: module.file for module in self.modules}
+        for skill in self.skills:
+            files |= skill.landings()
+        return files
+
+    def checked_content(self) -> dict[str, bytes]:
+        """Return the bytes that land in place of each `SKILL.md`. A kept layout rewrites none."""
+        return {s.landing: s.content for s in self.skills if not (self.keep_layout and s.rewritten)}
+
+    def home_of(self, skill: MarkdownSkill) -> str:
+        """Return the landing that is the skill's alone: its folder, or a flat file that stays."""
+        return skill.landing if self.keep_layout and skill.kind == "flat" else skill.folder
 
     def source_files(self) -> list[SourceFile]:
         files = [module.file for module in self.modules] + [file for _, file in self.extras]
@@ -110,6 +143,14 @@ class DiscoveredBundle(NamedTuple):
     target: str
     contents: Contents
     wants_index: bool = False
+
+    @property
+    def base(self) -> str:
+        """The folder of the package that landings start from."""
+        return "" if self.contents.keep_layout else self.target
+
+    def in_wheel(self, landing: str) -> str:
+        return join(self.package.replace(".", "/"), self.base, landing)
 
     def own_files(self) -> list[SourceFile]:
         """Return the files that ship from the skills folders, and not by `force-include`."""

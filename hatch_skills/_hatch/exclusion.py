@@ -8,7 +8,7 @@ from typing import Any
 from hatchling.builders.plugin.interface import IncludedFile
 
 from hatch_skills._discovery.plan import ArchivePlan
-from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
+from hatch_skills._discovery.scan.secrets import is_secret
 from hatch_skills._hatch.patches import selected_files
 from hatch_skills._model.problems import Code, FatalProblemError
 
@@ -43,7 +43,10 @@ class SkillFileFilter:
         )
 
     def allows(self, path: str, named_by_author: Collection[str]) -> bool:
-        is_allowed = not self.covers(path) or self._is_harmless(path, path in named_by_author)
+        if self.covers(path):
+            is_allowed = self._is_harmless(path, path in named_by_author)
+        else:  # A skill that `force-include` adds has its files elsewhere.
+            is_allowed = not (path in self._plan.withheld and is_secret(path))
         if is_allowed:
             self.allowed.add(path)
         return is_allowed
@@ -56,7 +59,7 @@ class SkillFileFilter:
             return True
         if not is_named or not os.path.isfile(real):
             return False
-        return not (is_dotenv(os.path.basename(real)) or is_credential(real))
+        return not is_secret(real)
 
     @cached_property
     def _shipped(self) -> set[str]:

@@ -10,7 +10,7 @@ from hatch_skills.exceptions import SkillError
 def search_index(bundle: DiscoveredBundle) -> bytes | None:
     """Return None if the package has only module skills, whose text the build cannot know."""
     skills = [
-        Skill(each.frontmatter, FolderFiles(each.resources, each), each.file.display_path)
+        Skill(each.frontmatter, FolderFiles.of_skill(each), each.file.display_path)
         for each in sorted(bundle.contents.skills, key=lambda each: each.name)
     ]
     errors: list[str] = []

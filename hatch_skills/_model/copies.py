@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hatch_skills._model.files import File, FileSource, files_in
 from hatch_skills._model.locks import fork_safe_lock
-from hatch_skills._model.names import SKILL_FILE, to_os
+from hatch_skills._model.names import to_os
 from hatch_skills.exceptions import SkillError
 
 _copies: dict[Hashable, Path] = {}
@@ -22,7 +22,7 @@ def private_copy(root: str, sources: Mapping[str, FileSource], name: str, owner:
     key = root, tuple((folder, source.fingerprint()) for folder, source in sources.items())
     with _copying:
         # A parent process, or a cleaner of temporary files, may have removed it.
-        if key not in _copies or not (_copies[key] / to_os(name) / SKILL_FILE).is_file():
+        if key not in _copies or not any((_copies[key] / to_os(name)).glob("*.[mM][dD]")):
             files = {
                 f"{folder}/{path}".lstrip("/"): file
                 for folder, source in sources.items()
@@ -55,7 +55,7 @@ def _copy(files: Mapping[str, File], root: str) -> Path:
     remove = Finalize(None, partial(shutil.rmtree, top, ignore_errors=True), exitpriority=-100)
     try:
         for path, file in files.items():
-            write_file(file, top / to_os(f"{root}/{path}"))
+            write_file(file, top / to_os(root) / to_os(path))
     except BaseException:
         remove()
         raise

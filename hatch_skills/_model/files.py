@@ -32,6 +32,10 @@ class FileSource:
         """Open a listed path."""
         raise NotImplementedError
 
+    def stored(self) -> "FileSource":
+        """Return the files as the wheel holds them, where `open` gives a rewritten one."""
+        return self
+
     def unlisted(self) -> list[str]:
         """Return the files that stand among the listed ones and should not."""
         return []

@@ -1,15 +1,24 @@
 """What surrounds a skill: its package, its siblings and the files that they share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from hatch_skills._model.files import File, FileSource, MemoryFiles, files_in, in_memory
+from hatch_skills._model.names import SKILL_FILE, is_skill_file, join
 
 
 class SkillsFolder:
-    """A skills folder in the wheel's layout. This base class holds no siblings."""
+    """A package's skills in the wheel's layout. This base class holds no siblings.
+
+    Paths start from `target`, which is empty where the layout is kept.
+    """
+
+    roots: Sequence[str] = ("",)
+    """The skills folders."""
+    kept_paths: Mapping[str, str] = {}
+    """Where a kept layout has the main file of each skill, by name."""
 
     unpickler: Callable[[str], Any] | None = None
     """Finds a skill of this folder by name, in another process."""
@@ -27,6 +36,17 @@ class SkillsFolder:
     def shared_files(self) -> dict[str, File]:
         return files_in(self._shared, str(self))
 
+    def portable_path(self, shared: str) -> str:
+        """Return the path of a shared file inside its skills folder."""
+        root = next(each for each in self.roots if shared.startswith(join(each, "_")))
+        return shared.removeprefix(f"{root}/")
+
+    def link_base(self, name: str) -> str:
+        """Return the folder that a skill's relative links start from."""
+        if name in self.kept_paths:
+            return self.kept_paths[name].rpartition("/")[0]
+        return join(*self.roots[:1], name)
+
     def loose_files(self) -> FileSource:
         """Return what `verify` covers beside the skills: shared files and modules."""
         return self._shared
@@ -41,20 +61,29 @@ class SkillsFolder:
 
     def directory(self, name: str, files: FileSource) -> Path:
         """Return a real folder for the skill that has this name and these files."""
-        return self._private_copy(self._contents() | {name: files}, name)
+        place = self.link_base(name)
+        if name in self.kept_paths and not self.has_own_folder(name):
+            place = f"{place}/{name}"
+        return self._private_copy(self._contents() | {place: files}, place)
 
     @cached_property
     def detached(self) -> "SkillsFolder":
         """A copy in memory, for skills that pickle by value."""
-        return SkillsFolder(self.package, self.target, in_memory(self.shared_files()))
+        copy = SkillsFolder(self.package, self.target, in_memory(self.shared_files()))
+        copy.roots, copy.kept_paths = self.roots, self.kept_paths
+        return copy
+
+    def has_own_folder(self, name: str) -> bool:
+        """All Markdown skills have one, but for a flat skill in a kept layout."""
+        return is_skill_file(self.kept_paths.get(name, SKILL_FILE).rpartition("/")[2])
 
     def _contents(self) -> dict[str, FileSource]:
         """Return all that the folder holds, by subfolder."""
         return {"": self._shared}
 
-    def _private_copy(self, contents: dict[str, FileSource], name: str) -> Path:
+    def _private_copy(self, contents: dict[str, FileSource], place: str) -> Path:
         from hatch_skills._model.copies import private_copy
 
         # The whole path, for scripts that count their way up to the package.
-        root = "/".join([*(self.package or "").split("."), self.target]).lstrip("/")
-        return private_copy(root, contents, name, str(self))
+        root = join(*(self.package or "").split("."), self.target)
+        return private_copy(root, contents, place, str(self))

@@ -10,7 +10,9 @@ from hatch_skills.exceptions import SkillError
 
 MANIFEST_NAME = "skills-manifest.json"
 INDEX_NAME = "skills-index.sqlite"
-FORMAT = 1
+# A wheel gets format 2 only with `keep-layout`, so that older readers open all others.
+DEFAULT_LAYOUT, KEPT_LAYOUT = 1, 2
+FORMAT = KEPT_LAYOUT
 
 # One skill, as docs/manifest.schema.json describes it. Entries stay the dicts that `json` made,
 # because start-up has no time to copy thousands of them.
@@ -20,6 +22,14 @@ _PATH_SYNTAX = frozenset("/\\.:\0")
 _FRONTMATTER_TYPES = {"metadata": dict} | dict.fromkeys(
     ("name", "description", "license", "compatibility", "allowed-tools"), str
 )
+
+
+def head(name: str, version: str, place: str | list[str]) -> dict[str, Any]:
+    """`place` is the one folder where skills land, or the skills folders of a kept layout."""
+    distribution = {"distribution": {"name": name, "version": version}}
+    if isinstance(place, str):
+        return distribution | {"format": DEFAULT_LAYOUT, "root": place}
+    return distribution | {"format": KEPT_LAYOUT, "roots": sorted(set(place))}
 
 
 def markdown_entry(
@@ -45,7 +55,7 @@ def dump(
     """Return the manifest, with one skill a line so that it is compact and still diffs well."""
     encode = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
     ordered = sorted(entries, key=lambda entry: (entry.get("name", ""), entry["source"]))
-    document = {**head, "format": FORMAT}
+    document = dict(head)
     if shared:
         document["shared"] = {path: describe_file(info) for path, info in shared.items()}
     skills = ",\n".join(map(encode, ordered))
@@ -56,6 +66,12 @@ def describe_file(info: FileInfo) -> dict[str, Any]:
     return {"size": info.size, "sha256": info.sha256} | (
         {"executable": True} if info.executable else {}
     )
+
+
+def describe_portable(content: bytes, body: str, info: FileInfo) -> dict[str, Any]:
+    """Return how to make a portable `SKILL.md`: a new head, then the end of the author's text."""
+    head = content.decode().removesuffix(body)
+    return describe_file(info) | {"head": head, "body_length": len(body)}
 
 
 def parse(data: bytes, package: str) -> dict[str, Any]:
@@ -76,13 +92,14 @@ def parse(data: bytes, package: str) -> dict[str, Any]:
             f"The {MANIFEST_NAME} of package {package!r} has format {version}, and this reader "
             f"knows formats up to {FORMAT}: upgrade hatch-skills."
         )
-    root, entries = document.get("root"), document.get("skills")
-    if not isinstance(root, str) or not is_relative_path(root):
+    is_kept, entries = version == KEPT_LAYOUT, document.get("skills")
+    roots = document.get("roots") if is_kept else [document.get("root")]
+    if not isinstance(roots, list) or not all(map(_is_path, roots)):
         raise damaged(package, "its root is not a folder inside the package")
     if not isinstance(entries, list):
         raise damaged(package, "it has no list of skills")
     for number, entry in enumerate(entries, 1):
-        if not _is_valid_entry(entry):
+        if not _is_valid_entry(entry) or (is_kept and not _has_valid_place(entry)):
             raise damaged(package, f"skill number {number} lacks a field or has a wrong one")
     return cast(dict[str, Any], document)
 
@@ -127,6 +144,20 @@ def _is_valid_entry(entry: Any) -> bool:
         and type(entry.get("files")) is dict
         and SKILL_FILE in entry["files"]
     )
+
+
+def _has_valid_place(entry: Entry) -> bool:
+    if not _is_path(entry.get("path")) or "/" not in entry["path"]:
+        return False
+    match entry.get("portable"):
+        case {"head": str(), "body_length": int(length), "size": int(), "sha256": str()}:
+            return length >= 0
+        case other:
+            return other is None
+
+
+def _is_path(path: object) -> bool:
+    return isinstance(path, str) and is_relative_path(path)
 
 
 def _is_bare_name(name: object) -> bool:

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Collection, Iterable, Iterator
 
 SKILL_FILE = "SKILL.md"
 MAX_NAME_LENGTH = 64
@@ -50,10 +51,38 @@ def is_skill_file(name: str) -> bool:
     return name.lower() == "skill.md"
 
 
-def is_shared(path: str) -> bool:
-    """Whether a path inside a skills folder lies under `_name/`, and is no dot file."""
-    top, _, rest = path.partition("/")
-    return top.startswith("_") and rest != "" and "/." not in path and "__pycache__/" not in path
+def join(*parts: str) -> str:
+    """Join slash-separated paths, any of which may be empty."""
+    return "/".join(filter(None, parts))
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """Yield the folders above a slash-separated path, nearest first."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def shared_among(paths: Collection[str], roots: Iterable[str]) -> list[str]:
+    """Return the shared files: those under a `_name/` folder at the top of a skills folder.
+
+    Dot files are not shared, and nor is a skill that its folder's name hides.
+    """
+    starts = tuple(join(root, "_") for root in roots)
+    below = [(p, p[len(start) :]) for start in starts for p in paths if p.startswith(start)]
+    hidden = {p.rpartition("/")[0] for p, rest in below if rest.lower().endswith("/skill.md")}
+    return [
+        path
+        for path, rest in below
+        if "/" in rest
+        and "/." not in rest
+        and "_pycache__/" not in rest
+        and hidden.isdisjoint(ancestors(path))
+    ]
+
+
+def module_parent(folder: str) -> str:
+    """Return the subpackage as which a skills folder is imported, given where it lands."""
+    return folder if folder.isidentifier() else "skills"
 
 
 def expand_placeholders(text: str, folder: object) -> str:

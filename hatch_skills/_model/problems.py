@@ -116,6 +116,7 @@ class Code(Enum):
     MISSING_FILE = "missing-file", "note"
     MOVED_SKILLS = "moved-skills", "note"
     NESTED_METADATA = "nested-metadata", "note"
+    NOT_A_SKILL = "not-a-skill", "note"
     SCRIPT_REQUIREMENT = "script-requirement", "note"
     SCRIPT_SYNTAX = "script-syntax", "note"
     TAG_IN_DESCRIPTION = "tag-in-description", "note"

@@ -1,9 +1,11 @@
 """The skills of one package or folder, before any module skill is imported."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from hatch_skills._model.files import FileInfo, FileSource
 from hatch_skills._model.folder import SkillsFolder
+from hatch_skills._model.names import module_parent
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.compat import Traversable
 from hatch_skills.exceptions import SkillError
@@ -16,13 +18,20 @@ class Bundle(SkillsFolder):
         """Where the files really are."""
         self.markdown_skills: dict[str, Skill] = {}
         self.modules: dict[str, Skill] = {}
-        """A stand-in for each module skill, by the module's name. It has no content."""
+        """A stand-in for each module skill, by its name below the package. It has no content."""
+        self.module_folders: dict[str, list[Traversable]] = {}
+        """The folders of each subpackage that holds module skills."""
 
     def __len__(self) -> int:
         return len(self.markdown_skills) + len(self.modules)
 
     def indexed_skills(self) -> Mapping[str, Skill]:
         return self.markdown_skills
+
+    def directory(self, name: str, files: FileSource) -> Path:
+        if self._holds_folder(name, files):
+            return self._private_copy(self._contents(), self.link_base(name))
+        return super().directory(name, files)
 
     def report_problems(self) -> None:
         """Raise the errors of discovery and log its warnings. A built bundle has neither."""
@@ -31,9 +40,22 @@ class Bundle(SkillsFolder):
         origin = f"{path} (package {self.package})" if self.package else path
         return Skill(frontmatter, files, origin, kind, self)
 
-    def _add_module(self, stem: str, literals: Mapping[str, str], path: str) -> None:
+    def _holds_folder(self, name: str, files: FileSource) -> bool:
+        """Whether the layout has a folder for the skill that has this name and these files."""
+        own = self.markdown_skills.get(name)
+        return own is not None and own._record.source is files and self.has_own_folder(name)
+
+    def _add_module(
+        self, landing: str, literals: Mapping[str, str], path: str, folders: list[Traversable]
+    ) -> None:
+        folder, _, stem = landing.removesuffix(".py").rpartition("/")
+        parent = module_parent(folder)
+        known = self.module_folders.setdefault(parent, [])
+        known += [each for each in folders if str(each) not in map(str, known)]
         frontmatter = {"name": f"{stem}.py", "description": "", **literals}
-        self.modules[stem] = self._skill(frontmatter, _NotImported(path), "module", path)
+        self.modules[f"{parent}.{stem}"] = self._skill(
+            frontmatter, _NotImported(path), "module", path
+        )
 
 
 class _NotImported(FileSource):

@@ -29,7 +29,8 @@ def shared_files(skills: Collection[Skill]) -> dict[str, File]:
     """Merge the shared files of the skills' folders. Where two differ, the later wins."""
     merged: dict[str, File] = {}
     for folder in dict.fromkeys(skill._record.folder for skill in skills):
-        for path, file in folder.shared_files().items():
+        for file in folder.shared_files().values():
+            path = folder.portable_path(file.path)
             if path in merged and merged[path].digest() != file.digest():
                 warn_once(f"The shared file {merged[path]} is replaced by {file}, which differs.")
             merged[path] = file

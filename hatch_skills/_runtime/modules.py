@@ -1,4 +1,7 @@
-"""Imports module skills as `<package>.skills.<stem>`, wherever their folder is."""
+"""Imports module skills as `<package>.skills.<stem>`, wherever their folder is.
+
+In a kept layout, a folder directly in the package is imported under its own name.
+"""
 
 import importlib
 import sys
@@ -53,9 +56,9 @@ def import_skills(
 ) -> Iterator[tuple[Skill, Skill | SkillError]]:
     """Yield the stand-in of each module skill, with the real skill or with its error."""
     taken = dict(bundle.markdown_skills)
-    for stem, stand_in in bundle.modules.items():
+    for name, stand_in in bundle.modules.items():
         try:
-            skill = _import_skill(package, bundle, stem)
+            skill = _import_skill(package, bundle, name)
             # A module that computes its name can clash in a way that the build cannot see.
             if (other := taken.setdefault(skill.name, skill)) is not skill:
                 raise SkillError(
@@ -68,10 +71,10 @@ def import_skills(
             yield stand_in, skill
 
 
-def _import_skill(package: ModuleType, bundle: Bundle, stem: str) -> Skill:
-    stand_in = bundle.modules[stem]
+def _import_skill(package: ModuleType, bundle: Bundle, name: str) -> Skill:
+    stand_in, (child, _, stem) = bundle.modules[name], name.partition(".")
     try:
-        module = _import(package, bundle.folders, stem)
+        module = _import(package, child, bundle.module_folders[child], stem)
     except (Exception, SystemExit) as error:
         raise SkillError(
             f"The module skill {stand_in.origin} failed to import: {type(error).__name__}: {error}"
@@ -83,15 +86,15 @@ def _import_skill(package: ModuleType, bundle: Bundle, stem: str) -> Skill:
     return Skill(made.frontmatter, made.source, listed.origin, "module", listed.folder)
 
 
-def _import(package: ModuleType, folders: list[Traversable], stem: str) -> ModuleType:
-    parent = f"{package.__name__}.skills"
+def _import(package: ModuleType, child: str, folders: list[Traversable], stem: str) -> ModuleType:
+    parent = f"{package.__name__}.{child}"
     if f"{parent}.{stem}" not in sys.modules:
         _importer.folders[parent], _importer.owners[parent] = folders, package
         # Importing a submodule binds it in its package, where `skills` may be the author's name.
-        attribute = vars(package).get("skills", _ABSENT)
+        attribute = vars(package).get(child, _ABSENT)
         skills_package = importlib.import_module(parent)
         if attribute is not _ABSENT and attribute is not skills_package:
-            vars(package)["skills"] = attribute
+            vars(package)[child] = attribute
         # The program may have imported it before us, from its one natural folder.
         known = list(skills_package.__path__)
         if missing := [each for each in _locations(folders) if each not in known]:

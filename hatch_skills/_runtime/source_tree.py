@@ -15,7 +15,7 @@ from hatch_skills._discovery.discover import (
 from hatch_skills._discovery.files import FolderFiles
 from hatch_skills._discovery.project.config import projects_with_hook
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
-from hatch_skills._discovery.results import DiscoveredBundle, Report, SourceFile
+from hatch_skills._discovery.results import Contents, DiscoveredBundle, Report
 from hatch_skills._model.files import FileSource, MemoryFiles
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE, to_os
@@ -30,47 +30,47 @@ class SourceBundle(Bundle):
     """The skills that discovery could read. `report` has the problems of the others."""
 
     def __init__(self, report: Report, subject: str, discovered: DiscoveredBundle | None) -> None:
-        package, target = (discovered.package, discovered.target) if discovered else ("", SKILLS)
-        super().__init__(package or None, target)
-        self._sources: dict[str, FolderFiles] = {}
-        self._main_files: dict[str, SourceFile] = {}
+        discovered = discovered or DiscoveredBundle("", [], SKILLS, Contents())
+        super().__init__(discovered.package or None, discovered.base)
         self.report = report
-        self._subject = subject
-        if discovered is None:
-            return
         self.folders = list(map(Path, discovered.folders))
-        contents = discovered.contents
+        self.contents = contents = discovered.contents
+        self._subject = subject
         self._shared = FolderFiles(contents.shared_files())
-        self._main_files = {s.name: s.file for s in contents.skills if s.kind == "packaged"}
-        modules = {f"{module.stem}.py": module.file for module in contents.modules}
-        self._sources[""] = FolderFiles(dict(contents.extras) | modules)
-        for skill in sorted(contents.skills, key=lambda skill: skill.name):
-            self._sources[skill.name] = files = FolderFiles(skill.resources, skill)
-            self.markdown_skills[skill.name] = self._skill(
-                skill.frontmatter, files, skill.kind, skill.file.manifest_source
-            )
-        for stem, literals, file in contents.modules:
-            self._add_module(stem, literals, file.manifest_source)
+        self._discovered = {skill.name: skill for skill in contents.skills}
+        if contents.keep_layout:
+            self.roots = sorted(set(contents.roots))
+            self.kept_paths = {skill.name: skill.landing for skill in contents.skills}
+        for name, skill in sorted(self._discovered.items()):
+            files, source = FolderFiles.of_skill(skill), skill.file.manifest_source
+            self.markdown_skills[name] = self._skill(skill.frontmatter, files, skill.kind, source)
+        for _, literals, file, landing in contents.modules:
+            folders = [Path(file.path).parent] if contents.keep_layout else self.folders
+            self._add_module(landing, literals, file.manifest_source, list(folders))
 
     def __str__(self) -> str:
         return super().__str__() if self.package else f"the skills {self._subject}"
 
     def display_path(self, name: str, path: str) -> str | None:
         """Return where the author keeps a skill's resource, or a shared file for `../_name/...`."""
-        files = self._sources.get("" if path.startswith("../") else name)
-        file = files.on_disk.get(path.removeprefix("../")) if files else None
+        if path.startswith("../"):
+            file = self.contents.shared_files().get(path.removeprefix("../"))
+        else:
+            file = self._discovered[name].resources.get(path) if name in self._discovered else None
         return file.display_path if file else None
 
     def source_folder(self, name: str) -> tuple[str, str] | None:
         """Return the absolute path and the display path of a packaged skill's folder."""
-        file = self._main_files.get(name)
-        return (os.path.dirname(file.path), file.display_path.rpartition("/")[0]) if file else None
+        skill = self._discovered.get(name)
+        if skill is None or skill.kind != "packaged":
+            return None
+        return os.path.dirname(skill.file.path), skill.file.display_path.rpartition("/")[0]
 
     def report_problems(self) -> None:
         _raise_or_log(self.report, self._subject)
 
     def _contents(self) -> dict[str, FileSource]:
-        return dict(self._sources)
+        return {"": FolderFiles(self.contents.landings(), self.contents.checked_content())}
 
 
 def bundle_of_package(package: str, directories: list[Traversable]) -> SourceBundle | None:

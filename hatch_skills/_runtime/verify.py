@@ -29,7 +29,7 @@ def verify(skills: Collection[Skill]) -> None:
 
 def differences(skills: Iterable[Skill], folders: Iterable[SkillsFolder]) -> Iterator[Difference]:
     for skill in skills:
-        yield from _compare(skill._record.source, skill.name, skill.origin)
+        yield from _compare(skill._record.source.stored(), skill.name, skill.origin)
     for folder in dict.fromkeys(folders):
         yield from _compare(folder.loose_files(), "", str(folder))
 

@@ -90,7 +90,7 @@ with skills.as_directory() as folder:
     [
         (lambda text: text[:-20], "not valid JSON"),
         (lambda text: "[]", "no format number"),
-        (lambda text: text.replace('"format":1', '"format":2'), "upgrade hatch-skills"),
+        (lambda text: text.replace('"format":1', '"format":3'), "upgrade hatch-skills"),
         (lambda text: text.replace('"root":"skills"', '"root":".."'), "root"),
         (lambda text: text.replace('"name":"a"', '"name":"../a"'), "skill number 1"),
         (lambda text: text.replace('"module":"b"', '"module":"os.path"'), "skill number 2"),

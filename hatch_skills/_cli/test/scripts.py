@@ -36,7 +36,11 @@ def check_scripts(source: Source, skills: list[Skill]) -> tuple[int, list[Proble
 
 def _code_files(source: Source, skill: Skill, files: Mapping[str, File], up: str) -> list[CodeFile]:
     return [
-        CodeFile(path, source.display_path(skill, up + path), file.read())
+        CodeFile(
+            skill._record.folder.portable_path(path) if up else path,
+            source.display_path(skill, up + path),
+            file.read(),
+        )
         for path, file in files.items()
         if is_code(path)
     ]

@@ -1,15 +1,22 @@
 """Finds things that would land on each other, once a package's folders are merged."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from hatch_skills._discovery.results import Contents, MarkdownSkill, ModuleSkill
 from hatch_skills._discovery.scan.file_names import case_clash
-from hatch_skills._model.names import case_folded
+from hatch_skills._model.names import ancestors, case_folded, module_parent
 from hatch_skills._model.problems import Code, Problem
 
 
+class _Claim(NamedTuple):
+    landing: str
+    filename: str
+    skill: str | None = None
+
+
 def with_clashes(contents: Contents, problems: list[Problem]) -> list[Problem]:
-    clashes = [*_duplicate_names(contents), *_path_clashes(contents)]
+    clashes = [*_duplicate_names(contents), *_path_clashes(contents), *_module_clashes(contents)]
     # `units/notes.md` beside `units.md` is one mistake, and the error says it best.
     return clashes + [
         problem
@@ -33,25 +40,38 @@ def _duplicate_names(contents: Contents) -> Iterator[Problem]:
 
 
 def _path_clashes(contents: Contents) -> Iterator[Problem]:
-    skills = {case_folded(skill.name): skill for skill in contents.skills}
-    loose = [(f"{module.stem}.py", module.file) for module in contents.modules] + contents.extras
-    taken: dict[str, tuple[str, str]] = {}
-    for path, file in sorted(loose, key=lambda each: len(each[0])):
-        key = case_folded(path)
-        above = (key[:end] for end, char in enumerate(f"{key}/") if char == "/")
-        if skill := skills.get(key.partition("/")[0]):
-            yield Code.PATH_CLASH(
-                file.display_path,
-                f"it would land inside the skill {skill.name!r} ({skill.file.display_path})",
-                f"if it belongs to that skill, keep both in one folder with {skill.name}/SKILL.md; "
-                "if not, rename one",
-            )
-        elif other := next((taken[each] for each in above if each in taken), None):
-            if other[0] != path and case_folded(other[0]) == key:
-                yield case_clash(file.display_path, other[1])
-            else:
-                yield Code.PATH_CLASH(
-                    file.display_path, f"it would land on the same path as {other[1]}", "rename one"
-                )
-        else:
-            taken[key] = path, file.display_path
+    # Skills come first, so that of two at one path the other file is the one that is reported.
+    claims = [_Claim(contents.home_of(s), s.file.display_path, s.name) for s in contents.skills]
+    claims += (_Claim(module.landing, module.file.display_path) for module in contents.modules)
+    claims += (_Claim(landing, file.display_path) for landing, file in contents.extras)
+    taken: dict[str, _Claim] = {}
+    for claim in sorted(claims, key=lambda each: each.landing.count("/")):
+        key = case_folded(claim.landing)
+        other = next((taken[each] for each in (key, *ancestors(key)) if each in taken), None)
+        if other is None:
+            taken[key] = claim
+        elif claim.skill is None or claim.skill != other.skill:  # Else it is a duplicate name.
+            yield _clash(claim, other)
+
+
+def _clash(claim: _Claim, other: _Claim) -> Problem:
+    if other.skill and not claim.skill:
+        return Code.PATH_CLASH(
+            claim.filename,
+            f"it would land inside the skill {other.skill!r} ({other.filename})",
+            f"if it belongs to that skill, keep both in one folder with {other.skill}/SKILL.md; "
+            "if not, rename one",
+        )
+    if other.landing != claim.landing and case_folded(other.landing) == case_folded(claim.landing):
+        return case_clash(claim.filename, other.filename)
+    cause = f"it would land on the same path as {other.filename}"
+    return Code.PATH_CLASH(claim.filename, cause, "rename one")
+
+
+def _module_clashes(contents: Contents) -> Iterator[Problem]:
+    first: dict[str, ModuleSkill] = {}
+    for module in contents.modules:
+        name = f"{module_parent(module.landing.rpartition('/')[0])}.{module.stem}"
+        if (other := first.setdefault(name, module)).landing != module.landing:
+            cause = f"it would be imported as {name}, and so would {other.file.display_path}"
+            yield Code.PATH_CLASH(module.file.display_path, cause, "rename one")

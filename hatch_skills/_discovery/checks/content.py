@@ -5,11 +5,11 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
-from hatch_skills._discovery import limits
 from hatch_skills._discovery.checks.markdown import outside_code_blocks
 from hatch_skills._discovery.checks.python import CompileError, parse_python
 from hatch_skills._discovery.frontmatter.split import CONFLICT, FETCH_LFS, LFS_POINTER
 from hatch_skills._discovery.results import Contents, MarkdownSkill, SourceFile
+from hatch_skills._model import limits
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.text import decode_leniently, is_text
 

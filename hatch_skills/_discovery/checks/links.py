@@ -11,7 +11,6 @@ from urllib.parse import unquote
 
 from hatch_skills._discovery.checks.markdown import without_code
 from hatch_skills._discovery.results import MarkdownSkill
-from hatch_skills._model.names import SKILL_FILE
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.text import did_you_mean
 
@@ -31,14 +30,24 @@ _NAMES_A_FILE = re.compile(r"/|\.[A-Za-z][A-Za-z0-9]{0,9}\Z")
 _MAX_REPORTED = 200
 
 
-def broken(skill: MarkdownSkill, reachable: Callable[[], set[str]]) -> Iterator[Problem]:
-    """Yield one warning for each target, at its first mention."""
+def broken(
+    skill: MarkdownSkill, reachable: Callable[[], set[str]], is_kept: bool
+) -> Iterator[Problem]:
+    """Yield one warning for each target, at its first mention. `reachable` gives landings."""
+
+    def is_reachable(path: str) -> bool:
+        may_leave = is_kept or path.startswith("../")
+        return (
+            may_leave
+            and normalize("NFC", posixpath.normpath(f"{skill.folder}/{path}")) in reachable()
+        )
+
     body, filename = skill.body, skill.file.display_path
     paths = {path for _, path in _targets(body)} if "]" in body or "<" in body else set()
     if not paths:
         return
-    known = with_folders([".", SKILL_FILE, *skill.resources])
-    unknown = {path for path in paths - known if not (path[:3] == "../" and path in reachable())}
+    known = with_folders([".", posixpath.basename(skill.landing), *skill.resources])
+    unknown = {path for path in paths - known if not is_reachable(path)}
     if not unknown:
         return
     prose = without_code(body)
@@ -53,11 +62,11 @@ def broken(skill: MarkdownSkill, reachable: Callable[[], set[str]]) -> Iterator[
             yield Code.BROKEN_LINK(filename, cause, "fix the links above, and check again", line)
             return
         cause = f"the link to {path} leads to no file that ships with the skill"
-        if (in_wheel := "../" + re.sub(r"^(\.\./)+", "", path)) in reachable():
+        if not is_kept and is_reachable(in_wheel := "../" + re.sub(r"^(\.\./)+", "", path)):
             fix = f"link to {in_wheel}: in the wheel, each skill is a folder one level deep"
         elif path.partition("/")[0] == "..":
             cause = f"the link to {path} leads outside the skill, where a model cannot follow it"
-            fix = "copy the file into the skill or into _shared/, or link to ../NAME/SKILL.md"
+            fix = "copy the file into the skill or into _shared/, or link to another skill's file"
         else:
             hint = did_you_mean(path, skill.resources) if len(known) * len(missing) < 5000 else ""
             fix = f"add the file, or correct the link.{hint}"

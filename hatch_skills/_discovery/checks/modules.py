@@ -1,18 +1,50 @@
 """Checks a module skill by reading it. The module is never run."""
 
 import ast
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from hatch_skills._discovery.checks.python import CompileError, parse_python
 from hatch_skills._discovery.checks.skill import description_problems, name_problems
 from hatch_skills._discovery.results import ModuleSkill, SourceFile
+from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._model.names import name_error
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
+_READER_IMPORT = re.compile(rb"\b(?:from|import)[ \t]+(?:[\w.]+, *)*hatch_skills\b")
 _OWN_SCOPE = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda | ast.comprehension
 
 
-def read_module(stem: str, file: SourceFile) -> tuple[ModuleSkill, list[Problem]]:
+def imports_reader(folders: Iterable[str]) -> bool:
+    """Whether any Python file in these folders imports hatch_skills."""
+    for folder in folders:
+        for parent, below, names in os.walk(folder):
+            below[:] = [name for name in below if not is_junk(name)]
+            for path in (os.path.join(parent, name) for name in names if name.endswith(".py")):
+                with suppress(OSError):
+                    if os.path.isfile(path) and _READER_IMPORT.search(Path(path).read_bytes()):
+                        return True
+    return False
+
+
+def assigns_skill(file: SourceFile) -> bool:
+    """Whether a module among ordinary code is meant as a skill. A loop's variable is not."""
+    source = file.read()
+    try:
+        nodes = list(_run_on_import(parse_python(source))) if b"skill" in source else []
+    except CompileError:
+        return _READER_IMPORT.search(source) is not None
+    targets = [target for node in nodes if isinstance(node, ast.Assign) for target in node.targets]
+    targets += (node.target for node in nodes if isinstance(node, ast.AnnAssign))
+    named = (node for node in nodes if isinstance(node, ast.alias) and node.name != "*")
+    return any(map(_may_bind_skill, [*targets, *named]))
+
+
+def read_module(landing: str, file: SourceFile) -> tuple[ModuleSkill, list[Problem]]:
+    stem = landing.rpartition("/")[2].removesuffix(".py")
     if any(char in stem for char in ".:\\"):
         cause, fix = "Python cannot import a module of this name", "use letters, digits and `_`"
         raise FatalProblemError(Code.FILE_NAME(file.display_path, cause, fix))
@@ -25,9 +57,9 @@ def read_module(stem: str, file: SourceFile) -> tuple[ModuleSkill, list[Problem]
         )
     call = _creating_call(nodes, bindings[0]) if len(bindings) == 1 else None
     if call is None:
-        return ModuleSkill(stem, {}, file), []
+        return ModuleSkill(stem, {}, file, landing), []
     literals, problems = _read_call(call, file.display_path)
-    return ModuleSkill(stem, literals, file), problems
+    return ModuleSkill(stem, literals, file, landing), problems
 
 
 def _parse(file: SourceFile) -> ast.Module:

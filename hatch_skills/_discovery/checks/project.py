@@ -7,12 +7,12 @@ from pathlib import Path
 from hatch_skills._discovery.project.config import Project, has_uv_source, read_toml, table_name
 from hatch_skills._discovery.project.layout import default_folders
 from hatch_skills._discovery.project.options import Options
-from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
+from hatch_skills._discovery.project.packages import LIBRARY_SKILLS
 from hatch_skills._discovery.results import DiscoveredBundle, SourceFile
 from hatch_skills._discovery.scan.ignored import some_of
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._model.manifest import MANIFEST_NAME
-from hatch_skills._model.names import to_os
+from hatch_skills._model.names import module_parent, to_os
 from hatch_skills._model.problems import Code, Problem
 
 _OTHER_BACKENDS = (
@@ -89,23 +89,22 @@ def project_notes(
 def _moved_skills(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[Problem]:
     for bundle in bundles:
         package = project.package_named(bundle.package)
-        # Merged folders cannot all stay, and the folder for coding agents is a deliberate choice.
-        if package is None or len(bundle.folders) > 1 or bundle.target == LIBRARY_SKILLS:
+        # The folder for coding agents is a deliberate choice.
+        if package is None or bundle.contents.keep_layout or bundle.target == LIBRARY_SKILLS:
             continue
-        folder = Path(bundle.folders[0])
-        if any(
-            Path(s.file.path).parent == folder and s.kind == "packaged"
-            for s in bundle.contents.skills
-        ):
-            folder = folder.parent
         home = project.root / to_os(package.path)
-        if (
-            home in folder.parents
-            and (stood := folder.relative_to(home).as_posix()) != bundle.target
-        ):
-            cause = f"the skills stand in {stood}/ of their package, and land in {bundle.target}/"
-            fix = f'if code opens them by path, keep them in place with `target = "{stood}"`'
-            yield project.report(Code.MOVED_SKILLS, "paths", cause, fix)
+        packaged = (each for each in bundle.contents.skills if each.kind == "packaged")
+        own_folders = {Path(skill.file.path).parent: skill for skill in packaged}
+        for folder in (Path(each) for each in bundle.folders if home in Path(each).parents):
+            stood, skill = folder.relative_to(home).as_posix(), own_folders.get(folder)
+            lands = f"{bundle.target}/{skill.name}" if skill else bundle.target
+            if stood != lands:
+                what = f"the skill {skill.name!r}" if skill else "the skills folder"
+                cause = f"{what} stands in {stood}/ of its package, and lands in {lands}/"
+                fix = "if code opens it by path, set `keep-layout = true`"
+                if skill is None and len(bundle.folders) == 1:
+                    fix += f', or `target = "{stood}"`'
+                yield project.report(Code.MOVED_SKILLS, "paths", cause, fix)
 
 
 def _bare_dependency(project: Project) -> Iterator[Problem]:
@@ -141,14 +140,14 @@ def check_package(
     if (project.root / to_os(prefix + MANIFEST_NAME)).exists():
         cause = "the build writes this file, and this copy would hide edits to the skills"
         yield Code.PATH_CLASH(prefix + MANIFEST_NAME, cause, "delete it")
-    if not bundle.contents.modules:
-        return
-    for name in (f"{SKILLS}.py", SKILLS):
+    parents = {module_parent(each.landing.rpartition("/")[0]) for each in bundle.contents.modules}
+    for name in (spelling for parent in parents for spelling in (f"{parent}.py", parent)):
         path = project.root / to_os(prefix + name)
         is_ours = any(os.path.realpath(path) == os.path.realpath(each) for each in bundle.folders)
         holds_something = path.is_file() or (
             path.is_dir() and not all(map(is_junk, os.listdir(path)))
         )
         if holds_something and not is_ours:
-            cause = f"the skills folder is imported as {bundle.package}.skills, which this is too"
+            module = f"{bundle.package}.{name.removesuffix('.py')}"
+            cause = f"the skills folder is imported as {module}, which this is too"
             yield Code.SKILLS_MODULE_CLASH(prefix + name, cause, "rename it")

@@ -1,6 +1,6 @@
 """The checks on a Markdown skill that could be read. To add one, write it and list it in CHECKS."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from hatch_skills._discovery.project.config import Dependencies
 from hatch_skills._discovery.results import Contents, MarkdownSkill
 from hatch_skills._discovery.scan.file_names import is_valid_on_windows
 from hatch_skills._model.invocation import POLICY_FILE, allows_model_invocation
-from hatch_skills._model.names import MAX_COMPATIBILITY_LENGTH, MAX_DESCRIPTION_LENGTH, SKILL_FILE
+from hatch_skills._model.names import MAX_COMPATIBILITY_LENGTH, MAX_DESCRIPTION_LENGTH
 from hatch_skills._model.problems import Code, Problem
 
 
@@ -20,16 +20,18 @@ class Context:
     contents: Contents = field(default_factory=Contents)
     dependencies: Dependencies | None = None
     """The project's, or None if they are not known."""
+    other_paths: Collection[str] = ()
+    """More landings that a link may lead to."""
 
     @cached_property
     def reachable(self) -> set[str]:
-        """What a model can open from any skill, by its path from that skill's folder."""
-        paths = list(self.contents.shared_files())
+        """The landings of what a model can open from any skill."""
+        paths = [*self.contents.shared_files(), *self.other_paths]
         for skill in self.contents.skills:
             policy = skill.resources.get(POLICY_FILE)
             if allows_model_invocation(skill.frontmatter, policy.read() if policy else b""):
-                paths += (f"{skill.name}/{path}" for path in (SKILL_FILE, *skill.resources))
-        return links.with_folders(f"../{path}" for path in paths) - {".."}
+                paths += skill.landings()
+        return links.with_folders(paths)
 
 
 def check_skill(skill: MarkdownSkill, context: Context) -> list[Problem]:
@@ -67,6 +69,8 @@ def _non_ascii_name(skill: MarkdownSkill, context: Context) -> Iterator[Problem]
 def _device_name(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
     # Where the file or folder has that name too, the walk has already said so.
     name = skill.name
+    if context.contents.keep_layout:
+        return
     if not is_valid_on_windows(name) and all(
         map(is_valid_on_windows, skill.file.display_path.split("/")[-2:])
     ):
@@ -101,7 +105,7 @@ def _nested_metadata(skill: MarkdownSkill, context: Context) -> Iterator[Problem
 
 
 def _broken_links(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
-    return links.broken(skill, lambda: context.reachable)
+    return links.broken(skill, lambda: context.reachable, context.contents.keep_layout)
 
 
 def _undeclared_requirements(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:

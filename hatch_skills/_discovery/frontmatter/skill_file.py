@@ -3,18 +3,29 @@
 from hatch_skills._discovery.frontmatter import fields, parse, split
 from hatch_skills._discovery.frontmatter.comments import comments_by_key
 from hatch_skills._discovery.results import Kind, MarkdownSkill, SourceFile
-from hatch_skills._model.names import name_error, normalize_name
+from hatch_skills._model.names import SKILL_FILE, name_error, normalize_name
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.render import render_skill_file, with_name_line
 
 
 def parse_markdown(
-    data: bytes, kind: Kind, label: str | None, file: SourceFile, resources: dict[str, SourceFile]
+    data: bytes,
+    kind: Kind,
+    label: str | None,
+    file: SourceFile,
+    resources: dict[str, SourceFile],
+    *,
+    any_label: bool = False,
 ) -> tuple[MarkdownSkill, list[Problem]]:
-    """`label` is the name of a flat skill's file, without suffix, or of a packaged one's folder."""
+    """`label` is the name of a flat skill's file, without suffix, or of a packaged one's folder.
+
+    With `any_label`, it need not match a name that the frontmatter declares.
+    """
     parts, problems = split.split(data, file.display_path)
     tree, repairs = parse.parse(parts.frontmatter, file.display_path)
     (values, lines, as_written), notes = fields.resolve(tree, file.display_path)
+    if any_label and "name" in values:
+        label = None
     name, renames = _name(kind, label, values.get("name"), file.display_path, lines.get("name", 1))
 
     frontmatter = values | {"name": name} if "name" in values else {"name": name} | values
@@ -38,6 +49,7 @@ def parse_markdown(
         parts.body,
         parts.body_line,
         lines,
+        landing=f"{name}/{SKILL_FILE}",
     )
     return skill, problems + repairs + notes + renames
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from frontmatter.default_handlers import YAMLHandler
 
-from hatch_skills._discovery import limits
 from hatch_skills._discovery.frontmatter.spaces import repair_spaces
 from hatch_skills._discovery.results import SourceFile
 from hatch_skills._discovery.scan.links import RESTORE_LINK, link_as_text
+from hatch_skills._model import limits
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.text import decode, decode_leniently, encoding_of, with_lf
 
@@ -62,12 +62,16 @@ def read_markdown(file: SourceFile) -> bytes:
     raise FatalProblemError(Code.NO_FRONTMATTER(file.display_path, cause, fix, 1))
 
 
-def declares_description(file: SourceFile) -> bool:
-    """Whether a README or the like is meant as a skill, however broken its frontmatter is."""
-    data = file.read(2 * limits.FRONTMATTER_BYTES)
-    text = decode_leniently(data)
+def raw_frontmatter(file: SourceFile) -> str | None:
+    """Return the text between a file's fences, however broken, or None if it opens with none."""
+    text = decode_leniently(file.read(2 * limits.FRONTMATTER_BYTES))
     text = text[_preamble_end(text) :]
-    return bool(_FENCE.match(text) and _DESCRIPTION_KEY.search(_FENCE.split(text, 2)[1]))
+    return _FENCE.split(text, 2)[1] if _FENCE.match(text) else None
+
+
+def declares_description(file: SourceFile) -> bool:
+    """Whether a README or the like is meant as a skill."""
+    return _DESCRIPTION_KEY.search(raw_frontmatter(file) or "") is not None
 
 
 def split(data: bytes, filename: str) -> tuple[Document, list[Problem]]:

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, NoReturn
 
 import yaml
 
-from hatch_skills._discovery import limits
 from hatch_skills._discovery.frontmatter.split import HANDLER
+from hatch_skills._model import limits
 from hatch_skills._model.problems import Code, FatalProblemError
 from hatch_skills._model.render import reads_as_string
 

@@ -36,6 +36,13 @@ class Placement(NamedTuple):
     folders: list[Directory]
     target: str
 
+    def kept_landings(self, folder: Directory) -> tuple[str, str]:
+        """Return where a kept layout has a folder: as a skills folder, and as one skill's own."""
+        is_outside_project = folder.manifest_source.startswith(f"{OUTSIDE}/")
+        if not is_outside_project and (inner := self.package.inner(folder.display_path)):
+            return inner, inner
+        return self.target, f"{self.target}/{posixpath.basename(folder.manifest_source)}"
+
 
 class _Folder(NamedTuple):
     path: str
@@ -51,7 +58,7 @@ def place(project: Project, options: Options) -> tuple[list[Placement], list[Pro
     folders: list[_Folder] = []
     for pattern in options.paths or _default_paths(project):
         try:
-            folders += _matches(project, pattern)
+            folders += _matches(project, pattern, options.keep_layout)
         except FatalProblemError as fatal:
             problems.append(fatal.problem)
 
@@ -105,12 +112,14 @@ def _bad_path(project: Project, cause: str, fix: str) -> FatalProblemError:
     return FatalProblemError(project.report(Code.BAD_PATH, "paths", cause, fix))
 
 
-def _matches(project: Project, pattern: str) -> list[_Folder]:
+def _matches(project: Project, pattern: str, keep_layout: bool) -> list[_Folder]:
     if pattern.startswith("/") or pattern[1:2] == ":":
         cause = f"the path {pattern!r} is absolute, and so may lie outside the project"
         raise _bad_path(project, cause, "give a folder relative to pyproject.toml")
     if folders := list((_outside if is_outside(pattern) else _inside)(project, pattern)):
         return folders
+    if keep_layout and (path := _filled_by_force_include(project, pattern)):
+        return [_project_folder(project, path, globbed=False)]
     if project.is_sdist:
         return []  # All of its files were excluded, and an archive keeps no empty folder.
     absolute = os.path.normpath(project.root / to_os(pattern)) + os.sep
@@ -122,12 +131,25 @@ def _matches(project: Project, pattern: str) -> list[_Folder]:
     raise _bad_path(project, cause, f"give a skills folder, relative to pyproject.toml.{hint}")
 
 
+def _filled_by_force_include(project: Project, pattern: str) -> str | None:
+    """Return the project's path for a folder that only the wheel has, given that or the wheel's."""
+    for package in project.packages:
+        in_wheel = Package(package.name, package.name.replace(".", "/"))
+        if inner := package.inner(pattern) or in_wheel.inner(pattern):
+            folder = f"{in_wheel.join(inner)}/"
+            forced = (f"{each}/" for each in project.force_include.values())
+            if any(each.startswith(folder) or folder.startswith(each) for each in forced):
+                return package.join(inner)
+    return None
+
+
 def _inside(project: Project, pattern: str) -> Iterator[_Folder]:
-    boundary = project.root.resolve()
-    for path, globbed in _expand(project.root, pattern):
-        yield _Folder(
-            path, globbed, Directory(str(project.root / to_os(path)), path, path), boundary
-        )
+    return (_project_folder(project, *match) for match in _expand(project.root, pattern))
+
+
+def _project_folder(project: Project, path: str, globbed: bool) -> _Folder:
+    directory = Directory(str(project.root / to_os(path)), path, path)
+    return _Folder(path, globbed, directory, project.root.resolve())
 
 
 def _outside(project: Project, pattern: str) -> Iterator[_Folder]:

@@ -34,6 +34,7 @@ class Options:
     strict: bool = False
     ignore: tuple[str, ...] = ()
     search_index: bool = False
+    keep_layout: bool = False
 
 
 class _BadValueError(Exception):
@@ -134,4 +135,5 @@ _PARSERS: dict[str, Callable[[str, object], Any]] = {
     "strict": _boolean,
     "ignore": _ignore,
     "search-index": _boolean,
+    "keep-layout": _boolean,
 }

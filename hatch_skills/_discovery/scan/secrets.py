@@ -14,6 +14,10 @@ _PRIVATE_KEY = re.compile(
 )
 
 
+def is_secret(path: str) -> bool:
+    return is_dotenv(os.path.basename(path)) or is_credential(path)
+
+
 def is_dotenv(name: str) -> bool:
     """Whether this is a `.env` file, which no option can bring into an archive."""
     name = name.lower()

@@ -5,7 +5,6 @@ import stat
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hatch_skills._discovery import limits
 from hatch_skills._discovery.results import FileRules, SourceFile, unreadable
 from hatch_skills._discovery.scan.file_names import name_problem
 from hatch_skills._discovery.scan.gitignore import Patterns
@@ -13,6 +12,7 @@ from hatch_skills._discovery.scan.ignored import how_to_ship, not_selected
 from hatch_skills._discovery.scan.junk import is_environment, is_junk, outside_environment
 from hatch_skills._discovery.scan.links import RESTORE_LINK, is_link, link_as_text
 from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
+from hatch_skills._model import limits
 from hatch_skills._model.names import from_os, is_skill_file
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
