@@ -12,9 +12,8 @@ from pathlib import Path
 from types import ModuleType
 
 from hatch_skills._cli.terminal import UsageError, print_error, print_problems
-from hatch_skills._discovery.discover import discover_project
 from hatch_skills._discovery.results import Report
-from hatch_skills._hatch.project import read_project
+from hatch_skills._hatch.project import predict_build, read_project
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.names import SKILL_FILE, join, to_os
 from hatch_skills._model.problems import FatalProblemError, counted
@@ -140,7 +139,7 @@ def _project(path: Path) -> Source:
         project = read_project(root)
     except FatalProblemError as fatal:
         return Source(str(root), [], Report([], [fatal.problem], root))
-    report = discover_project(project)
+    report = predict_build(project)
     roots = [(root / to_os(p.path)).parents[p.name.count(".")] for p in project.packages]
     bundles = [SourceBundle(report, f"at {root}", each) for each in report.bundles]
     return Source(str(root), bundles, report).importing_from(*roots)

@@ -3,8 +3,9 @@
 import hashlib
 import os
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from hatch_skills._discovery.project.config import Project
@@ -12,7 +13,8 @@ from hatch_skills._discovery.project.outside import PLACE_FILE, place_in_reposit
 from hatch_skills._discovery.results import Contents, DiscoveredBundle, SourceFile
 from hatch_skills._model import manifest
 from hatch_skills._model.files import FileInfo, measure_path
-from hatch_skills._model.names import SKILL_FILE, ancestors
+from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file
+from hatch_skills._model.problems import Code, Problem
 
 
 class PlannedFile(NamedTuple):
@@ -38,6 +40,31 @@ class ArchivePlan:
         info = _described(content)
         self.files[path] = PlannedFile(content, info)
         return info
+
+    def claims(self, path: str) -> bool:
+        """Whether another file at this path would be on, in or above something of the skills."""
+        return (
+            path in self.files
+            or path in self._folders
+            or any(each in self.skill_folders or each in self.files for each in ancestors(path))
+        )
+
+    def unlisted_skills(self, paths: Iterable[str]) -> Iterator[Problem]:
+        """Find the skills that something else puts where ours land."""
+        for path in paths:
+            folder, _, filename = path.rpartition("/")
+            root, _, name = folder.rpartition("/")
+            is_ours = path in self.files or name.startswith(("_", "."))
+            if is_skill_file(filename) and root in self.roots and not is_ours:
+                cause = (
+                    "the wheel would have this skill and the manifest lack it, so nothing loads it"
+                )
+                yield Code.PATH_CLASH(path, cause, "add its folder to the hook's `paths`")
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        parents = {path.rpartition("/")[0] for path in self.files}
+        return parents.union(*map(ancestors, parents))
 
 
 def plan_sdist(

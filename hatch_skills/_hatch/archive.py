@@ -17,8 +17,8 @@ from hatch_skills._hatch.audit import audit
 from hatch_skills._hatch.exclusion import SkillFileFilter, other_files
 
 
-class AuditError(Exception):
-    """Carries the problems of an archive that was written and then discarded."""
+class ArchiveError(Exception):
+    """Carries the problems of an archive that cannot be written, or was written and discarded."""
 
 
 @contextmanager
@@ -26,8 +26,11 @@ def applying(plan: ArchivePlan, builder: Any, output: str) -> Iterator[None]:
     """Within this context the builder follows the plan. A failure leaves nothing in `output`."""
     before = _artifacts(output, builder)
     file_filter = SkillFileFilter(builder.root, plan)
+    others, clashes = other_files(builder, plan, file_filter)
+    if clashes:
+        raise ArchiveError(*clashes)
     with tempfile.TemporaryDirectory(prefix="hatch-skills-", ignore_cleanup_errors=True) as scratch:
-        files = [*_included_files(plan, scratch), *other_files(builder, plan, file_filter)]
+        files = [*_included_files(plan, scratch), *others]
         try:
             with patches.archiving(builder, files), _filtering(builder, file_filter):
                 yield
@@ -39,7 +42,7 @@ def applying(plan: ArchivePlan, builder: Any, output: str) -> Iterator[None]:
             # Now, and not in `finalize`, where another hook may have renamed the archive.
             written = [path for path, _ in _artifacts(output, builder) - before]
             if problems := audit(plan, written, file_filter.allowed):
-                raise AuditError(*problems)
+                raise ArchiveError(*problems)
         except BaseException:
             for path, _ in _artifacts(output, builder) - before:
                 os.remove(path)

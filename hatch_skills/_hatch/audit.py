@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable, Iterator
 
 from hatch_skills._discovery.plan import ArchivePlan
 from hatch_skills._model.files import measure, measure_path
-from hatch_skills._model.names import is_skill_file
 from hatch_skills._model.problems import Code, Problem
 
 _BUILD_AGAIN = "let whatever writes to it finish, then build again"
@@ -25,7 +24,7 @@ def audit(plan: ArchivePlan, archives: list[str], allowed: Collection[str]) -> l
         problems += _leaks(plan, archive, allowed)
         if plan.roots:
             record = _read_record(archive)
-            problems += [*_wrong_digests(plan, record), *_unlisted_skills(plan, record)]
+            problems += [*_wrong_digests(plan, record), *plan.unlisted_skills(record)]
     return problems
 
 
@@ -60,16 +59,6 @@ def _wrong_digests(plan: ArchivePlan, record: dict[str, str]) -> Iterator[Proble
             place = path if isinstance(content, bytes) else content.display_path
             cause = "the file changed during the build, so it differs from the manifest"
             yield Code.CHANGED_DURING_BUILD(place, cause, _BUILD_AGAIN)
-
-
-def _unlisted_skills(plan: ArchivePlan, record: dict[str, str]) -> Iterator[Problem]:
-    for path in record.keys() - plan.files.keys():
-        root, _, name = (folder := path.rpartition("/")[0]).rpartition("/")
-        if is_skill_file(path[len(folder) + 1 :]) and root in plan.roots and name[0] not in "_.":
-            cause = (
-                "this skill is in the wheel, but the manifest lacks it, so nothing would load it"
-            )
-            yield Code.PATH_CLASH(path, cause, "add its folder to the hook's `paths`")
 
 
 def _leaks(plan: ArchivePlan, archive: str, allowed: Collection[str]) -> Iterator[Problem]:

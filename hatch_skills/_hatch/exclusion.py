@@ -1,7 +1,7 @@
 """Takes the skills folders out of Hatch's own selection, under whatever path it reaches them."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cache, cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ from hatchling.builders.plugin.interface import IncludedFile
 from hatch_skills._discovery.plan import ArchivePlan
 from hatch_skills._discovery.scan.secrets import is_secret
 from hatch_skills._hatch.patches import selected_files
-from hatch_skills._model.problems import Code, FatalProblemError
+from hatch_skills._model.problems import Code, Problem
 
 
 class SkillFileFilter:
@@ -83,8 +83,8 @@ class SkillFileFilter:
 
 def other_files(
     builder: Any, plan: ArchivePlan, file_filter: SkillFileFilter
-) -> Iterator[IncludedFile]:
-    """Yield what the project ships besides its skills."""
+) -> tuple[list[IncludedFile], list[Problem]]:
+    """Return what the project ships besides its skills, and the clashes of the two."""
     forced = builder.config.get_force_include()
     roots = tuple(f"{root}/" for root in plan.roots)
     discovered = plan.withheld | {file.path for file in plan.sources}
@@ -92,22 +92,23 @@ def other_files(
     def may_enter(path: str) -> bool:
         return not file_filter.is_skills_folder(path) and not file_filter.is_link_in_skill(path)
 
+    files, clashes = [], []
     for file in selected_files(builder, may_enter):
         destination = file.distribution_path.replace(os.sep, "/")
         if file_filter.covers(file.path) or file.path in discovered:
             # An alias, or a `force-include` of the author's: ours replaces it where they overlap.
-            if destination in plan.files or destination.startswith(roots):
+            if destination in plan.files or f"{destination}/".startswith(roots):
                 continue
-        elif destination in plan.files or _lies_in(destination, plan.skill_folders):
+        elif plan.claims(destination):
             cause = f"it would land at {destination}, which belongs to the skills"
-            fix = "move it into the skills folder, or give it or the hook's `target` another path"
+            fix = (
+                "move it into the skills folder, give it or the hook's `target` another path, "
+                "or set `keep-layout = true`"
+            )
             place = file.relative_path.replace(os.sep, "/") or file.path
-            raise FatalProblemError(Code.PATH_CLASH(place, cause, fix))
+            clashes.append(Code.PATH_CLASH(place, cause, fix))
         if file_filter.allows(file.path, forced):
-            yield file
-
-
-def _lies_in(path: str, folders: set[str]) -> bool:
-    while path and path not in folders:
-        path = path.rpartition("/")[0]
-    return path != ""
+            files.append(file)
+    return files, clashes or list(
+        plan.unlisted_skills(each.distribution_path.replace(os.sep, "/") for each in files)
+    )

@@ -16,7 +16,7 @@ from hatch_skills._discovery.plan import plan_nothing, plan_sdist, plan_wheel
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.results import Report
 from hatch_skills._hatch import patches
-from hatch_skills._hatch.archive import AuditError, applying, withholding
+from hatch_skills._hatch.archive import ArchiveError, applying, withholding
 from hatch_skills._hatch.project import project_of_build
 from hatch_skills._hatch.search_index import search_index
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
@@ -85,7 +85,7 @@ class SkillsBuildHook(BuildHookInterface):  # type: ignore[type-arg]
             yield
         except FatalProblemError as fatal:
             self._stop([fatal.problem])
-        except AuditError as failure:
+        except ArchiveError as failure:
             self._stop(list(failure.args))
         except OSError as error:
             cause = f"the {self.target_name} cannot be written: {error.strerror or error}"

@@ -1,7 +1,8 @@
 """Asks hatchling what a project ships."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from hatchling.builders.wheel import WheelBuilder
 from hatchling.metadata.core import HatchMetadata, ProjectMetadata
 from hatchling.plugin.manager import PluginManager
 
+from hatch_skills._discovery.discover import discover_project
+from hatch_skills._discovery.plan import outline_wheel
 from hatch_skills._discovery.project.config import (
     HOOK,
     WRONG_SHAPE,
@@ -22,8 +25,11 @@ from hatch_skills._discovery.project.config import (
     table_name,
 )
 from hatch_skills._discovery.project.packages import Package, Selection, top_level_packages
+from hatch_skills._discovery.results import Report
+from hatch_skills._hatch.exclusion import SkillFileFilter, other_files
 from hatch_skills._hatch.selection import file_rules, sdist_excludes
-from hatch_skills._model.problems import Code, FatalProblemError
+from hatch_skills._model.names import from_os
+from hatch_skills._model.problems import Code, FatalProblemError, sorted_problems
 
 
 def project_of_build(builder: Any, own_options: Mapping[str, Any]) -> Project:
@@ -51,9 +57,8 @@ def read_project(root: Path, read: TomlReader = read_toml) -> Project:
     try:
         metadata, build = read_tables(root, read)
         name = metadata.get("name", "")
-        inert: Any = _InertMetadata(str(root), name, build)
-        wheel, sdist = (each(str(root), metadata=inert) for each in (WheelBuilder, SdistBuilder))
-        declared = map(inert.context.format, metadata.get("dependencies", []))
+        wheel, sdist = (_inert_builder(kind, root, read) for kind in (WheelBuilder, SdistBuilder))
+        declared = map(wheel.metadata.context.format, metadata.get("dependencies", []))
         is_dynamic = "dependencies" in metadata.get("dynamic", [])
         forced = wheel.config.force_include
         system = read(root / "pyproject.toml").get("build-system", {})
@@ -70,6 +75,40 @@ def read_project(root: Path, read: TomlReader = read_toml) -> Project:
         )
     except WRONG_SHAPE as error:
         raise _bad_project(root, error) from None
+
+
+def predict_build(project: Project) -> Report:
+    """Return what a build would report: discovery's problems, or else the clashes in the wheel."""
+    report = discover_project(project)
+    if report.errors:
+        return report
+    plan = outline_wheel(report.bundles)
+    with _selecting(project.root, read_toml) as wheel:
+        _, clashes = other_files(wheel, plan, SkillFileFilter(wheel.root, plan))
+    return report._replace(problems=sorted_problems([*report.problems, *clashes]))
+
+
+def shipped_files(root: Path, read: TomlReader = read_toml) -> dict[str, str]:
+    """Return the source of each file that the wheel has without any hook, by its path there."""
+    with _selecting(root, read) as wheel:
+        files = wheel.recurse_included_files()
+        return {from_os(f.distribution_path).replace(os.sep, "/"): f.path for f in files}
+
+
+@contextmanager
+def _selecting(root: Path, read: TomlReader) -> Iterator[Any]:
+    wheel = _inert_builder(WheelBuilder, root, read)
+    forced = wheel.config.force_include
+    # A hook may be about to make what is missing.
+    for source in [each for each in forced if not os.path.exists(each)]:
+        del forced[source]
+    with wheel.config.set_build_data({"artifacts": [], "force_include": {}}):
+        yield wheel
+
+
+def _inert_builder(kind: Any, root: Path, read: TomlReader) -> Any:
+    metadata, build = read_tables(root, read)
+    return kind(str(root), metadata=_InertMetadata(str(root), metadata.get("name", ""), build))
 
 
 def _destinations(wheel: Any, forced: Mapping[str, str]) -> dict[str, str]:

@@ -53,5 +53,6 @@ def test_a_released_reader_says_to_upgrade(tmp_path, release):
         "git", "archive", "-o", reader, release, "hatch_skills", cwd=REPOSITORY, check=False
     ).returncode:
         pytest.skip("This copy of the project lacks its git history")
-    code = f"import sys; sys.path[:0] = {[str(reader), str(WHEEL)]}; import hatch_skills as h; h.load_skills('demo')"
+    code = f"import sys; sys.path[:0] = {[str(reader), str(WHEEL)]}\n"
+    code += "import hatch_skills; hatch_skills.load_skills('demo')"
     assert "upgrade hatch-skills" in python("-c", code, cwd=tmp_path, check=False).stderr
