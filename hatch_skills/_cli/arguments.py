@@ -11,7 +11,7 @@ from hatch_skills._model.text import printable
 from hatch_skills._search import DEFAULT_LIMIT
 
 _SOURCE = (
-    "a project, a skills folder, a wheel file or the name of an installed package "
+    "a project, a skills folder, a wheel, an sdist or the name of an installed package "
     "(default: the current project)"
 )
 
@@ -54,10 +54,14 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--from", dest="url", help="where to get hatch-skills (default: as installed)")
     sub.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
 
-    sub = command("check", check.run, "say what the build would say", package=False)
-    with_source(sub)
+    sub = command(
+        "check", check.run, "check the skills of a project, a wheel or an sdist", package=False
+    )
+    sub.add_argument("source", nargs="*", metavar="SOURCE", help=_SOURCE)
     sub.add_argument("--strict", action="store_true", help="fail on warnings too")
     sub.add_argument("--output-format", choices=check.FORMATS, default="text", help="default: text")
+    sub.add_argument("--against", metavar="PROJECT", help="find what the archives lack of this")
+    sub.add_argument("--ignore", action="append", default=[], metavar="CODE", help="silence a code")
 
     sub = command("test", test.run, "find out whether the skills work here, and get found")
     with_source(sub)

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hatch_skills._cli.replace import replace_all
-from hatch_skills._cli.source import Source, open_skills
+from hatch_skills._cli.sources.opening import open_skills
+from hatch_skills._cli.sources.skills import Source
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, UsageError, print_json, print_text
 from hatch_skills._model.files import File, measure_path
 from hatch_skills._model.names import to_os

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hatch_skills._cli.source import Source, import_package
+from hatch_skills._cli.sources.opening import import_package
+from hatch_skills._cli.sources.skills import Source
 from hatch_skills._cli.terminal import UsageError
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.skill import Skill

@@ -4,7 +4,8 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from hatch_skills._cli.source import current_project, open_source
+from hatch_skills._cli.sources.opening import open_source
+from hatch_skills._cli.sources.projects import current_project
 from hatch_skills._cli.terminal import SUCCESS, UsageError, print_json, print_text
 from hatch_skills._discovery.checks.advice import NEW_DESCRIPTION, NEW_INSTRUCTIONS
 from hatch_skills._discovery.checks.scripts import is_test_module

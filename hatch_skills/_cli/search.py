@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from hatch_skills._cli.source import open_skills
+from hatch_skills._cli.sources.opening import open_skills
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_json, print_text
 
 

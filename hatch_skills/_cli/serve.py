@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from hatch_skills._agent.runner import LocalRunner
 from hatch_skills._cli.importing import resolve_reference
-from hatch_skills._cli.source import open_skills
+from hatch_skills._cli.sources.opening import open_skills
 from hatch_skills._cli.terminal import SUCCESS, UsageError
 from hatch_skills._runtime.load import merge_config
 from hatch_skills._runtime.skillset import SkillSet

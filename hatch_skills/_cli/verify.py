@@ -1,32 +1,49 @@
 """`hatch-skills verify`."""
 
 from argparse import Namespace
+from typing import Any, NamedTuple
 
-from hatch_skills._cli.source import Source, open_source
+from hatch_skills._cli.sources.opening import open_source
+from hatch_skills._cli.sources.skills import Source
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, UsageError, print_json, print_text
-from hatch_skills._model.problems import counted
-from hatch_skills._runtime.verify import differences
+from hatch_skills._model.problems import FatalProblemError, counted
+from hatch_skills._runtime.verify import Difference, differences
+from hatch_skills.exceptions import SkillError
+
+
+class Verification(NamedTuple):
+    files: int
+    differences: list[Difference]
+
+    def __str__(self) -> str:
+        files, changes = counted(self.files, "file"), counted(len(self.differences), "difference")
+        return "\n".join([*map(str, self.differences), f"{files} in the manifest, {changes}"])
+
+    def as_json(self) -> dict[str, Any]:
+        return {"files": self.files, "differences": [each._asdict() for each in self.differences]}
 
 
 def run(options: Namespace) -> int:
     source = open_source(options.source)
-    if source.report:
-        raise UsageError(
-            f"{source.label} has no manifest to verify against. Give a wheel or an installed "
-            "package; for sources, use `hatch-skills check`."
+    if source.scratch and source.members is None:  # The archive could not be read.
+        raise FatalProblemError(source.errors[0])
+    if not source.built:
+        kind = SkillError if source.members else UsageError
+        raise kind(
+            f"{source.label} has no manifest to verify against. Give a wheel or an "
+            "installed package that has one; for anything else, use `hatch-skills check`."
         )
-    return verify_source(source, options.json)
-
-
-def verify_source(source: Source, as_json: bool) -> int:
-    skills = list(filter(source.is_rendered, source.skills))
-    changes = list(differences(skills, source.bundles))
-    files = sum(1 + len(skill.files) for skill in skills)
-    files += sum(len(bundle.loose_files().listing()) for bundle in source.bundles)
-    if as_json:
-        rows = [change._asdict() for change in changes]
-        print_json({"ok": not changes, "files": files, "differences": rows})
+    result = verify_source(source)
+    if options.json:
+        print_json({"ok": not result.differences, **result.as_json()})
     else:
-        summary = f"{counted(files, 'file')} in the manifest, {counted(len(changes), 'difference')}"
-        print_text("\n".join([*map(str, changes), summary]))
-    return FAILURE if changes else SUCCESS
+        print_text(str(result))
+    return FAILURE if result.differences else SUCCESS
+
+
+def verify_source(source: Source) -> Verification:
+    skills = [skill for bundle in source.built for skill in bundle.markdown_skills.values()]
+    files = sum(1 + len(skill.files) for skill in skills)
+    files += sum(len(bundle.loose_files().listing()) for bundle in source.built)
+    skills.sort(key=lambda skill: (skill.package or "", skill.name))
+    return Verification(files, list(differences(skills, source.built)))

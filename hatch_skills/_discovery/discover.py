@@ -14,7 +14,7 @@ from hatch_skills._discovery.folder import FolderReader
 from hatch_skills._discovery.forced import read_forced
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.frontmatter.split import require_size_within_limit
-from hatch_skills._discovery.project.config import Dependencies, Project
+from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.layout import Placement, has_wildcard, place, searched
 from hatch_skills._discovery.project.options import Options, parse_options
 from hatch_skills._discovery.project.packages import SKILLS, default_folder
@@ -79,14 +79,14 @@ def discover_default_folder(package: str, directory: Path) -> Report:
     reader.read_skills_folder(Directory(folder, in_wheel, in_wheel))
     bundle = DiscoveredBundle(package, [folder], target, reader.contents)
     root = directory.absolute().parents[min(package.count("."), len(directory.parents) - 1)]
-    return make_report([bundle], _checked(reader), root)
+    return make_report([bundle], checked(reader), root)
 
 
 def discover_path(path: Path) -> Report:
     """Read a Markdown file, a skill's folder or a skills folder, outside any project."""
     if is_skill_file(path.name) and os.path.isfile(path):
         path = path.parent
-    elif any(path.glob(".*-plugin/plugin.json")) and (path / SKILLS).is_dir():
+    elif is_plugin(path):
         path /= SKILLS  # The rest of a plugin is commands, agents and its own pages.
     absolute, given = os.path.abspath(path), from_os(path.as_posix())
     reader = FolderReader(Walker())
@@ -99,11 +99,15 @@ def discover_path(path: Path) -> Report:
         fix = f"give a Markdown file, a skill's folder or a skills folder (from {Path.cwd()})"
         return Report([], [Code.BAD_PATH(given, cause, fix)])
     bundle = DiscoveredBundle("", [absolute], SKILLS, reader.contents)
-    problems = _checked(reader)
+    problems = checked(reader)
     if bundle.is_empty and not errors_in(problems):
         fix = "add a name.md file, or a folder with a SKILL.md"
         problems.append(Code.NO_SKILLS(given, "no skill was found in this folder", fix))
     return make_report([bundle], problems, Path())
+
+
+def is_plugin(path: Path) -> bool:
+    return any(path.glob(".*-plugin/plugin.json")) and (path / SKILLS).is_dir()
 
 
 def discover_text(
@@ -167,13 +171,14 @@ def _read_bundle(
             reader.read_skills_folder(folder, options.paths is not None, root, home)
     for root, folders in roots.items():
         read_forced(project, bundle, reader, root, folders)
-    problems += _checked(reader, project.dependencies)
+    problems += checked(reader, Context(reader.contents, project.dependencies))
     problems += check_package(project, bundle, placement.package.path)
     return bundle
 
 
-def _checked(reader: FolderReader, dependencies: Dependencies | None = None) -> list[Problem]:
-    context = Context(reader.contents, dependencies)
+def checked(reader: FolderReader, context: Context | None = None) -> list[Problem]:
+    """Return the problems of all that a reader has read."""
+    context = context or Context(reader.contents)
     problems = [each for skill in reader.contents.skills for each in check_skill(skill, context)]
     problems += check_files(reader.contents)
     return with_clashes(reader.contents, reader.problems() + problems)

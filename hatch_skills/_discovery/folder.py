@@ -87,6 +87,19 @@ class FolderReader(AbstractContextManager["FolderReader"]):
             else:
                 self._read_top(folder, listing)
 
+    def read_own_folder(self, folder: Directory, landing: str, any_label: bool) -> None:
+        """Read a folder as one skill, whatever else it holds."""
+        self._root = landing
+        with self:
+            listing = self.walker.listing(folder)
+            if entry := _skill_file_in(listing):
+                self._read_packaged(folder, listing, entry, any_label)
+
+    def read_shared_folder(self, folder: Directory, landing: str) -> None:
+        self._root = landing
+        with self:
+            self._add_extras(folder, self.walker.skill_tree(folder, self.walker.listing(folder)))
+
     def read_flat(self, file: SourceFile, stem: str, landing: str = "") -> None:
         with self:
             self.read_skill("flat", stem, file, {}, landing)

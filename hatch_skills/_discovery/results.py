@@ -1,7 +1,7 @@
 """What discovery returns."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -179,12 +179,14 @@ class Report(NamedTuple):
 
     @property
     def fails(self) -> bool:
-        return bool(self.problems if self.strict else self.errors)
+        failing = ("error", "warning") if self.strict else ("error",)
+        return any(problem.severity in failing for problem in self.problems)
 
-    def summary(self, notes: Sequence[Problem] = ()) -> str:
-        count = sum(len(each.contents.skills) + len(each.contents.modules) for each in self.bundles)
-        because = " (strict: warnings count as errors)" if self.strict and self.problems else ""
-        return f"{counted(count, 'skill')}, {count_by_severity([*self.problems, *notes])}{because}"
+    def summary(self, skills: int | None = None) -> str:
+        if skills is None:
+            skills = sum(len(b.contents.skills) + len(b.contents.modules) for b in self.bundles)
+        because = " (strict: warnings count as errors)" if self.strict and self.fails else ""
+        return f"{counted(skills, 'skill')}, {count_by_severity(self.problems)}{because}"
 
 
 def unreadable(display_path: str, error: OSError) -> Problem:

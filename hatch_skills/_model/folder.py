@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hatch_skills._model.files import File, FileSource, MemoryFiles, files_in, in_memory
-from hatch_skills._model.names import SKILL_FILE, is_skill_file, join
+from hatch_skills._model.names import SKILL_FILE, is_skill_file, join, portable_path
 
 
 class SkillsFolder:
@@ -37,9 +37,7 @@ class SkillsFolder:
         return files_in(self._shared, str(self))
 
     def portable_path(self, shared: str) -> str:
-        """Return the path of a shared file inside its skills folder."""
-        root = next(each for each in self.roots if shared.startswith(join(each, "_")))
-        return shared.removeprefix(f"{root}/")
+        return portable_path(shared, self.roots)
 
     def link_base(self, name: str) -> str:
         """Return the folder that a skill's relative links start from."""

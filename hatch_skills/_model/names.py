@@ -80,6 +80,12 @@ def shared_among(paths: Collection[str], roots: Iterable[str]) -> list[str]:
     ]
 
 
+def portable_path(shared: str, roots: Iterable[str]) -> str:
+    """Return the path of a shared file inside whichever of the skills folders has it."""
+    root = next((each for each in roots if shared.startswith(f"{each}/_")), "")
+    return shared.removeprefix(f"{root}/")
+
+
 def module_parent(folder: str) -> str:
     """Return the subpackage as which a skills folder is imported, given where it lands."""
     return folder if folder.isidentifier() else "skills"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from hatch_skills._cli.source import open_source
+from hatch_skills._cli.sources.opening import open_source
 from support.platforms import skip_on_windows
 
 REPOSITORY = Path(__file__).parents[2]

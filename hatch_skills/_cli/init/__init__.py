@@ -11,7 +11,7 @@ from hatch_skills._cli.init.edits import adopt
 from hatch_skills._cli.init.toml_file import TomlFile
 from hatch_skills._cli.init.url import installed_url, normalize_url
 from hatch_skills._cli.new import template
-from hatch_skills._cli.source import current_project
+from hatch_skills._cli.sources.projects import current_project
 from hatch_skills._cli.terminal import SUCCESS, print_json, print_text
 from hatch_skills._discovery.discover import discover_project, folders_for_new_skills
 from hatch_skills._discovery.project.config import WRONG_SHAPE, Project

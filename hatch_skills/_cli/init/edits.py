@@ -112,7 +112,7 @@ def _require(file: TomlFile, table: str, key: str, url: str | None, replace_url:
     old = _REQUIREMENT.match("hatch-skills" if at is None else items[at])
     assert old is not None
     # A bare name without a uv source is the author's choice of a private index.
-    if at is not None and not replace_url and (old["url"] or not has_uv_source(file.data)):
+    if at is not None and not replace_url and (old["url"] or not has_uv_source(file.path.parent)):
         return bool(old["url"])
     if url is None:
         raise UsageError(

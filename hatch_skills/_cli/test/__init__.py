@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hatch_skills._cli.importing import import_modules, importable, resolve_reference
-from hatch_skills._cli.source import open_source
+from hatch_skills._cli.sources.opening import open_source
 from hatch_skills._cli.terminal import (
     FAILURE,
     SUCCESS,

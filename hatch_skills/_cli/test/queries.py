@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hatch_skills._cli.source import Source
+from hatch_skills._cli.sources.skills import Source
 from hatch_skills._cli.terminal import UsageError
 from hatch_skills._model.names import from_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from hatch_skills._cli.source import Source
+from hatch_skills._cli.sources.skills import Source
 from hatch_skills._cli.test.environment import Environment
 from hatch_skills._discovery.checks.requirements import requirement_lines
 from hatch_skills._discovery.checks.scripts import CodeFile, is_code

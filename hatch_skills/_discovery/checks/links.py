@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from hatch_skills._discovery.checks.markdown import without_code
 from hatch_skills._discovery.results import MarkdownSkill
+from hatch_skills._model.names import join
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.text import did_you_mean
 
@@ -39,7 +40,7 @@ def broken(
         may_leave = is_kept or path.startswith("../")
         return (
             may_leave
-            and normalize("NFC", posixpath.normpath(f"{skill.folder}/{path}")) in reachable()
+            and normalize("NFC", posixpath.normpath(join(skill.folder, path))) in reachable()
         )
 
     body, filename = skill.body, skill.file.display_path

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from hatch_skills._discovery.project.config import Project, has_uv_source, read_toml, table_name
+from hatch_skills._discovery.checks.modules import imports_reader
+from hatch_skills._discovery.project.config import Project, has_uv_source, table_name
 from hatch_skills._discovery.project.layout import default_folders
 from hatch_skills._discovery.project.options import Options
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS
@@ -38,15 +39,21 @@ def check_project(project: Project, bundles: list[DiscoveredBundle]) -> Iterator
     elif project.sdist_excludes:
         for bundle in bundles:
             yield from _not_in_sdist(list(filter(project.sdist_excludes, bundle.own_files())))
-    needs_reader = any(each.target != LIBRARY_SKILLS or each.contents.modules for each in bundles)
-    dependencies = project.dependencies
-    if needs_reader and dependencies is not None and "hatch-skills" not in dependencies:
+    is_declared = project.dependencies is None or "hatch-skills" in project.dependencies
+    if not is_declared and _needs_reader(project, bundles):
         yield project.report(
             Code.NO_RUNTIME_DEPENDENCY,
             "",
             "the project does not depend on hatch-skills, so load_skills() will not be installed",
             'run `hatch-skills init`, or add "hatch-skills @ URL" to `dependencies` in [project]',
         )
+
+
+def _needs_reader(project: Project, bundles: list[DiscoveredBundle]) -> bool:
+    if any(each.contents.modules for each in bundles):
+        return True
+    is_for_own_use = any(each.target != LIBRARY_SKILLS for each in bundles)
+    return is_for_own_use and imports_reader(project.package_folders())
 
 
 def _why_the_hook_is_off(project: Project) -> tuple[str, str, str] | None:
@@ -109,9 +116,7 @@ def _moved_skills(project: Project, bundles: list[DiscoveredBundle]) -> Iterator
 
 def _bare_dependency(project: Project) -> Iterator[Problem]:
     declared = (project.dependencies or {}).get("hatch-skills", [])
-    if any(each.url is None for each in declared) and has_uv_source(
-        read_toml(project.root / "pyproject.toml")
-    ):
+    if any(each.url is None for each in declared) and has_uv_source(project.root):
         cause = (
             "only uv reads [tool.uv.sources], so the wheel names a bare hatch-skills, "
             "which pip would look for on PyPI"

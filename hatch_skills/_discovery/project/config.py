@@ -47,6 +47,9 @@ class Project:
     def is_sdist(self) -> bool:
         return (self.root / "PKG-INFO").is_file()
 
+    def package_folders(self) -> list[str]:
+        return [str(self.root / to_os(package.path)) for package in self.packages]
+
     def package_named(self, name: str) -> Package | None:
         for top in self.packages:
             if f"{name}.".startswith(f"{top.name}."):
@@ -116,9 +119,34 @@ def table_name(root: Path, path: str = "") -> str:
     return f"[{name}] of hatch.toml" if is_moved else f"[tool.hatch.{name}]"
 
 
-def has_uv_source(document: Mapping[str, Any]) -> bool:
-    sources = document.get("tool", {}).get("uv", {}).get("sources", {})
-    return any(canonicalize_name(name) == "hatch-skills" for name in sources)
+def is_our_name(name: str) -> bool:
+    return canonicalize_name(name) == "hatch-skills"
+
+
+def has_uv_source(root: Path) -> bool:
+    """Whether uv knows where hatch-skills is, from the project or from the workspace around it."""
+    for folder in (root, *root.parents):
+        with suppress(FatalProblemError, *WRONG_SHAPE):
+            uv = read_toml(folder / "pyproject.toml").get("tool", {}).get("uv", {})
+            names = uv.get("sources", {}) if folder == root or "workspace" in uv else {}
+            if any(map(is_our_name, names)):
+                return True
+            if "workspace" in uv:
+                break
+    return False
+
+
+def has_adopted_us(root: Path) -> bool:
+    """Whether a project has the hook's table or requires hatch-skills, or cannot be read."""
+    try:
+        metadata, build = read_tables(root)
+        system = read_toml(root / "pyproject.toml").get("build-system", {})
+        required = [*metadata.get("dependencies", []), *system.get("requires", [])]
+        names = (re.split(r"[^\w.-]", each.strip())[0] for each in required)
+        has_table = any(hook_table(build, target) is not None for target in ("wheel", "sdist"))
+        return has_table or any(map(is_our_name, names))
+    except (FatalProblemError, *WRONG_SHAPE):
+        return True
 
 
 def hook_table(build: dict[str, Any], target: str) -> Mapping[str, Any] | None:

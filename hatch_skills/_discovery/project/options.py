@@ -115,16 +115,22 @@ def _boolean(key: str, value: object) -> bool:
 
 def _ignore(key: str, value: object) -> tuple[str, ...]:
     codes = _strings(key, value, "broken-link")
-    severities = {each.code: each.severity for each in Code}
-    warnings = [code for code, severity in severities.items() if severity != "error"]
     for code in codes:
-        if severities.get(code) == "error":
-            cause = f"`{code}` is an error, and only warnings and notes can be ignored"
-            raise _BadValueError(cause, "correct the skill, or list it in `exclude`")
-        if code not in warnings:
-            fix = f"use the code in a warning's or a note's brackets.{did_you_mean(code, warnings)}"
-            raise _BadValueError(f"option `ignore` names no warning `{code}`", fix)
+        if refusal := why_not_ignorable(code):
+            raise _BadValueError(*refusal)
     return codes
+
+
+def why_not_ignorable(code: str) -> tuple[str, str] | None:
+    """Return a cause and a fix, or None if `ignore` takes this code."""
+    ignorable = [c.code for c in Code if c.severity != "error" or c is Code.SECRET_SHIPPED]
+    if code in ignorable:
+        return None
+    if code in (each.code for each in Code):
+        cause = f"`{code}` is an error, and only warnings and notes can be ignored"
+        return cause, "correct the skill, or list it in `exclude`"
+    fix = f"use the code in a warning's or a note's brackets.{did_you_mean(code, ignorable)}"
+    return f"`ignore` names no warning `{code}`", fix
 
 
 _PARSERS: dict[str, Callable[[str, object], Any]] = {

@@ -3,6 +3,7 @@ import pytest
 from support.projects import PYPROJECT, markdown, module
 
 WHEEL = "[tool.hatch.build.targets.wheel]\n"
+READER = "def load():\n    import os, hatch_skills"
 
 
 @pytest.mark.parametrize(
@@ -99,8 +100,20 @@ def test_a_stale_manifest_in_the_source(project):
 def test_the_run_time_dependency(project, dependencies, skill, target, warns):
     pyproject = PYPROJECT.replace('dependencies = ["hatch-skills"]', dependencies)
     content = markdown() if skill == "a.md" else module("a")
-    project.create({skill: content}, files={"pyproject.toml": f"{pyproject}target = '{target}'"})
+    files = {"pyproject.toml": f"{pyproject}target = '{target}'", "src/demo/app.py": READER}
+    project.create({skill: content}, files=files)
     assert project.codes() == ["no-runtime-dependency"] * warns
+
+
+def test_a_package_that_does_not_import_us_needs_no_dependency(project):
+    pyproject = PYPROJECT.replace('dependencies = ["hatch-skills"]', "")
+    assert project.create({"a.md": markdown()}, files={"pyproject.toml": pyproject}).codes() == []
+
+
+def test_a_workspace_member_inherits_the_uv_source(project):
+    root = "[tool.uv.workspace]\n[tool.uv.sources]\nhatch-skills = { path = 'x' }"
+    project.create({"a.md": markdown()}, files={"../pyproject.toml": root})
+    assert [note.code for note in project.report().find_notes()] == ["bare-dependency"]
 
 
 def test_a_project_without_the_hook(project):

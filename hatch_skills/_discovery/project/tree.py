@@ -1,0 +1,108 @@
+"""Tells where the skills are among files that nobody has configured: a wheel's, or a project's."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
+from hatch_skills._discovery.scan.junk import is_environment, is_junk
+from hatch_skills._model.names import SKILL_FILE, ancestors, from_os, is_skill_file, join
+
+_SKILLS_FOLDER = re.compile(r"(?:.*[/_.-])?skills", re.DOTALL)
+_NOT_FOR_RELEASE = re.compile(r"(?:.*/)?(?:tests?|examples?|fixtures)|build|dist|.*\.egg-info")
+_IMPORT_ROOTS = ("src", "lib", "python")
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def is_named_for_skills(folder: str) -> bool:
+    return _SKILLS_FOLDER.fullmatch(folder) is not None
+
+
+class Tree:
+    """The paths of some files, with slashes. A skill is known by the path of its main file."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.paths = sorted(paths)
+        modules = [path.rpartition("/") for path in self.paths if path.endswith(".py")]
+        self._packages = {folder for folder, _, name in modules if name == "__init__.py"}
+        self._code_folders = {folder for folder, _, name in modules if name != "__init__.py"}
+
+    @classmethod
+    def of_folder(cls, root: Path) -> "Tree":
+        return cls(_files_below(root))
+
+    def skills(self) -> list[str]:
+        """Return each `SKILL.md` that is not inside another skill."""
+        found = [path for path in self.paths if self._is_main_file(path)]
+        homes = {parent(path) for path in found if not self.stands_alone(path)}
+        return [path for path in found if homes.isdisjoint(ancestors(parent(path)))]
+
+    def stands_alone(self, skill: str) -> bool:
+        """Whether it lies at the top of the tree or of a package, so that no folder is its own."""
+        folder = parent(skill)
+        is_nested = any(up in self._packages or is_named_for_skills(up) for up in ancestors(folder))
+        return not folder or (folder in self._packages and not is_nested)
+
+    def skills_folder(self, skill: str) -> str | None:
+        """Return the folder that holds a skill with its categories and shared files, or None."""
+        above = parent(parent(skill))
+        for folder in (above, *ancestors(above)):
+            if is_named_for_skills(folder):
+                return folder
+            if folder in self._code_folders or folder in self._packages:
+                break
+        is_package_root = above in self._packages and self.stands_alone(f"{above}/{SKILL_FILE}")
+        return None if above in self._code_folders or is_package_root else above
+
+    def shared_folders(self, skills_folder: str) -> list[str]:
+        start = join(skills_folder, "_")
+        below = (path[len(start) :] for path in self.paths if path.startswith(start))
+        return sorted({start + rest.partition("/")[0] for rest in below if "/" in rest})
+
+    def default_folders(self) -> list[str]:
+        """Return the folders in which the hook would look for skills by default."""
+        folders = {
+            folder for path in self.paths for folder in ancestors(path) if folder.endswith(SKILLS)
+        }
+        tops = ["", *(each for each in self._packages if self.stands_alone(join(each, SKILL_FILE)))]
+        return sorted(
+            folders & {join(top, name) for top in tops for name in (SKILLS, LIBRARY_SKILLS)}
+        )
+
+    def is_in_package(self, path: str) -> bool:
+        return path.startswith("src/") or not self._packages.isdisjoint(ancestors(path))
+
+    def package_of(self, folder: str) -> str:
+        """Return the import name of the nearest package at or above a folder, or "" if none is."""
+        for each in (folder, *ancestors(folder)):
+            parts = each.split("/")
+            has_code = each in self._packages or each in self._code_folders
+            if has_code and all(map(str.isidentifier, parts)) and not is_named_for_skills(each):
+                is_below_root = parts[0] in _IMPORT_ROOTS and parts[0] not in self._packages
+                return ".".join(parts[1:] if is_below_root else parts)
+        return ""
+
+    def is_for_release(self, path: str) -> bool:
+        """Whether a skill or a folder lies outside tests, examples and build output."""
+        for folder in reversed(list(ancestors(parent(path)))):
+            if is_named_for_skills(folder):
+                return True  # What follows are categories.
+            if _NOT_FOR_RELEASE.fullmatch(folder):
+                return False
+        return parent(parent(path)) != "" or not _NOT_FOR_RELEASE.fullmatch(parent(path))
+
+    def _is_main_file(self, path: str) -> bool:
+        """Elsewhere than in a skills folder, `skill.md` is more likely a page about skills."""
+        folder, _, name = path.rpartition("/")
+        return name == SKILL_FILE or (is_skill_file(name) and is_named_for_skills(parent(folder)))
+
+
+def _files_below(root: Path) -> Iterator[str]:
+    for folder, below, names in os.walk(root):
+        below[:] = [n for n in below if not is_junk(n) and not is_environment(f"{folder}/{n}")]
+        inner = from_os(Path(folder).relative_to(root).as_posix())
+        yield from (join("" if inner == "." else inner, from_os(name)) for name in names)
