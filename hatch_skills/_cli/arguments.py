@@ -53,6 +53,7 @@ def parser() -> argparse.ArgumentParser:
     sub = command("init", _run_init, "make the current project ready for skills", package=False)
     sub.add_argument("--from", dest="url", help="where to get hatch-skills (default: as installed)")
     sub.add_argument("--dry-run", action="store_true", help="print the diff, and write nothing")
+    sub.add_argument("--build-only", action="store_true", help="add no run-time dependency")
 
     sub = command(
         "check", check.run, "check the skills of a project, a wheel or an sdist", package=False

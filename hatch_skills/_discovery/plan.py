@@ -145,8 +145,7 @@ def plan_nothing(bundles: list[DiscoveredBundle]) -> ArchivePlan:
 def _measure(plan: ArchivePlan, bundle: DiscoveredBundle) -> dict[str, FileInfo]:
     """Give the bundle's files their content and digest in the plan. Return those by landing."""
     contents, base, infos = bundle.contents, bundle.in_wheel(""), {}
-    checked = contents.checked_content()
-    rewritten = {skill.landing for skill in contents.skills if skill.rewritten} & checked.keys()
+    checked, rewritten = contents.checked_content(), contents.rewritten()
     for landing, file in contents.landings().items():
         # The digest is of the bytes that were checked, so the audit sees any later edit.
         if landing in checked:

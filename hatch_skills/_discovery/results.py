@@ -123,6 +123,10 @@ class Contents:
         """Return the bytes that land in place of each `SKILL.md`. A kept layout rewrites none."""
         return {s.landing: s.content for s in self.skills if not (self.keep_layout and s.rewritten)}
 
+    def rewritten(self) -> set[str]:
+        """Return the landings whose content is not the author's."""
+        return set() if self.keep_layout else {s.landing for s in self.skills if s.rewritten}
+
     def home_of(self, skill: MarkdownSkill) -> str:
         """Return the landing that is the skill's alone: its folder, or a flat file that stays."""
         return skill.landing if self.keep_layout and skill.kind == "flat" else skill.folder

@@ -27,16 +27,17 @@ from hatch_skills._model.problems import Code, Problem
 def survey_project(root: Path, is_artifact: Callable[[SourceFile], bool] | None = None) -> Report:
     """Check the skills of a project's packages or, if those have none, its other skills."""
     tree, rules = Tree.of_folder(root), _git_rules(root, is_artifact)
-    found = _selected(root, tree, rules, tree.default_folders())
-    # A folder with a project of its own, or one for the developers' tools, is not this project's.
-    others = {parent(path) for path in tree.paths if path.endswith("/pyproject.toml")}
-    own = [
-        path
-        for path in found
-        if not path.startswith(".") and others.isdisjoint(ancestors(parent(path)))
-    ]
+    # Those in a dot folder at the top are for the developers' own tools.
+    own = [path for path in project_skills(root, tree) if not path.startswith(".")]
     skills = list(filter(tree.is_in_package, own)) or _without_copies(root, tree, own)
     return _of_sources(survey(root, tree, skills, rules))
+
+
+def project_skills(root: Path, tree: Tree) -> list[str]:
+    """Return the skills in a project's folder, but for those of tests and of other projects."""
+    others = {parent(path) for path in tree.paths if path.endswith("/pyproject.toml")}
+    found = _selected(root, tree, _git_rules(root), tree.default_folders())
+    return [path for path in found if others.isdisjoint(ancestors(parent(path)))]
 
 
 def survey_repository(root: Path) -> Report:

@@ -1,11 +1,12 @@
 """Asks hatchling what a project ships."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from hatchling.builders.plugin.interface import IncludedFile
 from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 from hatchling.metadata.core import HatchMetadata, ProjectMetadata
@@ -77,22 +78,30 @@ def read_project(root: Path, read: TomlReader = read_toml) -> Project:
         raise _bad_project(root, error) from None
 
 
-def predict_build(project: Project) -> Report:
-    """Return what a build would report: discovery's problems, or else the clashes in the wheel."""
+def predict_wheel(project: Project, read: TomlReader = read_toml) -> tuple[Report, dict[str, str]]:
+    """Return what a build would report, and the source of each file that it would not change."""
     report = discover_project(project)
-    if report.errors:
-        return report
     plan = outline_wheel(report.bundles)
-    with _selecting(project.root, read_toml) as wheel:
-        _, clashes = other_files(wheel, plan, SkillFileFilter(wheel.root, plan))
-    return report._replace(problems=sorted_problems([*report.problems, *clashes]))
+    with _selecting(project.root, read) as wheel:
+        others, clashes = other_files(wheel, plan, SkillFileFilter(wheel.root, plan))
+    unchanged = _by_destination(others)
+    for bundle in report.bundles:
+        rewritten = bundle.contents.rewritten()
+        files = bundle.contents.landings().items()
+        unchanged |= {bundle.in_wheel(at): file.path for at, file in files if at not in rewritten}
+    # A build that has other errors stops before it looks for clashes.
+    problems = report.problems if report.errors else sorted_problems([*report.problems, *clashes])
+    return report._replace(problems=problems), unchanged
 
 
 def shipped_files(root: Path, read: TomlReader = read_toml) -> dict[str, str]:
     """Return the source of each file that the wheel has without any hook, by its path there."""
     with _selecting(root, read) as wheel:
-        files = wheel.recurse_included_files()
-        return {from_os(f.distribution_path).replace(os.sep, "/"): f.path for f in files}
+        return _by_destination(wheel.recurse_included_files())
+
+
+def _by_destination(files: Iterable[IncludedFile]) -> dict[str, str]:
+    return {from_os(file.distribution_path).replace(os.sep, "/"): file.path for file in files}
 
 
 @contextmanager

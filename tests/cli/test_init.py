@@ -80,8 +80,8 @@ def test_uv_s_settings_are_carried_over_and_no_skill_is_added_beside_others(cli,
     assert json.loads(cli("init", "--json", "--from", URL)[1])["changed"] == ["pyproject.toml"]
     tool = document(root)["tool"]
     assert tool["hatch"]["build"]["targets"] == {
-        "wheel": {"packages": ["acme"]},
-        "sdist": {"only-include": ["acme"]},
+        "wheel": {"only-include": ["acme/bot"]},
+        "sdist": {"only-include": ["acme/bot"]},
     }
     assert "build-backend" not in tool.get("uv", {})
 
@@ -107,6 +107,9 @@ def test_what_uv_add_left_is_noted_and_gets_its_url(cli, root):
             {"pyproject.toml": PROJECT + UV.replace("uv_build", "setuptools.build_meta")},
             "setuptools",
         ),
+        ({"pyproject.toml": f"{PROJECT}[build-system]\nrequires = ['setuptools']"}, "check dist/*"),
+        ({"pyproject.toml": PROJECT + UV, ".gitignore": ".env", "src/my_agent/.env": ""}, ".env"),
+        ({"pyproject.toml": PROJECT + UV, "src/my_agent/.hatch/x": ""}, "would lack"),
         ({"pyproject.toml": "[tool.poetry]\nname = 'a'"}, "poetry"),
         ({"pyproject.toml": PROJECT, "setup.py": ""}, "setuptools"),
         (
@@ -117,7 +120,7 @@ def test_what_uv_add_left_is_noted_and_gets_its_url(cli, root):
         ({"pyproject.toml": "[project]\nname = 'a'\ndependencies = 1"}, "cannot be edited"),
         ({"pyproject.toml": "[project"}, "cannot be read as TOML"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_what_it_cannot_carry_over_stays_untouched(cli, root, files, says):
     before = tree(write(root, files))

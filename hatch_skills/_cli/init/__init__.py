@@ -3,46 +3,53 @@
 import difflib
 import os
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from tomlkit.exceptions import TOMLKitError
 
-from hatch_skills._cli.init.edits import adopt
-from hatch_skills._cli.init.toml_file import TomlFile
+from hatch_skills._cli.init.advice import on_dependency, on_skills, unshipped_folders, uses_reader
+from hatch_skills._cli.init.edits import (
+    add_dependency,
+    add_hook,
+    move_to_hatchling,
+    remove_dependency,
+    require_for_build,
+)
+from hatch_skills._cli.init.options import Choice, choose_options
+from hatch_skills._cli.init.toml_file import Configuration
 from hatch_skills._cli.init.url import installed_url, normalize_url
 from hatch_skills._cli.new import template
+from hatch_skills._cli.replace import replace_all
 from hatch_skills._cli.sources.projects import current_project
 from hatch_skills._cli.terminal import SUCCESS, print_json, print_text
 from hatch_skills._discovery.discover import discover_project, folders_for_new_skills
 from hatch_skills._discovery.project.config import WRONG_SHAPE, Project
 from hatch_skills._hatch.project import read_project
-from hatch_skills._model.names import to_os
+from hatch_skills._model.files import MemoryFiles, files_in
+from hatch_skills._model.names import from_os, to_os
 from hatch_skills._model.problems import Code, FatalProblemError
 from hatch_skills.exceptions import SkillError
 
 _FIRST_SKILL = "first-skill"
 
+Changes = dict[Path, tuple[str, str]]
+"""The text of each file, before and after."""
+
 
 def run(options: Namespace) -> int:
     root = current_project()
-    files = {root / name: TomlFile(root / name) for name in ("pyproject.toml", "hatch.toml")}
-    url = normalize_url(options.url) if options.url else installed_url()
+    config = Configuration(root)
     try:
-        pyproject, hatch_toml = files.values()
-        advice = adopt(pyproject, hatch_toml, url, replace_url=options.url is not None)
-        project = read_project(root, lambda path: files[path].data)
-        changes = {path: (f.before, f.text) for path, f in files.items() if f.text != f.before}
-        changes |= _first_skill(project)
+        changes, advice = _plan(config, options)
     except (*WRONG_SHAPE, TOMLKitError) as error:
         raise SkillError(
             f"pyproject.toml cannot be edited ({error}), so nothing was changed."
         ) from None
     except FatalProblemError as fatal:
         raise SkillError(f"Nothing was changed.\n{fatal.problem}") from None
-    if not options.dry_run:
-        for path, (_, text) in changes.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(text.encode())
+    if changes and not options.dry_run:
+        _write_all({path: text for path, (_, text) in changes.items()})
 
     names = {path: Path(os.path.relpath(path, root)).as_posix() for path in changes}
     diff = "\n".join(_diff(names[path], *texts) for path, texts in changes.items())
@@ -56,10 +63,46 @@ def run(options: Namespace) -> int:
     return SUCCESS
 
 
-def _first_skill(project: Project) -> dict[Path, tuple[str, str]]:
-    """Return the file to add if the project has no skill at all."""
-    if all(problem.code != Code.NO_SKILLS.code for problem in discover_project(project).problems):
-        return {}
+def _plan(config: Configuration, options: Namespace) -> tuple[Changes, list[str]]:
+    """Edit the configuration in memory. Return the files to write, and advice."""
+    url = normalize_url(options.url) if options.url else installed_url()
+    advice = move_to_hatchling(config)
+    require_for_build(config, url, replace_url=options.url is not None)
+    if not options.build_only:
+        advice += add_dependency(config, url, replace_url=options.url is not None)
+
+    project = read_project(config.root, config.read)
+    if project.options is None:
+        choice = choose_options(project, config.read)
+        add_hook(config, choice.table)
+        project = replace(project, options=choice.table)
+    else:
+        choice = Choice(dict(project.options), discover_project(project), [], {}, ())
+    if options.build_only and not uses_reader(project):
+        remove_dependency(config)
+
+    files = (config.pyproject, config.hatch_toml)
+    changes = {file.path: (file.before, file.text) for file in files if file.text != file.before}
+    unshipped = unshipped_folders(project, choice)
+    has_none = any(problem.code == Code.NO_SKILLS.code for problem in choice.report.problems)
+    if has_none and not (unshipped or choice.unlisted):
+        changes |= _first_skill(project)
+    advice += [*on_skills(choice, unshipped), *on_dependency(project, choice, options.build_only)]
+    return changes, advice
+
+
+def _write_all(texts: dict[Path, str]) -> None:
+    """Write every file or none. A file keeps its permissions, and a link stays a link."""
+    real = {path.resolve(): text for path, text in texts.items()}
+    top = Path(os.path.commonpath([path.parent for path in real]))
+    modes = {path: path.stat().st_mode for path in real if path.exists()}
+    contents = {from_os(path.relative_to(top).as_posix()): real[path].encode() for path in real}
+    replace_all(top, list(contents), files_in(MemoryFiles(contents), "the project"))
+    for path, mode in modes.items():
+        path.chmod(mode)
+
+
+def _first_skill(project: Project) -> Changes:
     name, content = template(_FIRST_SKILL, "flat")
     folders = list(folders_for_new_skills(project).values())
     paths = [project.root / to_os(folder) / name for folder in folders[:1]]

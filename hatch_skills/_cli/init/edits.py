@@ -1,12 +1,15 @@
 """The edits that make a project's configuration ready for the hook."""
 
+import json
 import re
+from collections.abc import Iterator, Mapping
 from typing import NoReturn
 
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from hatch_skills._cli.init.toml_file import TomlFile
+from hatch_skills._cli.init.toml_file import Configuration, TomlFile
+from hatch_skills._cli.init.uv_build import carry_over
 from hatch_skills._cli.terminal import UsageError
 from hatch_skills._discovery.project.config import HATCHLING, HOOK, has_uv_source
 from hatch_skills.exceptions import SkillError
@@ -14,62 +17,27 @@ from hatch_skills.exceptions import SkillError
 _REQUIREMENT = re.compile(
     r"\s*(?P<name>[\w.-]+)\s*(?P<extras>\[.*?\])?\s*(?P<url>@\s*\S+)?[^;]*(?P<marker>;.*)?"
 )
-_UV_SETTINGS = {"module-name", "module-root", "namespace"}
-_MOVE_BY_HAND = (
-    'In [build-system], set `requires = ["hatchling"]` and `build-backend = "hatchling.build"`. '
-    "Put the metadata into [project], and list the packages in [tool.hatch.build.targets.wheel]. "
-    "Then run `hatch-skills init` again."
+_OTHER_BACKEND = (
+    "You need no change to check your skills: run `hatch-skills check`, and after a build "
+    "`hatch-skills check dist/* --against .`\n"
+    'To use the hook, set `requires = ["hatchling"]` and `build-backend = "hatchling.build"` in '
+    "[build-system]. Put the metadata into [project], and list the packages in "
+    "[tool.hatch.build.targets.wheel]. Then run `hatch-skills init` again."
 )
+_KEEP_LAYOUT = "# Check and list the skills, but leave every file where it is and as it is.\n"
 
 
-def adopt(
-    pyproject: TomlFile, hatch_toml: TomlFile, url: str | None, replace_url: bool
-) -> list[str]:
-    """Edit the files in memory, and return advice on what is left to the author."""
-    advice = []
-
-    def hatch_table(first: str, *rest: str) -> tuple[TomlFile, tuple[str, ...]]:
-        """A top-level table of hatch.toml replaces its namesake in pyproject.toml."""
-        if first in hatch_toml.data:
-            return hatch_toml, (first, *rest)
-        return pyproject, ("tool", "hatch", first, *rest)
-
-    if modules := _move_to_hatchling(pyproject):
-        # uv_build puts little else into an sdist, and Hatch would put in the whole project.
-        for target, option in ("wheel", "packages"), ("sdist", "only-include"):
-            file, table = hatch_table("build", "targets", target)
-            file.set(table, option, modules)
-
-    _require(pyproject, "build-system", "requires", url, replace_url)
-    if "dependencies" in (pyproject.get("project", "dynamic") or []):
-        advice.append("The dependencies are dynamic, so see to it that they include hatch-skills.")
-    elif _require(pyproject, "project", "dependencies", url, replace_url):
-        file, table = hatch_table("metadata")
-        file.set(table, "allow-direct-references", True)
-
-    file, table = hatch_table("build")
-    if all(file.get(*table, *at, "hooks", HOOK) is None for at in ((), ("targets", "wheel"))):
-        file.add_table(*table, "hooks", HOOK)
-    if SpecifierSet(pyproject.get("project", "requires-python") or "").contains("3.9.99"):
-        advice.append(
-            'hatch-skills needs Python 3.10, so uv needs `requires-python = ">=3.10"` to lock.'
-        )
-    return advice
-
-
-def _move_to_hatchling(pyproject: TomlFile) -> list[str]:
-    """Set the backend. Return the folders of the modules that uv_build had shipped, if it had."""
-    backend = pyproject.get("build-system", "build-backend")
+def move_to_hatchling(config: Configuration) -> list[str]:
+    """Set the backend, and return advice."""
+    pyproject = config.pyproject
+    backend = pyproject.get("build-system", "build-backend") or _implicit_backend(pyproject)
     name = pyproject.get("project", "name")
-    if backend is None:
-        backend = _implicit_backend(pyproject)
     if backend not in (None, HATCHLING, "uv_build"):
         _refuse(f"The project builds with {backend}, and the skills hook needs hatchling")
     if not isinstance(name, str):
         _refuse("pyproject.toml has no `name` in [project]")
     if backend == HATCHLING:
         return []
-    modules = _take_uv_settings(pyproject, name) if backend else []
     requires = pyproject.get("build-system", "requires")
     if requires is None:
         pyproject.set(["build-system"], "requires", ["hatchling"])
@@ -80,29 +48,53 @@ def _move_to_hatchling(pyproject: TomlFile) -> list[str]:
     elif _position(requires, "hatchling") is None:
         pyproject.edit(["build-system", "requires"], lambda items: items.append("hatchling"))
     pyproject.set(["build-system"], "build-backend", HATCHLING)
-    return modules
+    try:
+        return carry_over(config, name) if backend else []
+    except SkillError as error:
+        _refuse(str(error))
+
+
+def require_for_build(config: Configuration, url: str | None, replace_url: bool) -> None:
+    _require(config.pyproject, "build-system", "requires", url, replace_url)
+
+
+def add_dependency(config: Configuration, url: str | None, replace_url: bool) -> Iterator[str]:
+    """Make hatch-skills a run-time dependency, and yield advice."""
+    if "dependencies" in (config.pyproject.get("project", "dynamic") or []):
+        yield "The dependencies are dynamic, so see to it that they include hatch-skills."
+    elif _require(config.pyproject, "project", "dependencies", url, replace_url):
+        config.set(["metadata"], "allow-direct-references", True)
+    if SpecifierSet(config.pyproject.get("project", "requires-python") or "").contains("3.9.99"):
+        yield 'hatch-skills needs Python 3.10, so uv needs `requires-python = ">=3.10"` to lock.'
+
+
+def remove_dependency(config: Configuration) -> None:
+    at = _position(config.pyproject.get("project", "dependencies") or [], "hatch-skills")
+    if at is not None:
+        config.pyproject.edit(["project", "dependencies"], lambda items: items.pop(at))
+
+
+def add_hook(config: Configuration, options: Mapping[str, object]) -> None:
+    lines = {
+        key: f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in options.items()
+    }
+    if "keep-layout" in lines:
+        lines["keep-layout"] = _KEEP_LAYOUT + lines["keep-layout"]
+    file, table = config.locate(["build", "hooks", HOOK])
+    file.add_table(*table, body="".join(lines.values()))
 
 
 def _implicit_backend(pyproject: TomlFile) -> str | None:
-    if any(
+    """Return what builds a project that names no backend, if anything shows that one does."""
+    requires = pyproject.get("build-system", "requires")
+    has_files = any(
         pyproject.path.with_name(name).exists() for name in ("setup.py", "setup.cfg", "MANIFEST.in")
-    ):
+    )
+    if has_files or (requires and _position(requires, "hatchling") is None):
         return "setuptools"
     return next(
         (each for each in ("setuptools", "poetry") if pyproject.get("tool", each) is not None), None
     )
-
-
-def _take_uv_settings(pyproject: TomlFile, name: str) -> list[str]:
-    settings = pyproject.get("tool", "uv", "build-backend")
-    if unknown := sorted((settings or {}).keys() - _UV_SETTINGS):
-        _refuse(f"`{unknown[0]}` of [tool.uv.build-backend] cannot be carried over to hatchling")
-    if settings is not None:
-        pyproject.edit(["tool", "uv"], lambda table: table.pop("build-backend"))
-    names = (settings or {}).get("module-name", canonicalize_name(name).replace("-", "_"))
-    root = (settings or {}).get("module-root", "src").strip("./")
-    tops = (each.partition(".")[0] for each in ([names] if isinstance(names, str) else names))
-    return list(dict.fromkeys(f"{root}/{top}".lstrip("/") for top in tops))
 
 
 def _require(file: TomlFile, table: str, key: str, url: str | None, replace_url: bool) -> bool:
@@ -137,4 +129,4 @@ def _position(requirements: list[str], name: str) -> int | None:
 
 
 def _refuse(reason: str) -> NoReturn:
-    raise SkillError(f"{reason}, so nothing was changed.\n{_MOVE_BY_HAND}")
+    raise SkillError(f"{reason}, so nothing was changed.\n{_OTHER_BACKEND}")

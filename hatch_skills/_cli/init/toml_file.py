@@ -1,4 +1,4 @@
-"""Edits a TOML file in memory, and keeps its comments, order and line ends."""
+"""Edits a project's TOML files in memory, and keeps their comments, order and line ends."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -23,13 +23,15 @@ class TomlFile:
             value = value.get(key) if isinstance(value, dict) else None
         return value
 
-    def add_table(self, *keys: str) -> None:
+    def add_table(self, *keys: str, body: str = "") -> None:
         """Give a table a header of its own at the end, where TOML allows that."""
         text = self.text.replace("\r\n", "\n").rstrip("\n")
         with suppress(tomllib.TOMLDecodeError):  # It has one, or it lies in an inline table.
-            self._store(f"{text}\n\n[{'.'.join(keys)}]\n")
+            self._store(f"{text}\n\n[{'.'.join(keys)}]\n{body}")
         if self.get(*keys) is None:
-            self.set(keys[:-1], keys[-1], tomlkit.inline_table())
+            inline = tomlkit.inline_table()
+            inline.update(tomllib.loads(body))
+            self.set(keys[:-1], keys[-1], inline)
 
     def set(self, table: Sequence[str], key: str, value: object) -> None:
         if self.get(*table, key) != value:
@@ -47,3 +49,28 @@ class TomlFile:
     def _store(self, text: str) -> None:
         self.data = tomllib.loads(text)
         self.text = text.replace("\n", "\r\n") if "\r\n" in self.before else text
+
+
+class Configuration:
+    """Hatch's tables. A top-level table of hatch.toml replaces its namesake in pyproject.toml."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.pyproject = TomlFile(root / "pyproject.toml")
+        self.hatch_toml = TomlFile(root / "hatch.toml")
+
+    def read(self, path: Path) -> dict[str, Any]:
+        return self.hatch_toml.data if path == self.hatch_toml.path else self.pyproject.data
+
+    def get(self, table: Sequence[str], key: str) -> Any:
+        file, keys = self.locate(table)
+        return file.get(*keys, key)
+
+    def set(self, table: Sequence[str], key: str, value: object) -> None:
+        file, keys = self.locate(table)
+        file.set(keys, key, value)
+
+    def locate(self, table: Sequence[str]) -> tuple[TomlFile, Sequence[str]]:
+        if table[0] in self.hatch_toml.data:
+            return self.hatch_toml, table
+        return self.pyproject, ["tool", "hatch", *table]

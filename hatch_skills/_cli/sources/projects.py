@@ -12,7 +12,7 @@ from hatch_skills._discovery.project.config import has_adopted_us
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._discovery.results import Report, SourceFile
 from hatch_skills._discovery.survey import survey_project, survey_repository
-from hatch_skills._hatch.project import predict_build, read_project
+from hatch_skills._hatch.project import predict_wheel, read_project
 from hatch_skills._model.names import SKILL_FILE, to_os
 from hatch_skills._model.problems import FatalProblemError
 
@@ -51,7 +51,7 @@ def open_project(path: Path) -> Source:
         project = read_project(root)
     except FatalProblemError as fatal:
         return Source(str(root), [], Report([], [fatal.problem], root))
-    source = Source.of_report(str(root), predict_build(project))
+    source = Source.of_report(str(root), predict_wheel(project)[0])
     source.project = project
     roots = [(root / to_os(p.path)).parents[p.name.count(".")] for p in project.packages]
     return source.importing_from(*roots)
