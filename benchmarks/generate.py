@@ -15,7 +15,7 @@ build-backend = "hatchling.build"
 name = "{PACKAGE}"
 version = "1"
 """
-_HOOK = '[tool.hatch.build.hooks.skills]\nignore = ["no-runtime-dependency"]\n'
+_HOOK = "[tool.hatch.build.hooks.skills]\n"
 _SYLLABLES = [c + v for c in "bdfgklmnprtvz" for v in "aiou"]
 _WORDS = ["".join(parts) for parts in itertools.product(_SYLLABLES, repeat=3)][::5]
 # Zipf's law, as in real text: a few words are everywhere and most are rare.
@@ -54,6 +54,16 @@ def large_asset(folder: Path, mebibytes: int) -> None:
     block = random.Random(0).randbytes(1 << 20)
     with open(folder / "skill-00000/weights.bin", "wb") as stream:
         stream.writelines(itertools.repeat(block, mebibytes))
+
+
+def other_files(folder: Path, count: int, size: int) -> None:
+    """Files that do not compress, as a library's code and assets stand beside its skills."""
+    rng = random.Random(0)
+    for number in range(count):
+        (path := folder / str(number // 20) / f"{number}.bin").parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        path.write_bytes(rng.randbytes(size))
 
 
 def project(root: Path) -> Path:

@@ -143,6 +143,7 @@ def _build_rows(scratch: Path, plan: Plan, real: list[Path]) -> Iterator[Row]:
         measured = f"{ms(ours.seconds)}: {ratio:.2f} times plain hatchling's {ms(plain.seconds)}"
         yield f"Build a wheel of {label}", measured
     yield from _asset_rows(scratch / "asset", plan)
+    yield from _foreign_wheel_rows(scratch / "foreign", plan)
 
 
 def _growth_rows(roots: dict[int, Path], sites: dict[int, Path], plan: Plan) -> Iterator[Row]:
@@ -162,6 +163,22 @@ def _growth_rows(roots: dict[int, Path], sites: dict[int, Path], plan: Plan) -> 
             f"time {slower:.1f} times ({ms(small.seconds)} to {ms(large.seconds)}), "
             f"peak memory {larger:.1f} times ({small.mebibytes:.0f} to {large.mebibytes:.0f} MiB)",
         )
+
+
+def _foreign_wheel_rows(root: Path, plan: Plan) -> Iterator[Row]:
+    generate.typical_skills(generate.project(root), plan.many // 20 + 1)
+    generate.set_hook(root, on=False)
+    build(root)
+    alone = wheel_of(root).rename(root / "alone.whl")
+    generate.other_files(root / generate.PACKAGE / "static", plan.many * 2, 20_000)
+    build(root)
+    wheels = {"whole": wheel_of(root), "alone": alone}
+    checks = {
+        k: partial(command, "hatch_skills", "check", str(w), cwd=root) for k, w in wheels.items()
+    }
+    whole, skills = (cost.seconds for cost in medians(checks, 3 * plan.runs).values())
+    work = f"`check` a {wheels['whole'].stat().st_size / 1e6:.0f} MB wheel from another backend"
+    yield work, f"{ms(whole)}: {whole / skills:.2f} times a wheel of its skills alone"
 
 
 def _asset_rows(root: Path, plan: Plan) -> Iterator[Row]:

@@ -24,6 +24,10 @@ WITH_EXAMPLES = [p for p in PAGES if blocks(p) and p.stem not in ("recipes", "de
 
 def project_for(page, root):
     """The README starts from an adopted project, the tutorial from a new one."""
+    if page.stem == "libraries":
+        return write(
+            root, {"src/my_lib/__init__.py": "", "pyproject.toml": '[project]\nname = "my-lib"'}
+        )
     if page.stem not in ("README", "tutorial"):
         copy_of("sample_agent/weather_agent", root / "weather_agent")
         hook = "[tool.hatch.build.hooks.skills]\nexclude = ['evals/']"
@@ -66,7 +70,7 @@ def test_examples(tmp_path, page):
             schema = json.loads((REPOSITORY / "docs/manifest.schema.json").read_text())
             jsonschema.validate(json.loads(text), schema)
         else:
-            assert language == "text" or (language, page.stem) == ("sh", "README")
+            assert language == "text" or (language == "sh" and page.stem in ("README", "libraries"))
 
 
 STAND_IN_FOR_DOCKER = """
