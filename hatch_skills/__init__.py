@@ -1,8 +1,9 @@
 """Ship an agent's skills in its wheel, and read them back at run time."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from hatch_skills._agent.running import Runner
+from hatch_skills._agent.running import AsyncRunner, Runner
 from hatch_skills._model.create import create_skill
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._runtime.load import Config, aload_skills, load_skills, parse_skill
@@ -10,27 +11,38 @@ from hatch_skills._runtime.skillset import SkillSet
 from hatch_skills.exceptions import SkillError
 
 __all__ = [
+    "AsyncRunner",
     "Config",
+    "Conversation",
     "LocalRunner",
     "Runner",
     "SearchHit",
     "Skill",
     "SkillError",
     "SkillSet",
+    "ToolCall",
+    "ToolResult",
     "aload_skills",
     "create_skill",
     "load_skills",
     "parse_skill",
 ]
 
+# Imported on first use, so that a program that only lists its skills does not pay for them.
+_LAZY = {
+    "Conversation": "conversation",
+    "LocalRunner": "runner",
+    "ToolCall": "calls",
+    "ToolResult": "calls",
+}
+
 if TYPE_CHECKING:
+    from hatch_skills._agent.calls import ToolCall, ToolResult
+    from hatch_skills._agent.conversation import Conversation
     from hatch_skills._agent.runner import LocalRunner
 else:
 
     def __getattr__(name: str) -> object:
-        # Only a program that runs scripts should pay for importing `subprocess`.
-        if name == "LocalRunner":
-            from hatch_skills._agent.runner import LocalRunner
-
-            return LocalRunner
+        if name in _LAZY:
+            return getattr(import_module(f"hatch_skills._agent.{_LAZY[name]}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,13 +1,16 @@
-"""Makes every tool call end in an answer and a log record."""
+"""A tool call that has been resolved: doing it, and describing and logging its result."""
 
 import logging
 import time
-from collections.abc import Callable
-from contextvars import ContextVar
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from inspect import iscoroutinefunction
+from typing import Any, Literal, NamedTuple
 
 from hatch_skills._agent.lookup import BadCallError, NotFoundError
+from hatch_skills._agent.running import AsyncRunner, Runner, ScriptResult
+from hatch_skills._agent.scripts import describe_result
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import printable
@@ -15,40 +18,122 @@ from hatch_skills.exceptions import SkillError
 
 LOGGER = logging.getLogger("hatch_skills.tools")
 
-# Where `hatch-skills test` collects what one run of an agent loads. It does not use the log,
-# which the agent's own code may switch off.
-observed_loads: ContextVar[list[str]] = ContextVar("observed_loads")
+Signals = tuple[type[Exception], ...]
+
+
+class ToolResult(NamedTuple):
+    """The answer to a tool call."""
+
+    text: str
+    outcome: Literal["ok", "not-found", "invalid", "error"] = "ok"
+    media_type: str | None = None
+    """Set if the answer is an image or a PDF. `text` is then for a model that takes neither."""
+    data: bytes = b""
+    loaded: str | None = None
+    """The name of the skill, if `text` is its instructions."""
 
 
 @dataclass
-class Call:
-    """What a tool has resolved so far. It never holds the words of a model or a user."""
+class ToolCall:
+    """What a model's call means, before anything is done. Get one from `Conversation.resolve`."""
 
+    tool: str
     skill: Skill | None = None
     path: str | None = None
-    outcome: Literal["ok", "not-found", "invalid", "error"] = "ok"
+    """The file, as the skill lists it."""
+    args: list[str] | None = None
+    """The script's arguments. None unless this call would run a script."""
+    stdin: str = ""
+    _work: Callable[[], ToolResult] | None = field(default=None, repr=False)
+    _runner: Runner | AsyncRunner | None = field(default=None, repr=False)
+    _was_split: bool = field(default=False, repr=False)
 
+    def run(self, signals: Signals = ()) -> ToolResult:
+        """Do it. Any exception becomes an answer for the model, unless it is one of `signals`."""
+        with self._answering(signals) as results:
+            if self._work:
+                results.append(self._work())
+            else:
+                finished = self._call_runner(self._runner)
+                if isinstance(finished, Awaitable):
+                    from hatch_skills._agent.threads import wait_for
 
-def answer(tool: str, work: Callable[..., str], *arguments: object) -> str:
-    """Return `work(call, *arguments)`, or what the model should know of its failure."""
-    call, began = Call(), time.perf_counter()
-    try:
-        text = work(call, *arguments)
-    except BadCallError as mistake:
-        call.outcome = "not-found" if isinstance(mistake, NotFoundError) else "invalid"
-        text = str(mistake)
-    except Exception as error:
+                    finished = wait_for(finished)
+                results.append(self._describe(finished))
+        return results[0]
+
+    async def arun(self, signals: Signals = ()) -> ToolResult:
+        """Like `run`. Cancelling it ends a script of `LocalRunner` or of an async runner."""
+        from hatch_skills._agent.runner import LocalRunner
+        from hatch_skills._agent.threads import in_thread
+
+        if self._work:
+            return await in_thread(lambda: self.run(signals))
+        runner: Any = self._runner
+        # A subclass may ask or sandbox in a `__call__` of its own, which `arun` would bypass.
+        if type(runner).__call__ is LocalRunner.__call__:
+            runner = runner.arun
+        with self._answering(signals) as results:
+            if is_async(runner):
+                finished = self._call_runner(runner)
+            else:
+                finished = await in_thread(lambda: self._call_runner(runner))
+            if isinstance(finished, Awaitable):
+                finished = await finished
+            results.append(self._describe(finished))
+        return results[0]
+
+    def _call_runner(self, runner: Any) -> ScriptResult | Awaitable[ScriptResult]:
+        finished: ScriptResult = runner(self.skill, self.path, self.args, stdin=self.stdin)
+        return finished
+
+    def _describe(self, finished: ScriptResult) -> ToolResult:
+        text = describe_result(finished, self.args if self._was_split else None)
+        return ToolResult(text, "error" if finished.returncode else "ok")
+
+    @contextmanager
+    def _answering(self, signals: Signals) -> Iterator[list[ToolResult]]:
+        """Collect the result, or one that describes the failure, and log it."""
+        results: list[ToolResult] = []
+        began = time.perf_counter()
+        try:
+            yield results
+        except signals:
+            raise
+        except Exception as error:
+            results.append(self._failure(error))
+        if LOGGER.isEnabledFor(logging.INFO):
+            self._log(results[0], time.perf_counter() - began)
+
+    def _failure(self, error: Exception) -> ToolResult:
+        if isinstance(error, BadCallError):
+            return ToolResult(
+                str(error), "not-found" if isinstance(error, NotFoundError) else "invalid"
+            )
+        if isinstance(error, SkillError) and self.args is not None:
+            return ToolResult(str(error), "error")  # The runner refused.
         # Not the model's doing, so the operator must hear of it too. The text of a foreign
         # exception, such as a runner's, may hold arguments or keys.
-        cause = str(error) if isinstance(error, SkillError) else f"{tool} raised {_where(error)}."
+        is_ours = isinstance(error, SkillError)
+        cause = str(error) if is_ours else f"{self.tool} raised {_where(error)}."
         warn_once(cause)
-        call.outcome, text = "error", f"This failed, and trying again will not help: {cause}"
-    skill = call.skill.name if call.skill else None
-    fields = {"tool": tool, "skill": skill, "path": call.path, "outcome": call.outcome}
-    subject = printable(" ".join(filter(None, [tool, skill, call.path])))
-    seconds = time.perf_counter() - began
-    LOGGER.info("%s: %s", subject, call.outcome, extra=fields | {"seconds": seconds})
-    return text
+        return ToolResult(f"This failed, and trying again will not help: {cause}", "error")
+
+    def _log(self, result: ToolResult, seconds: float) -> None:
+        """The record never holds the words of a model or a user."""
+        name = package = digest = None
+        if self.skill:
+            name, package = self.skill.name, self.skill.package
+            with suppress(SkillError):
+                digest = self.skill.digest
+        fields = {"tool": self.tool, "skill": name, "path": self.path, "outcome": result.outcome}
+        more = {"package": package, "digest": digest, "seconds": seconds}
+        subject = printable(" ".join(filter(None, [self.tool, name, self.path])))
+        LOGGER.info("%s: %s", subject, result.outcome, extra=fields | more)
+
+
+def is_async(function: object) -> bool:
+    return iscoroutinefunction(function) or iscoroutinefunction(type(function).__call__)
 
 
 def _where(error: Exception) -> str:

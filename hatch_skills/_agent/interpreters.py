@@ -5,7 +5,7 @@ import posixpath
 import re
 import sys
 
-from hatch_skills._model.files import File
+from hatch_skills._model.files import File, FileInfo
 from hatch_skills.exceptions import SkillError
 
 _POWERSHELL_FLAGS = ["-NoProfile", "-NonInteractive", "-File"]
@@ -25,20 +25,20 @@ _BY_SUFFIX: dict[str, tuple[list[str], list[str]]] = {
 _PYTHON = re.compile(r"python(?:3(?:\.\d+)?)?")
 
 
-def looks_like_script(file: File) -> bool:
+def looks_like_script(path: str, info: FileInfo) -> bool:
     """Guess without reading the file."""
-    return file.info.executable or file.path.startswith("scripts/") or _suffix(file) in _BY_SUFFIX
+    return info.executable or path.startswith("scripts/") or _suffix(path) in _BY_SUFFIX
 
 
 def interpreter_for(script: File, python: str | None, search_path: str) -> list[str]:
     """Return the command that takes the script's path as its next argument."""
-    shebang = [] if _suffix(script) == ".py" else _shebang(script)
-    if not shebang and _suffix(script) not in _BY_SUFFIX:
+    shebang = [] if _suffix(script.path) == ".py" else _shebang(script)
+    if not shebang and _suffix(script.path) not in _BY_SUFFIX:
         raise SkillError(
             f"{script.path} is not a script: it has no #! line, and its suffix is none of "
             f"{', '.join(_BY_SUFFIX)}. To see it, use read_skill_file."
         )
-    programs, flags = (shebang[:1], shebang[1:]) if shebang else _BY_SUFFIX[_suffix(script)]
+    programs, flags = (shebang[:1], shebang[1:]) if shebang else _BY_SUFFIX[_suffix(script.path)]
     if _PYTHON.fullmatch(posixpath.basename(programs[0])):
         if python is None:
             return [_own_interpreter(script), *flags]
@@ -52,8 +52,8 @@ def interpreter_for(script: File, python: str | None, search_path: str) -> list[
     )
 
 
-def _suffix(file: File) -> str:
-    return posixpath.splitext(file.path)[1].lower()
+def _suffix(path: str) -> str:
+    return posixpath.splitext(path)[1].lower()
 
 
 def _shebang(script: File) -> list[str]:

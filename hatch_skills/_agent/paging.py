@@ -1,6 +1,7 @@
 """Cuts a skill's file into pages that fit a model's context."""
 
 import io
+import re
 from collections.abc import Generator
 from contextlib import closing
 from itertools import islice
@@ -9,6 +10,15 @@ from hatch_skills._model.files import File
 from hatch_skills._model.text import encoding_of
 
 PAGE_CHARACTERS = 16_000
+
+_MAX_MEDIA_BYTES = 5 << 20
+_SIGNATURES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF....WEBP",
+    "application/pdf": rb"%PDF-\d",
+}
 
 
 def page(file: File, path: str, start: int, end: int | None) -> str:
@@ -32,6 +42,16 @@ def page(file: File, path: str, start: int, end: int | None) -> str:
     if not skipped:
         return f"{path} is empty."
     return f"{path} ends at line {skipped}, so use a start_line from 1 to {skipped}."
+
+
+def media_type_of(file: File) -> str | None:
+    """Return the type of an image or a PDF that a model can take whole. Its name may lie."""
+    if file.info.size > _MAX_MEDIA_BYTES:
+        return None
+    start = file.read(12)
+    return next(
+        (name for name, mark in _SIGNATURES.items() if re.match(mark, start, re.DOTALL)), None
+    )
 
 
 def _lines(file: File) -> Generator[str, None, None]:

@@ -16,8 +16,40 @@ from hatch_skills._agent.running import KEPT_AT_EACH_END, with_gap
 _GRACE_SECONDS = 1.0
 
 
+class Cancellation:
+    """Lets another thread end a process, whether that has started yet or not."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._is_cancelled = False
+        self._kill: Callable[[], object] | None = None
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._is_cancelled = True
+            if self._kill:
+                self._kill()
+
+    @contextmanager
+    def ending_with(self, kill: Callable[[], object]) -> Iterator[None]:
+        with self._lock:
+            self._kill = kill
+            if self._is_cancelled:
+                kill()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._kill = None
+
+
 def run_process(
-    command: list[str], cwd: Path, env: Mapping[str, str], stdin: str, timeout: float
+    command: list[str],
+    cwd: Path,
+    env: Mapping[str, str],
+    stdin: str,
+    timeout: float,
+    cancellation: Cancellation,
 ) -> subprocess.CompletedProcess[str]:
     """Like `subprocess.run`, but it keeps only the start and the end of long output."""
     data, pipe = stdin.encode("utf-8", "replace"), subprocess.PIPE
@@ -26,7 +58,7 @@ def run_process(
         command, 0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, start_new_session=True
     )
     stdout, stderr = _Output(), _Output()
-    with _process_tree(process) as kill:
+    with _process_tree(process) as kill, cancellation.ending_with(kill):
         try:
             _start(_feed, process.stdin, data)
             readers = [_start(stdout.drain, process.stdout), _start(stderr.drain, process.stderr)]

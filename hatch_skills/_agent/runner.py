@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hatch_skills._agent.environment import script_environment
 from hatch_skills._agent.interpreters import interpreter_for
-from hatch_skills._agent.process import run_process
+from hatch_skills._agent.process import Cancellation, run_process
 from hatch_skills._agent.running import describe_output
 from hatch_skills._model.names import expand_placeholders, to_os
 from hatch_skills._model.skill import Skill
@@ -49,6 +49,28 @@ class LocalRunner:
         self, skill: Skill, path: str, args: Sequence[str] = (), stdin: str | None = ""
     ) -> subprocess.CompletedProcess[str]:
         """Run one of `skill.files`. Raises `SkillError` if it cannot start, or times out."""
+        return self._run(skill, path, args, stdin, Cancellation())
+
+    async def arun(
+        self, skill: Skill, path: str, args: Sequence[str] = (), stdin: str | None = ""
+    ) -> subprocess.CompletedProcess[str]:
+        """The same, for async code. Cancelling it ends the script and its children."""
+        from hatch_skills._agent.threads import in_thread
+
+        cancellation = Cancellation()
+        try:
+            return await in_thread(lambda: self._run(skill, path, args, stdin, cancellation))
+        finally:
+            cancellation.cancel()
+
+    def _run(
+        self,
+        skill: Skill,
+        path: str,
+        args: Sequence[str],
+        stdin: str | None,
+        cancellation: Cancellation,
+    ) -> subprocess.CompletedProcess[str]:
         if skill.package is None and not self._allow_external:
             raise SkillError(
                 f"The scripts of skill {skill.name!r} may not run, because no package ships it. "
@@ -64,7 +86,9 @@ class LocalRunner:
             *(expand_placeholders(each, folder) for each in args),
         ]
         try:
-            return run_process(command, self._cwd, environment, stdin or "", self._timeout)
+            return run_process(
+                command, self._cwd, environment, stdin or "", self._timeout, cancellation
+            )
         except subprocess.TimeoutExpired as expired:
             output = describe_output(str(expired.stdout), str(expired.stderr))
             raise SkillError(

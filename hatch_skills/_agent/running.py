@@ -1,6 +1,6 @@
 """What the tools need of a script runner, and how its output reaches the model."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from typing import Protocol
 
 from hatch_skills._model.skill import Skill
@@ -27,6 +27,12 @@ class Runner(Protocol):
     def __call__(
         self, skill: Skill, path: str, args: Sequence[str], /, *, stdin: str
     ) -> ScriptResult: ...
+
+
+class AsyncRunner(Protocol):
+    def __call__(
+        self, skill: Skill, path: str, args: Sequence[str], /, *, stdin: str
+    ) -> Awaitable[ScriptResult]: ...
 
 
 def with_gap(start: str, left_out: int, unit: str, end: str) -> str:

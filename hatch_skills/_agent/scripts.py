@@ -11,12 +11,17 @@ from hatch_skills._agent.running import ScriptResult, describe_output
 from hatch_skills._model.skill import Skill
 
 
+def scripts_of(skill: Skill) -> list[str]:
+    return sorted(
+        path
+        for path, info in skill._record.source.listing().items()
+        if looks_like_script(path, info)
+    )
+
+
 def how_to_run(skill: Skill) -> str:
     """Return the advice that `load_skill` adds, or "" if the skill has no script."""
-    scripts = sorted(
-        path for path, file in skill._record.files().items() if looks_like_script(file)
-    )
-    if not scripts:
+    if not (scripts := scripts_of(skill)):
         return ""
     example = next((path for path in scripts if path in skill.instructions), scripts[0])
     return (
@@ -48,11 +53,12 @@ def parse_arguments(args: object) -> list[str]:
     )
 
 
-def describe_result(result: ScriptResult, given: object, arguments: list[str]) -> str:
+def describe_result(result: ScriptResult, split: list[str] | None) -> str:
+    """`split` has the arguments if the model gave them as one string."""
     stderr = result.stderr or ""
     parts = [f"Exit status: {result.returncode}", describe_output(result.stdout or "", stderr)]
     if result.returncode and "EOFError" in stderr:
         parts.append("The script asked for input. Pass the answers in stdin, one a line.")
-    if isinstance(given, str) and arguments:
-        parts.append(f"args was one string, so it was split into {arguments!r}. Pass a list.")
+    if split:
+        parts.append(f"args was one string, so it was split into {split!r}. Pass a list.")
     return "\n\n".join(parts)

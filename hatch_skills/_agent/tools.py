@@ -1,29 +1,30 @@
-"""The functions that a model calls. Their docstrings and answers are written for it."""
+"""The tools as a model sees them: as functions, and as JSON schemas."""
 
-import json
-from collections.abc import Callable, Mapping
-from functools import wraps
+import inspect
+from collections.abc import Awaitable, Callable, Iterable
+from functools import cache, update_wrapper
+from typing import Any, Protocol, TypeVar
 
-from hatch_skills._agent.calls import Call, answer, observed_loads
-from hatch_skills._agent.lookup import BadCallError, echo, file_list, find_file, find_skill
-from hatch_skills._agent.paging import page
-from hatch_skills._agent.running import Runner
-from hatch_skills._agent.scripts import describe_result, how_to_run, parse_arguments
-from hatch_skills._model.names import expand_placeholders
-from hatch_skills._model.skill import SearchHit, Skill
-from hatch_skills._model.text import one_line
-from hatch_skills.exceptions import SkillError
+from hatch_skills._agent.calls import ToolCall
+
+F = TypeVar("F", bound=Callable[..., Any])
+Resolve = Callable[[str, dict[str, object]], ToolCall]
+
+LOAD, READ, SEARCH, RUN = "load_skill", "read_skill_file", "search_skills", "run_skill_script"
+
+_JSON_TYPES: dict[object, dict[str, Any]] = {
+    str: {"type": "string"},
+    int: {"type": "integer"},
+    str | None: {"anyOf": [{"type": "string"}, {"type": "null"}]},
+    int | None: {"anyOf": [{"type": "integer"}, {"type": "null"}]},
+    list[str] | None: {"anyOf": [{"type": "array", "items": {"type": "string"}}, {"type": "null"}]},
+}
 
 
-def tools(
-    skills: Mapping[str, Skill],
-    search: Callable[[str], list[SearchHit]],
-    runner: Runner | None,
-    locations: bool,
-) -> list[Callable[..., str]]:
-    # For a framework that calls tools in a thread without the caller's context.
-    loads_when_made = observed_loads.get(None)
+class _Tools(Protocol):
+    """The names, parameters and descriptions of the tools. They are written for a model."""
 
+    @staticmethod
     def load_skill(name: str) -> str:
         """Load a skill's instructions and the list of its files.
 
@@ -32,9 +33,8 @@ def tools(
         Args:
             name: The skill's name, as the catalog or search_skills gives it.
         """
-        loads = observed_loads.get(loads_when_made)
-        return answer("load_skill", _load, skills, name, runner is not None, locations, loads)
 
+    @staticmethod
     def read_skill_file(
         name: str, path: str, start_line: int = 1, end_line: int | None = None
     ) -> str:
@@ -46,17 +46,16 @@ def tools(
             start_line: The first line to read, counting from 1.
             end_line: The last line to read. Leave it out to read to the end.
         """
-        return answer("read_skill_file", _read, skills, name, path, start_line, end_line)
 
+    @staticmethod
     def search_skills(query: str) -> str:
         """Find skills for a task. Use it when no skill that you know of clearly fits.
 
         Args:
             query: Keywords or the whole task, in plain words.
         """
-        return answer("search_skills", _search, search, query)
 
-    @_accepting_renamed_args
+    @staticmethod
     def run_skill_script(
         name: str, path: str, args: list[str] | None = None, stdin: str | None = None
     ) -> str:
@@ -70,105 +69,64 @@ def tools(
             args: The command-line arguments, one an item.
             stdin: Text for the script's standard input.
         """
-        return answer("run_skill_script", _run, skills, runner, name, path, args, stdin)
-
-    reading: list[Callable[..., str]] = [load_skill, read_skill_file, search_skills]
-    return [*reading, *([] if runner is None else [run_skill_script])] if skills else []
 
 
-def _accepting_renamed_args(tool: Callable[..., str]) -> Callable[..., str]:
-    """When LangChain infers a schema, it renames the parameter `args` to `v__args`."""
+def sync_functions(names: Iterable[str], resolve: Resolve) -> list[Callable[..., str]]:
+    def function(name: str) -> Callable[..., str]:
+        def call(*positional: object, **named: object) -> str:
+            return resolve(name, _bound(name, positional, named)).run().text
 
-    @wraps(tool)
-    def call(*positional: object, **named: object) -> str:
-        return tool(*positional, **{key.removeprefix("v__"): named[key] for key in named})
+        return _declared(call, name)
 
-    return call
-
-
-def _load(
-    call: Call,
-    skills: Mapping[str, Skill],
-    name: object,
-    can_run: bool,
-    locations: bool,
-    loads: list[str] | None,
-) -> str:
-    call.skill = skill = find_skill(skills, name)
-    if loads is not None:
-        loads.append(skill.name)
-    parts = [skill.instructions or "(This skill has no instructions.)"]
-    if locations:
-        folder = skill.directory()
-        where = f"This skill's folder is {folder}. The paths of its files are relative to that."
-        parts = [expand_placeholders(parts[0], folder), where]
-    if skill.files:
-        parts.append(f"Files of this skill, to open with read_skill_file:\n{file_list(skill)}")
-    if can_run and (advice := how_to_run(skill)):
-        parts.append(advice)
-    return "\n\n".join(parts)
+    return list(map(function, names))
 
 
-def _read(
-    call: Call, skills: Mapping[str, Skill], name: object, path: object, first: object, last: object
-) -> str:
-    call.skill = skill = find_skill(skills, name)
-    start, end = _line_number("start_line", first) or 1, _line_number("end_line", last)
-    if end is not None and end < start:
-        raise BadCallError(f"end_line {end} is before start_line {start}. Lines count from 1.")
-    owner, file = find_file(skills, skill, path)
-    call.path = (
-        file.path if owner is skill else f"../{owner.name + '/' if owner else ''}{file.path}"
-    )
-    return page(file, call.path, start, end)
+def async_functions(names: Iterable[str], resolve: Resolve) -> list[Callable[..., Awaitable[str]]]:
+    def function(name: str) -> Callable[..., Awaitable[str]]:
+        async def call(*positional: object, **named: object) -> str:
+            return (await resolve(name, _bound(name, positional, named)).arun()).text
+
+        return _declared(call, name)
+
+    return list(map(function, names))
 
 
-def _line_number(label: str, value: object) -> int | None:
-    """Return None for the ways in which models say "no bound": null, nothing, 0 and -1."""
-    if value is None or value == "":
-        return None
-    try:
-        number = int(value if isinstance(value, int | float) else str(value))
-    except (ValueError, OverflowError):
-        raise BadCallError(f"{label} must be a whole number, not {echo(value)}.") from None
-    return min(number, 1 << 62) if number > 0 else None
+@cache
+def tool_schemas() -> dict[str, dict[str, Any]]:
+    """Return each tool's `name`, `description` and JSON schema of its `parameters`, by name."""
+    schemas = {}
+    for name in (LOAD, READ, SEARCH, RUN):
+        function = getattr(_Tools, name)
+        description, _, listed = (inspect.getdoc(function) or "").partition("\n\nArgs:\n")
+        meanings = dict(line.strip().split(": ", 1) for line in listed.splitlines())
+        parameters = _signature(name).parameters
+        properties = {
+            key: _JSON_TYPES[each.annotation] | {"description": meanings.get(key, "")}
+            for key, each in parameters.items()
+        }
+        required = [key for key, each in parameters.items() if each.default is each.empty]
+        schema = {"type": "object", "properties": properties, "required": required}
+        schemas[name] = {"name": name, "description": description, "parameters": schema}
+    return schemas
 
 
-def _search(call: Call, search: Callable[[str], list[SearchHit]], query: object) -> str:
-    hits = search("" if query is None else str(query))
-    if not hits:
-        return "No skill matches. Try other words for the topic, or go on without a skill."
-    # One line each, so that no author's text can pose as another hit.
-    entries = (
-        f"- {skill.name}: {one_line(skill._record.summary())}\n"
-        f"  Match in {one_line(f'{path}: {text}')}"
-        for skill, path, _, text in hits
-    )
-    return "\n".join(["Best match first. Call load_skill with a name to use one.", *entries])
+def _declared(function: F, name: str) -> F:
+    """Unlike `functools.wraps`, leave no `__wrapped__`, which some frameworks would call."""
+    update_wrapper(function, getattr(_Tools, name))
+    del vars(function)["__wrapped__"]
+    function.__qualname__ = name
+    vars(function)["__signature__"] = _signature(name)
+    return function
 
 
-def _run(
-    call: Call,
-    skills: Mapping[str, Skill],
-    runner: Runner,
-    name: object,
-    path: object,
-    args: object,
-    stdin: object,
-) -> str:
-    call.skill = find_skill(skills, name)
-    owner, file = find_file(skills, call.skill, path)
-    if owner is None:
-        raise BadCallError(f"{echo(path)} is a shared file. Only a skill's own files can run.")
-    call.skill, call.path = owner, file.path
-    arguments = parse_arguments(args)
-    text = (
-        "" if stdin is None else stdin if isinstance(stdin, str) else json.dumps(stdin, default=str)
-    )
-    try:
-        result = runner(owner, file.path, arguments, stdin=text)
-    except SkillError as refusal:
-        call.outcome = "error"
-        return str(refusal)
-    call.outcome = "error" if result.returncode else "ok"
-    return describe_result(result, args, arguments)
+@cache
+def _signature(name: str) -> inspect.Signature:
+    return inspect.signature(getattr(_Tools, name))
+
+
+def _bound(
+    name: str, positional: tuple[object, ...], named: dict[str, object]
+) -> dict[str, object]:
+    # When LangChain infers a schema, it renames the parameter `args` to `v__args`.
+    named = {key.removeprefix("v__"): value for key, value in named.items()}
+    return _signature(name).bind(*positional, **named).arguments

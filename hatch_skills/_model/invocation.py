@@ -1,4 +1,4 @@
-"""The ways in which a skill opts out of use by a model."""
+"""The ways in which a skill opts out of use by a model, or by a user."""
 
 import re
 from collections.abc import Mapping
@@ -21,3 +21,7 @@ def allows_model_invocation(frontmatter: Mapping[str, Any], policy_file: bytes) 
         return True
     policy = re.search(_POLICY, re.sub(r"(?m)(?:^|\s)#.*", "", decode_leniently(policy_file)))
     return not (policy and re.search(_FORBIDS, policy[1]))
+
+
+def allows_user_invocation(frontmatter: Mapping[str, Any]) -> bool:
+    return str(frontmatter.get("user-invocable")).lower() not in ("false", "no", "off", "0")

@@ -22,7 +22,7 @@ class Skill:
     Get one from `load_skills` or `create_skill`: the constructor is private.
     """
 
-    __slots__ = ("_instructions", "_model_invocable", "_record", "_references")
+    __slots__ = ("_digest", "_instructions", "_model_invocable", "_record", "_references")
 
     def __init__(
         self,
@@ -34,6 +34,7 @@ class Skill:
     ) -> None:
         self._record = SkillRecord(frontmatter, source, origin, kind, folder)
         # Two threads may both fill these; they compute the same value.
+        self._digest: str | None = None
         self._instructions: str | None = None
         self._model_invocable: bool | None = None
         self._references: Mapping[str, str] | None = None
@@ -99,6 +100,26 @@ class Skill:
     @property
     def allowed_tools(self) -> tuple[str, ...]:
         return split_tools(self._record.frontmatter.get("allowed-tools", ""))
+
+    @property
+    def bound_tools(self) -> tuple[str, ...]:
+        """The application's tools that loading the skill brings, as its `metadata` names them."""
+        metadata = self._record.frontmatter.get("metadata", {})
+        values = (metadata.get(key) for key in ("include_tools", "adk_additional_tools"))
+        items = (item for each in values for item in (each if isinstance(each, list) else [each]))
+        names = (name for item in items if isinstance(item, str) for name in split_tools(item))
+        return tuple(dict.fromkeys(names))
+
+    @property
+    def digest(self) -> str:
+        """A SHA-256 of the skill's content, in hex. It is the same from a wheel and a checkout."""
+        if self._digest is None:
+            from hashlib import sha256
+
+            files = sorted(self._record.files().items())
+            listing = "".join(f"{path}\0{file.digest()}\n" for path, file in files)
+            self._digest = sha256(listing.encode("utf-8", "surrogateescape")).hexdigest()
+        return self._digest
 
     @property
     def model_invocable(self) -> bool:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hatch_skills._agent.running import Runner
+from hatch_skills._agent.running import AsyncRunner, Runner
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._model.text import did_you_mean
@@ -16,6 +16,7 @@ from hatch_skills._search import DEFAULT_LIMIT, search_lock
 from hatch_skills.exceptions import InvalidValueError, UnknownSkillError
 
 if TYPE_CHECKING:
+    from hatch_skills._agent.conversation import Conversation
     from hatch_skills._search.searcher import Searcher
 
 
@@ -101,11 +102,27 @@ class SkillSet(Mapping[str, Skill]):
         A `runner` adds `run_skill_script`. For an agent with a shell of its own, `locations` makes
         `load_skill` name the skill's folder.
         """
-        from hatch_skills._agent.tools import tools
+        from hatch_skills._agent.toolbox import Toolbox
+        from hatch_skills._agent.tools import sync_functions
 
-        if runner is not None and (not callable(runner) or isinstance(runner, type)):
-            raise InvalidValueError(f"Expected a runner like LocalRunner(cwd=...), not {runner!r}.")
-        return tools(self._model_invocable(), self.search, runner, locations)
+        toolbox = Toolbox(self, self.search, runner, locations)
+        toolbox.require_sync_runner()
+        return sync_functions(toolbox.names(), toolbox.resolve)
+
+    def conversation(
+        self,
+        runner: Runner | AsyncRunner | None = None,
+        values: Mapping[str, object] | None = None,
+        loaded: Iterable[str] = (),
+    ) -> "Conversation":
+        """Start a conversation, which remembers the skills that are loaded in it.
+
+        `values` fills `${name}` in their instructions. To go on with an earlier conversation,
+        pass its `loaded`; names that this set lacks are dropped.
+        """
+        from hatch_skills._agent.conversation import Conversation, RememberingToolbox
+
+        return Conversation(RememberingToolbox(self, self.search, runner, values, loaded))
 
     def as_directory(self) -> AbstractContextManager[Path]:
         """Copy the skills and their shared files to a private folder, which is removed on exit."""

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import quote, unquote
 
-from hatch_skills._agent.running import Runner
+from hatch_skills._agent.running import AsyncRunner, Runner
+from hatch_skills._agent.toolbox import Toolbox
+from hatch_skills._agent.tools import RUN
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE
 from hatch_skills._model.skill import Skill
@@ -33,7 +35,7 @@ _SCHEME = "skill://"
 
 
 def skills_extension(
-    skills: SkillSet, *, tools: bool = True, runner: Runner | None = None
+    skills: SkillSet, *, tools: bool = True, runner: Runner | AsyncRunner | None = None
 ) -> Skills:
     """The Skills extension for `MCPServer(name, extensions=[...])`.
 
@@ -41,18 +43,17 @@ def skills_extension(
     lack the extension. A `runner` adds `run_skill_script`.
     Files are read when they are asked for.
     """
-    functions = skills.tools(runner=runner)
-    if not tools:
-        functions = [each for each in functions if each.__name__ == "run_skill_script"]
-    return _SkillSetExtension(skills, functions)
+    toolbox = Toolbox(skills, skills.search, runner)
+    return _SkillSetExtension(toolbox, [name for name in toolbox.names() if tools or name == RUN])
 
 
 class _SkillSetExtension(Skills):
-    def __init__(self, skills: SkillSet, tools: list[Callable[..., str]]) -> None:
+    def __init__(self, toolbox: Toolbox, tools: list[str]) -> None:
+        skills = toolbox.skills
         super().__init__(list_skills=self._list, get_skill=self._get, read_directory=self._children)
         self._served = {skill.name: skill for skill in fit_to_limits(skills.values())}
         written_names = dict(zip(self._served, skills, strict=True))
-        self._tools = [bind(tool, written_names) for tool in tools]
+        self._tools = [bind(toolbox, tool, written_names) for tool in tools]
 
     def tools(self) -> Sequence[ToolBinding]:
         return self._tools

@@ -1,14 +1,18 @@
 """The tools of a `SkillSet`, as MCP tools."""
 
+import asyncio
 import inspect
-from collections.abc import Callable, Mapping
-from functools import partial, wraps
+from collections.abc import Mapping
+from functools import wraps
 from typing import Annotated, Any
 
 from anyio import CapacityLimiter, to_thread
 from mcp.server.extension import ToolBinding
 from mcp_types import ToolAnnotations
-from pydantic import SkipValidation
+from pydantic import SkipValidation, TypeAdapter, WithJsonSchema
+
+from hatch_skills._agent.toolbox import Toolbox
+from hatch_skills._agent.tools import RUN, sync_functions
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 # Nothing is known of what a script does.
@@ -18,24 +22,41 @@ _RUNS = ToolAnnotations(
 _SCRIPTS_AT_ONCE = 16
 
 
-def bind(tool: Callable[..., str], written_names: Mapping[str, str]) -> ToolBinding:
+def bind(toolbox: Toolbox, tool: str, written_names: Mapping[str, str]) -> ToolBinding:
     """The tools give the skills as written, and also know them by their served names."""
-    runs_scripts = tool.__name__ == "run_skill_script"
-    # With threads of their own, scripts cannot take all those that other requests need.
-    limiter = CapacityLimiter(_SCRIPTS_AT_ONCE) if runs_scripts else None
+    [function] = sync_functions([tool], toolbox.resolve)
+    scripts = CapacityLimiter(_SCRIPTS_AT_ONCE)
 
-    @wraps(tool)
+    @wraps(function)
     async def call(**arguments: Any) -> str:
         if isinstance(name := arguments.get("name"), str):
             arguments["name"] = written_names.get(name, name)
-        return await to_thread.run_sync(partial(tool, **arguments), limiter=limiter)
+        resolved = await to_thread.run_sync(toolbox.resolve, tool, arguments)
+        if tool == RUN and _is_on_asyncio():
+            async with scripts:
+                return (await resolved.arun()).text
+        limiter = scripts if tool == RUN else None
+        return (await to_thread.run_sync(resolved.run, limiter=limiter)).text
 
-    # The schema stays, but the tools check the values: they forgive more, and answer better.
-    signature = inspect.signature(tool)
-    unchecked = [
-        each.replace(annotation=Annotated[each.annotation, SkipValidation])
-        for each in signature.parameters.values()
-    ]
-    vars(call)["__signature__"] = signature.replace(parameters=unchecked)
-    annotations = _RUNS if runs_scripts else _READS
+    signature = inspect.signature(function)
+    parameters = [_unchecked(each) for each in signature.parameters.values()]
+    vars(call)["__signature__"] = signature.replace(parameters=parameters)
+    annotations = _RUNS if tool == RUN else _READS
     return ToolBinding(call, kwargs={"annotations": annotations, "structured_output": False})
+
+
+def _unchecked(parameter: inspect.Parameter) -> inspect.Parameter:
+    """Keep the schema, but take the value as sent: the tools forgive more, and answer better.
+
+    The SDK parses any text that looks like JSON, unless the parameter's type is `str`.
+    """
+    schema = WithJsonSchema(TypeAdapter(parameter.annotation).json_schema())
+    return parameter.replace(annotation=Annotated[str, SkipValidation, schema])
+
+
+def _is_on_asyncio() -> bool:
+    """On trio a script runs in a thread, and cannot be cancelled."""
+    try:
+        return bool(asyncio.get_running_loop())
+    except RuntimeError:
+        return False

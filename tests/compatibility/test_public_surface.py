@@ -13,7 +13,8 @@ from hatch_skills._discovery.project.options import Options
 
 
 def signature(name, function):
-    get_type_hints(function)  # Raises on a name that only a type checker can see.
+    # Raises on a name that is not public.
+    get_type_hints(function, localns={"Conversation": hatch_skills.Conversation})
     found = inspect.signature(function)
     bare = [each.replace(annotation=each.empty) for each in found.parameters.values()]
     return f"{'async ' * inspect.iscoroutinefunction(function)}{name}{inspect.Signature(bare)}"
@@ -27,13 +28,17 @@ def surface():
     errors = inspect.getmembers(hatch_skills.exceptions, inspect.isclass)
     yield from (f"hatch_skills.exceptions.{name}" for name, _ in errors)
     yield signature("SkillSet", hatch_skills.SkillSet.__init__).replace("self, ", "")
-    for method in ("__init__", "__call__"):
+    for method in ("__init__", "__call__", "arun"):
         yield signature(f"LocalRunner.{method}", getattr(hatch_skills.LocalRunner, method))
-    for owner in (hatch_skills.Skill, hatch_skills.SkillSet):
+    for owner in (hatch_skills.Skill, hatch_skills.SkillSet, hatch_skills.Conversation):
         for name in sorted(name for name in vars(owner) if not name.startswith("_")):
             value, path = getattr(owner, name), f"{owner.__name__}.{name}"
             yield signature(path, value) if callable(value) else path
     yield from (f"hit.{name}" for name in hatch_skills.SearchHit._fields)
+    yield from (f"result.{name}" for name in hatch_skills.ToolResult._fields)
+    yield from (f"call.{f.name}" for f in fields(hatch_skills.ToolCall) if f.name[0] != "_")
+    for method in ("run", "arun"):
+        yield signature(f"call.{method}", getattr(hatch_skills.ToolCall, method))
     skill = hatch_skills.create_skill(name="a", description="A.", instructions="A")
     for tool in hatch_skills.SkillSet([skill]).tools(runner=print):
         yield signature(f"tool {tool.__name__}", tool)

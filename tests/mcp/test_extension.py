@@ -10,7 +10,7 @@ from mcp.extensions.skills.client import SkillsClientExtension
 from mcp.server.mcpserver import MCPServer
 from mcp.shared.exceptions import MCPError
 
-from hatch_skills import SkillSet, load_skills
+from hatch_skills import LocalRunner, SkillSet, create_skill, load_skills
 from hatch_skills.mcp import skills_extension
 from support.mcp_client import read_everything
 from support.platforms import WINDOWS
@@ -185,3 +185,42 @@ def test_calls_are_logged(tmp_path, caplog):
     assert [(record.tool, record.skill, record.outcome) for record in records] == [
         ("load_skill", "a", "ok")
     ]
+
+
+def test_a_cancelled_request_ends_its_script(tmp_path):
+    slow = (
+        "import pathlib, time; pathlib.Path('began').touch(); time.sleep(1.5); open('ended', 'w')"
+    )
+    skills = SkillSet(
+        [create_skill(name="a", description="A.", instructions="", files={"s.py": slow})]
+    )
+    extension = skills_extension(skills, runner=LocalRunner(tmp_path, allow_external=True))
+
+    async def main():
+        async with Client(MCPServer("test", extensions=[extension])) as client:
+            task = asyncio.create_task(
+                client.call_tool("run_skill_script", {"name": "a", "path": "s.py"})
+            )
+            while not (tmp_path / "began").exists() and not task.done():
+                await asyncio.sleep(0.02)
+            task.cancel()
+            await asyncio.sleep(2)
+
+    asyncio.run(main())
+    assert [path.name for path in tmp_path.iterdir()] == ["began"]
+
+
+def test_json_in_stdin_arrives_as_sent(tmp_path):
+    files = {"s.py": "print(input())"}
+    skills = SkillSet([create_skill(name="a", description="A.", instructions="", files=files)])
+    extension = skills_extension(skills, runner=LocalRunner(tmp_path, allow_external=True))
+
+    async def main(stdin):
+        async with Client(MCPServer("test", extensions=[extension])) as client:
+            result = await client.call_tool(
+                "run_skill_script", {"name": "a", "path": "s.py", "stdin": stdin}
+            )
+        return result.content[0].text
+
+    for stdin in ('{"price":1.10}', "null", "[ 1e3 ]"):
+        assert asyncio.run(main(stdin)).endswith(f"Output:\n{stdin}")

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Literal, NamedTuple
 
-from hatch_skills._agent.calls import observed_loads
+from hatch_skills._agent.toolbox import observed_loads
 from hatch_skills._cli.test.queries import Query
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._runtime.skillset import SkillSet

@@ -1,0 +1,142 @@
+"""The little that changes while a model works: which skills it has loaded."""
+
+import re
+import threading
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from copy import deepcopy
+from functools import cached_property
+from typing import Any
+
+from hatch_skills._agent.calls import ToolCall, ToolResult
+from hatch_skills._agent.running import AsyncRunner, Runner
+from hatch_skills._agent.scripts import scripts_of
+from hatch_skills._agent.toolbox import Toolbox
+from hatch_skills._agent.tools import (
+    LOAD,
+    READ,
+    RUN,
+    SEARCH,
+    async_functions,
+    sync_functions,
+    tool_schemas,
+)
+from hatch_skills._model.invocation import allows_user_invocation
+from hatch_skills._model.skill import SearchHit, Skill
+from hatch_skills.exceptions import InvalidValueError
+
+_COMMAND = re.compile(r"\s*/(?:[\w-]+:)?([^\s/]+)(?:\s(.*))?", re.DOTALL)
+_ARGUMENTS = "$ARGUMENTS"
+_PLACEHOLDER = re.compile(r"\$\{([^${}]+)\}|\$ARGUMENTS(?![\w\[])", re.ASCII)
+
+
+class Conversation:
+    """The skills that one conversation has loaded. Get one from `SkillSet.conversation`."""
+
+    def __init__(self, toolbox: "RememberingToolbox") -> None:
+        self._toolbox = toolbox
+
+    @property
+    def loaded(self) -> tuple[str, ...]:
+        """The names of the loaded skills, in order. Store them, and pass them back to go on."""
+        return tuple(self._toolbox.loaded)
+
+    @property
+    def bound_tools(self) -> tuple[str, ...]:
+        """The names of the application's tools that the loaded skills bring."""
+        skills = self._toolbox.loaded.values()
+        return tuple(dict.fromkeys(name for skill in skills for name in skill.bound_tools))
+
+    @property
+    def tool_names(self) -> tuple[str, ...]:
+        """The names of the functions that `tools` returns."""
+        return self._toolbox.names()
+
+    def tools(self) -> list[Callable[..., str]]:
+        """Return the functions of `SkillSet.tools`. These record what they load."""
+        self._toolbox.require_sync_runner()
+        return sync_functions(self.tool_names, self.resolve)
+
+    def atools(self) -> list[Callable[..., Awaitable[str]]]:
+        """Return the same as async functions."""
+        return async_functions(self.tool_names, self.resolve)
+
+    def load(self, name: str) -> str:
+        """Load any skill of the set, also a hidden one. Return the text for the model."""
+        return self._toolbox.load(self._toolbox.skills[name]).text
+
+    def command(self, message: str) -> str | None:
+        """Load the skill of a user's `/name ...`. Return the text, or None if it is no command."""
+        if not (match := _COMMAND.fullmatch(message)):
+            return None
+        skill = self._toolbox.skills.get(match[1].lower())
+        if skill is None or not allows_user_invocation(skill._record.frontmatter):
+            return None
+        return self._toolbox.load(skill, (match[2] or "").strip()).text
+
+    def resolve(self, tool: str, arguments: Mapping[str, object] | str) -> ToolCall:
+        """Work out what a model's call means, and do nothing yet. It never raises."""
+        return self._toolbox.resolve(tool, arguments)
+
+    @staticmethod
+    def tool_schemas() -> list[dict[str, Any]]:
+        """Return the `name`, `description` and `parameters` of each of the four tools."""
+        return deepcopy(list(tool_schemas().values()))
+
+
+class RememberingToolbox(Toolbox):
+    def __init__(
+        self,
+        skills: Mapping[str, Skill],
+        search: Callable[[str], list[SearchHit]],
+        runner: Runner | AsyncRunner | None,
+        values: Mapping[str, object] | None,
+        loaded: Iterable[str],
+    ) -> None:
+        super().__init__(skills, search, runner)
+        if isinstance(loaded, str):
+            raise InvalidValueError(f"`loaded` is a list of names, such as [{loaded!r}].")
+        if not isinstance(values, Mapping | None):
+            raise InvalidValueError(f"`values` must be a mapping, not {type(values).__name__}.")
+        self.loaded = {name: skills[name] for name in loaded if name in skills}
+        """Replaced and never changed, so that it can be read while another thread loads."""
+        self._values = dict(values or {})
+        self._loading = threading.Lock()
+
+    def reachable(self) -> Mapping[str, Skill]:
+        return self.visible | self.loaded
+
+    def names(self) -> tuple[str, ...]:
+        """Hidden skills count, because a model keeps its tools when one of them is opened."""
+        if not self.skills:
+            return ()
+        return (LOAD, READ, SEARCH, RUN) if self._can_run_a_script else (LOAD, READ, SEARCH)
+
+    def answer_load(self, skill: Skill) -> ToolResult:
+        return self.load(skill)
+
+    def load(self, skill: Skill, arguments: str | None = None) -> ToolResult:
+        """`arguments` is the rest of a command, or None if there was no command."""
+        with self._loading:
+            if skill.name in self.loaded:
+                reminder = f"The skill {skill.name} is already loaded. Follow its instructions"
+                return ToolResult(f"{reminder} for: {arguments}" if arguments else f"{reminder}.")
+            text = self.describe(skill, _filled_in(skill.instructions, self._values, arguments))
+            self.loaded = self.loaded | {skill.name: skill}
+        return ToolResult(text, loaded=skill.name)
+
+    @cached_property
+    def _can_run_a_script(self) -> bool:
+        return self.runner is not None and any(map(scripts_of, self.skills.values()))
+
+
+def _filled_in(instructions: str, values: Mapping[str, object], arguments: str | None) -> str:
+    """Replace in one pass, so that what is inserted stays text."""
+    has_place = any(match[0] == _ARGUMENTS for match in _PLACEHOLDER.finditer(instructions))
+
+    def replacement(match: re.Match[str]) -> str:
+        if match[0] == _ARGUMENTS:
+            return match[0] if arguments is None else arguments
+        return str(values[match[1]]) if match[1] in values else match[0]
+
+    text = _PLACEHOLDER.sub(replacement, instructions)
+    return f"{text}\n\nArguments: {arguments}" if arguments and not has_place else text

@@ -1,0 +1,187 @@
+"""Resolves a model's tool calls against a set of skills."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from functools import cached_property, partial
+from typing import NoReturn
+
+from hatch_skills._agent.calls import ToolCall, ToolResult, is_async
+from hatch_skills._agent.lookup import BadCallError, echo, file_list, find_file, find_skill
+from hatch_skills._agent.paging import media_type_of, page
+from hatch_skills._agent.running import AsyncRunner, Runner
+from hatch_skills._agent.scripts import how_to_run, parse_arguments
+from hatch_skills._agent.tools import LOAD, READ, RUN, SEARCH, tool_schemas
+from hatch_skills._model.files import File
+from hatch_skills._model.names import expand_placeholders
+from hatch_skills._model.skill import SearchHit, Skill
+from hatch_skills._model.text import one_line
+from hatch_skills.exceptions import InvalidValueError
+
+Arguments = Mapping[str, object]
+
+# Where `hatch-skills test` collects what one run of an agent loads. It does not use the log,
+# which the agent's own code may switch off.
+observed_loads: ContextVar[list[str]] = ContextVar("observed_loads")
+
+
+class Toolbox:
+    """The four tools, with no memory: every load gives the whole text."""
+
+    def __init__(
+        self,
+        skills: Mapping[str, Skill],
+        search: Callable[[str], list[SearchHit]],
+        runner: Runner | AsyncRunner | None,
+        locations: bool = False,
+    ) -> None:
+        if runner is not None and (not callable(runner) or isinstance(runner, type)):
+            raise InvalidValueError(f"Expected a runner like LocalRunner(cwd=...), not {runner!r}.")
+        self.skills = skills
+        self.runner = runner
+        self._search = search
+        self._locations = locations
+        # For a framework that calls tools in a thread without the caller's context.
+        self._loads_when_made = observed_loads.get(None)
+
+    @cached_property
+    def visible(self) -> dict[str, Skill]:
+        return {name: skill for name, skill in sorted(self.skills.items()) if skill.model_invocable}
+
+    def reachable(self) -> Mapping[str, Skill]:
+        """Return the skills that a model may name."""
+        return self.visible
+
+    def names(self) -> tuple[str, ...]:
+        """Return the tools to offer."""
+        if not self.visible:
+            return ()
+        return (LOAD, READ, SEARCH) if self.runner is None else (LOAD, READ, SEARCH, RUN)
+
+    def require_sync_runner(self) -> None:
+        if self.runner is not None and is_async(self.runner):
+            raise InvalidValueError(
+                "The runner is async, so use skills.conversation(runner=...).atools()."
+            )
+
+    def resolve(self, tool: str, arguments: object) -> ToolCall:
+        """Work out what a call means. A mistake is kept in the call, as its answer."""
+        call = ToolCall(tool)
+        resolvers = {LOAD: self._load, READ: self._read, SEARCH: self._find, RUN: self._script}
+        try:
+            if tool not in resolvers or (tool == RUN and self.runner is None):
+                raise BadCallError(f"There is no tool {echo(tool)}.")
+            resolvers[tool](call, _checked(tool, arguments))
+        except Exception as error:
+            call._work = partial(_raise, error)
+        return call
+
+    def answer_load(self, skill: Skill) -> ToolResult:
+        return ToolResult(self.describe(skill, skill.instructions), loaded=skill.name)
+
+    def describe(self, skill: Skill, instructions: str) -> str:
+        """Return the instructions, with what the model must know to use the skill's files."""
+        parts = [instructions or "(This skill has no instructions.)"]
+        if self._locations:
+            folder = skill.directory()
+            where = f"This skill's folder is {folder}. The paths of its files are relative to that."
+            parts = [expand_placeholders(parts[0], folder), where]
+        if skill.files:
+            parts.append(f"Files of this skill, to open with read_skill_file:\n{file_list(skill)}")
+        if self.runner is not None and (advice := how_to_run(skill)):
+            parts.append(advice)
+        return "\n\n".join(parts)
+
+    def _load(self, call: ToolCall, arguments: Arguments) -> None:
+        call.skill = skill = find_skill(self.reachable(), arguments["name"])
+
+        def work() -> ToolResult:
+            if (loads := observed_loads.get(self._loads_when_made)) is not None:
+                loads.append(skill.name)
+            return self.answer_load(skill)
+
+        call._work = work
+
+    def _read(self, call: ToolCall, arguments: Arguments) -> None:
+        skills = self.reachable()
+        call.skill = skill = find_skill(skills, arguments["name"])
+        start = _line_number("start_line", arguments.get("start_line")) or 1
+        end = _line_number("end_line", arguments.get("end_line"))
+        if end is not None and end < start:
+            raise BadCallError(f"end_line {end} is before start_line {start}. Lines count from 1.")
+        owner, file = find_file(skills, skill, arguments["path"])
+        if owner is skill:
+            call.path = file.path
+        else:
+            call.path = f"../{owner.name}/{file.path}" if owner else f"../{file.path}"
+        call._work = partial(_content, file, call.path, start, end)
+
+    def _find(self, call: ToolCall, arguments: Arguments) -> None:
+        query = arguments["query"]
+        call._work = lambda: _hits(self._search("" if query is None else str(query)))
+
+    def _script(self, call: ToolCall, arguments: Arguments) -> None:
+        skills, path = self.reachable(), arguments["path"]
+        call.skill = find_skill(skills, arguments["name"])
+        owner, file = find_file(skills, call.skill, path)
+        if owner is None:
+            raise BadCallError(f"{echo(path)} is a shared file. Only a skill's own files can run.")
+        call.skill, call.path = owner, file.path
+        args, stdin = arguments.get("args"), arguments.get("stdin")
+        if stdin is not None:
+            call.stdin = stdin if isinstance(stdin, str) else json.dumps(stdin, default=str)
+        call.args = parse_arguments(args)
+        call._runner, call._was_split = self.runner, isinstance(args, str)
+
+
+def _checked(tool: str, arguments: object) -> Arguments:
+    """Accept a mapping or its JSON text. Only a script is refused for a key that it would miss."""
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError):
+            arguments = json.loads(arguments)
+    schema = tool_schemas()[tool]["parameters"]
+    usage = f"{tool} takes one JSON object, with: {', '.join(schema['properties'])}."
+    if not isinstance(arguments, Mapping):
+        raise BadCallError(f"The arguments cannot be read. {usage}")
+    if missing := [name for name in schema["required"] if name not in arguments]:
+        raise BadCallError(f"{missing[0]} is missing. {usage}")
+    if tool == RUN and (unknown := [key for key in arguments if key not in schema["properties"]]):
+        raise BadCallError(f"Nothing was run, because {echo(unknown[0])} is unknown. {usage}")
+    return arguments
+
+
+def _line_number(label: str, value: object) -> int | None:
+    """Return None for the ways in which models say "no bound": null, nothing, 0 and -1."""
+    if value is None or value == "":
+        return None
+    try:
+        number = int(value if isinstance(value, int | float) else str(value))
+    except (ValueError, OverflowError):
+        raise BadCallError(f"{label} must be a whole number, not {echo(value)}.") from None
+    return min(number, 1 << 62) if number > 0 else None
+
+
+def _content(file: File, path: str, start: int, end: int | None) -> ToolResult:
+    text, media_type = page(file, path, start, end), media_type_of(file)
+    return ToolResult(text, media_type=media_type, data=file.read() if media_type else b"")
+
+
+def _hits(hits: list[SearchHit]) -> ToolResult:
+    if not hits:
+        return ToolResult(
+            "No skill matches. Try other words for the topic, or go on without a skill."
+        )
+    # One line each, so that no author's text can pose as another hit.
+    entries = (
+        f"- {skill.name}: {one_line(skill._record.summary())}\n"
+        f"  Match in {one_line(f'{path}: {text}')}"
+        for skill, path, _, text in hits
+    )
+    return ToolResult(
+        "\n".join(["Best match first. Call load_skill with a name to use one.", *entries])
+    )
+
+
+def _raise(error: Exception) -> NoReturn:
+    raise error
