@@ -13,7 +13,12 @@ from statistics import median
 from typing import NamedTuple
 
 # The peers must not phone home.
-_QUIET = {"OPENAI_AGENTS_DISABLE_TRACING": "1", "OTEL_SDK_DISABLED": "true"}
+_QUIET = {
+    "OPENAI_AGENTS_DISABLE_TRACING": "1",
+    "OTEL_SDK_DISABLED": "true",
+    "LANGSMITH_TRACING": "false",
+    "PYDANTIC_AI_NO_VERSION_CHECK": "1",
+}
 
 # A child starts with its parent's peak in ru_maxrss, so it has to report its own.
 _REPORT_PEAK = """\

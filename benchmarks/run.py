@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import generate
+from conversations import conversation_rows
 from measure import Cost, build, command, install, medians, ms, snippet, wheel_of
 from scripts import script_times
 from search_quality import query_groups, read_skills
@@ -41,7 +42,9 @@ Row = tuple[str, str]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("real", nargs="*", type=Path, help="the collections of docs/search.md")
-    parser.add_argument("--only", choices=["loading", "building", "search"], help="one table")
+    parser.add_argument(
+        "--only", choices=["loading", "building", "search", "conversations"], help="one table"
+    )
     parser.add_argument("--chart", type=Path, help="draw the start-up times to this PNG file")
     parser.add_argument("--smoke", action="store_true", help="tiny sizes, to see that it runs")
     options = parser.parse_args()
@@ -50,6 +53,12 @@ def main() -> None:
         "loading": partial(_loading_rows, plan=plan, chart=options.chart),
         "building": partial(_build_rows, plan=plan, real=options.real[:2]),
         "search": partial(_search_rows, plan=plan, real=options.real),
+        "conversations": partial(
+            conversation_rows,
+            counts=(plan.few, max(plan.many // 5, 3)),
+            conversations=plan.most,
+            runs=plan.runs,
+        ),
     }
     for title in [options.only] if options.only else tables:
         print(f"\n## {title.title()}\n\n| Work | Measured |\n|---|---|")
