@@ -1,4 +1,4 @@
-"""The agent's one tool. An action belongs in a tool, never in a skill."""
+"""The agent's tools. An action belongs in a tool, never in a skill."""
 
 # Invented, so that the sample needs no key and no network.
 _FORECASTS = {
@@ -17,3 +17,15 @@ def get_forecast(city: str) -> str:
     if forecast := _FORECASTS.get(city.strip().lower()):
         return f"Sample data, not a real forecast: {forecast}"
     return f"There is no forecast for {city}. Known: {', '.join(map(str.title, _FORECASTS))}."
+
+
+def get_warnings(city: str) -> str:
+    """Get the weather service's current warnings.
+
+    Args:
+        city: The city's name in English.
+    """
+    is_stormy = "Thunderstorms" in _FORECASTS.get(city.strip().lower(), "")
+    return (
+        f"Sample data: {'severe thunderstorm warning' if is_stormy else 'no warning'} for {city}."
+    )
