@@ -26,7 +26,10 @@ settings.load_profile("seeded")
 
 # No framework may report to its makers.
 os.environ.update(
-    OPENAI_AGENTS_DISABLE_TRACING="1", LANGSMITH_TRACING="false", OTEL_SDK_DISABLED="true"
+    OPENAI_AGENTS_DISABLE_TRACING="1",
+    LANGSMITH_TRACING="false",
+    OTEL_SDK_DISABLED="true",
+    PYDANTIC_AI_NO_VERSION_CHECK="1",
 )
 
 

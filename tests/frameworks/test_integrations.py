@@ -285,3 +285,23 @@ def test_tools_and_names_that_do_not_match_are_logged(chat, caplog):
 def test_a_wrong_argument_is_refused_at_once(chat, options):
     with pytest.raises(SkillError):
         chat(**options)
+
+
+def test_openai_agents_with_a_session_and_with_a_stored_state(tmp_path):
+    from agents import Runner, RunState, SQLiteSession
+
+    runner = LocalRunner(tmp_path, allow_external=True)
+    agent = OpenAIAgents.create(SKILLS, runner=runner, needs_approval=True)
+    session = SQLiteSession("chat")
+
+    class WithSession(OpenAIAgents):
+        async def arun(self, request):
+            if not isinstance(request, str):
+                request = await RunState.from_string(agent, request.to_string())
+            return self._keep(await Runner.run(agent, request, session=session))
+
+    (one := WithSession(agent)).say("Hi", load("orders"))
+    assert one.say("Again", load("orders"), script("buy.py"))
+    one.decide(True)
+    assert ((tmp_path / "bought").exists(), one.last.text.count("ORDERS")) == (True, 1)
+    session.close()

@@ -1,23 +1,27 @@
 """Each recipe of the docs, with the framework's fake model: catalog, then load, then read."""
 
+import asyncio
+import logging
 import sys
 
 import pytest
 from agents.testing import ScriptedModel, assistant_message, function_call
+from fastapi.testclient import TestClient
 from google.adk.models import BaseLlm, LlmResponse
-from google.adk.skills import list_skills_in_dir, load_skill_from_dir
 from google.genai.types import Content, Part
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
+from opentelemetry.sdk.trace import TracerProvider
+from pydantic_ai import Agent
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 
 from support.docs import blocks
+from support.projects import REPOSITORY, python
 from support.recipes import (
     ANSWER,
     CALLS,
-    assert_a_loader_gets_the_visible_skills,
     assert_the_model_saw_each_step,
     run_recipe,
 )
@@ -62,12 +66,41 @@ def test_recipe(section, fake):
     assert_the_model_saw_each_step(seen)
 
 
-def test_langchain_with_the_schema_that_it_infers():
-    run = tool(run_recipe("")["tools"][-1])
+def test_plain_functions_in_pydantic_ai():
+    names = run_recipe("Other frameworks")
+    agent = Agent(
+        pydantic_ai_model(seen := []), instructions=names["system_prompt"], tools=names["tools"]
+    )
+    assert agent.run_sync("Hail?").output == ANSWER
+    assert_the_model_saw_each_step(seen)
+
+
+def test_plain_functions_with_the_schema_that_langchain_infers():
+    run = tool(run_recipe("Other frameworks")["tools"][-1])
     [name] = [each for each in run.args if each.endswith("args")]
     values = CALLS[-1][1]
     call = {"name": values["name"], "path": values["path"], name: values["args"]}
     assert "-20,wind chill" in run.invoke(call)
+
+
+@pytest.mark.parametrize("approve", [True, False])
+def test_approval_in_a_server(approve):
+    client = TestClient(
+        run_recipe("Approval in a server", model=pydantic_ai_model(seen := []))["app"]
+    )
+    [(call, shown)] = client.post("/chats/a?message=Hail").json()["approve"].items()
+    assert shown == CALLS[-1][1]
+    assert client.post("/chats/a/approvals", json={call: approve}).json() == {"answer": ANSWER}
+    assert ("-20,wind chill" in seen[-1]) == approve
+
+
+def test_the_skill_and_its_digest_are_on_the_span(monkeypatch):
+    monkeypatch.delenv("OTEL_SDK_DISABLED")
+    monkeypatch.setattr(logging.getLogger("hatch_skills.tools"), "handlers", [])
+    skills = run_recipe("Tracing")["skills"]
+    with TracerProvider().get_tracer("test").start_as_current_span("tool") as span:
+        asyncio.run(skills.conversation().atools()[0]("units"))
+    assert span.attributes == {"skill.name": "units", "skill.digest": skills["units"].digest}
 
 
 def test_openai_agents():
@@ -79,7 +112,15 @@ def test_openai_agents():
 
 def test_adk():
     seen = []
-    parts = iter([*(Part.from_function_call(name=n, args=a) for n, a in CALLS), Part(text=ANSWER)])
+    calls = [
+        ("list_skills", {}),
+        ("load_skill", {"skill_name": "severe-weather"}),
+        (
+            "load_skill_resource",
+            {"skill_name": "severe-weather", "file_path": "references/shelter.md"},
+        ),
+    ]
+    parts = iter([*(Part.from_function_call(name=n, args=a) for n, a in calls), Part(text=ANSWER)])
 
     class Model(BaseLlm):
         async def generate_content_async(self, llm_request, stream=False):
@@ -87,20 +128,23 @@ def test_adk():
             yield LlmResponse(content=Content(role="model", parts=[next(parts)]))
 
     assert run_recipe("Google ADK", model=Model(model="fake"))["answer"] == ANSWER
-    assert_the_model_saw_each_step(seen)
-
-
-def test_adk_s_own_loader():
-    assert_a_loader_gets_the_visible_skills(
-        lambda folder: [load_skill_from_dir(folder / name) for name in list_skills_in_dir(folder)]
-    )
+    assert all(mark in seen[-1] for mark in ("/users/{id}", "Say what to do first", "skylights"))
+    assert "Deploys" not in seen[-1]
 
 
 def test_no_recipe_goes_untested():
-    assert {block.section for block in blocks("docs/recipes.md")} == {
+    assert {block.section for block in blocks("docs/recipes.md") if block.language == "python"} == {
         *("", "pydantic-ai", "LangChain", "deepagents", "openai-agents", "Google ADK", "Strands"),
-        "A framework's own loader",
+        *("Approval in a server", "Tracing", "Other frameworks"),
     }
+
+
+def test_the_sample_s_offline_example():
+    lines = python(
+        "-m", "weather_agent.offline", cwd=REPOSITORY / "sample_agent"
+    ).stdout.splitlines()
+    assert ["get_warnings" in line for line in lines if "offered" in line] == [False, True, True]
+    assert "severe thunderstorm warning for Denver" in lines[-1]
 
 
 def test_the_sample_agent_with_a_model():

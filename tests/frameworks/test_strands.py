@@ -3,18 +3,16 @@
 import json
 
 import pytest
-from strands import Skill
 from strands.models import Model
 
 from support.recipes import (
     ANSWER,
-    CALLS,
-    assert_a_loader_gets_the_visible_skills,
-    assert_the_model_saw_each_step,
     run_recipe,
 )
 
 pytestmark = pytest.mark.usefixtures("weather_agent")
+
+CALLS = [("skills", {"skill_name": "severe-weather"})]
 
 
 class ScriptedModel(Model):
@@ -40,11 +38,8 @@ class ScriptedModel(Model):
         yield {"messageStop": {"stopReason": "tool_use" if step < len(CALLS) else "end_turn"}}
 
 
-def test_a_whole_turn():
+def test_its_own_skills_take_ours():
     model = ScriptedModel()
     assert run_recipe("Strands", model=model)["answer"] == ANSWER
-    assert_the_model_saw_each_step(model.seen)
-
-
-def test_its_own_loader():
-    assert_a_loader_gets_the_visible_skills(Skill.from_directory)
+    assert ["Say what to do first" in request for request in model.seen] == [False, True]
+    assert ("/users/{id}" in model.seen[0], "Deploys" in model.seen[0]) == (True, False)

@@ -26,6 +26,7 @@ LANGCHAIN = """
 from langchain.agents import create_agent
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
+from hatch_skills.integrations.langchain import SkillsMiddleware
 
 class Model(GenericFakeChatModel):
     def bind_tools(self, tools, **options):
@@ -34,12 +35,22 @@ class Model(GenericFakeChatModel):
 def ask(query, skills):
     calls = [{"name": "load_skill", "args": {"name": n}, "id": n} for n in choose(query)]
     model = Model(messages=iter([AIMessage("", tool_calls=calls), AIMessage("Done.")]))
-    agent = create_agent(model, tools=skills.tools(), system_prompt=skills.catalog())
+    agent = create_agent(model, middleware=[SkillsMiddleware(skills)])
     agent.invoke({"messages": [("user", query)]})
+"""
+OPENAI_AGENTS = """
+from agents import Agent, Runner
+from agents.testing import ScriptedModel, assistant_message, function_call
+from hatch_skills.integrations.openai_agents import with_skills
+
+async def ask(query, skills):
+    calls = [[function_call("load_skill", {"name": n}, call_id=n)] for n in choose(query)]
+    model = ScriptedModel([*calls, [assistant_message("Done.")]])
+    await Runner.run(with_skills(Agent("weather", model=model), skills), query)
 """
 
 
-@pytest.mark.parametrize("agent", [PYDANTIC_AI, LANGCHAIN], ids=["pydantic-ai", "LangChain"])
+@pytest.mark.parametrize("agent", [PYDANTIC_AI, LANGCHAIN, OPENAI_AGENTS], ids=range(3))
 @pytest.mark.parametrize(
     ("choose", "summary"),
     [(CHOOSE, "6 passed, 0 failed"), (CHOOSE.replace('"heat"', '"CSV"'), "5 passed, 1 failed")],

@@ -44,9 +44,3 @@ def assert_the_model_saw_each_step(seen):
     marks = ["/users/{id}", "Say what to do first", "skylights", "-20,wind chill"]
     assert [sum(mark in request for mark in marks) for request in seen] == [1, 2, 3, 4]
     assert "Deploys" not in seen[0]
-
-
-def assert_a_loader_gets_the_visible_skills(read_folder):
-    names = run_recipe("A framework's own loader", read_folder=read_folder)
-    expected = {name: s.instructions for name, s in names["skills"].items() if name != "deploy"}
-    assert {skill.name: skill.instructions for skill in names["loaded"]} == expected
