@@ -17,7 +17,7 @@ from hatch_skills._discovery.results import (
     Report,
     SourceFile,
 )
-from hatch_skills._discovery.scan.gitignore import gitignore_for
+from hatch_skills._discovery.scan.git import gitignore_for
 from hatch_skills._discovery.scan.walk import Directory, Walker, source_file
 from hatch_skills._model.files import measure_path
 from hatch_skills._model.names import ancestors, from_os, to_os

@@ -40,14 +40,14 @@ def project_of_build(builder: Any, own_options: Mapping[str, Any]) -> Project:
     wheel = builder if is_wheel else WheelBuilder(builder.root, **shared)
     sdist = SdistBuilder(builder.root, **shared) if is_wheel else builder
     forced = wheel.config.force_include | builder.config.build_force_include
-    core = builder.metadata.core
+    core, guards_sdist = builder.metadata.core, HOOK in sdist.config.hook_config
     return Project(
         root=Path(builder.root),
         options=wheel.config.hook_config.get(HOOK, own_options),
-        guards_sdist=HOOK in sdist.config.hook_config,
+        guards_sdist=guards_sdist,
         packages=_packages(wheel),
         dependencies=dependencies_of(core.name, core.dependencies),
-        rules=file_rules(wheel, forced, builder.config.path_is_build_artifact),
+        rules=file_rules(wheel, forced, builder.config.build_artifact_spec, guards_sdist),
         force_include=_destinations(wheel, forced),
         sdist_excludes=None if is_wheel else sdist_excludes(sdist, wheel),
     )
@@ -61,15 +61,15 @@ def read_project(root: Path, read: TomlReader = read_toml) -> Project:
         wheel, sdist = (_inert_builder(kind, root, read) for kind in (WheelBuilder, SdistBuilder))
         declared = map(wheel.metadata.context.format, metadata.get("dependencies", []))
         is_dynamic = "dependencies" in metadata.get("dynamic", [])
-        forced = wheel.config.force_include
+        forced, guards_sdist = wheel.config.force_include, hook_table(build, "sdist") is not None
         system = read(root / "pyproject.toml").get("build-system", {})
         return Project(
             root=root,
             options=hook_table(build, "wheel"),
-            guards_sdist=hook_table(build, "sdist") is not None,
+            guards_sdist=guards_sdist,
             packages=_packages(wheel),
             dependencies=None if is_dynamic else dependencies_of(name, declared),
-            rules=file_rules(wheel, forced, lambda path: False),
+            rules=file_rules(wheel, forced, None, guards_sdist),
             force_include=_destinations(wheel, forced),
             sdist_excludes=sdist_excludes(sdist, wheel),
             backend=str(system.get("build-backend", "setuptools")),

@@ -9,14 +9,18 @@ from typing import Any
 from hatch_skills._discovery.project.config import table_name
 from hatch_skills._discovery.project.outside import OUTSIDE
 from hatch_skills._discovery.results import FileRules, SourceFile
-from hatch_skills._discovery.scan.gitignore import GitIgnore, gitignore_for, submodules_around
+from hatch_skills._discovery.scan.git import GitIgnore, gitignore_for, submodules_around
 from hatch_skills._model.names import to_os
 
 
-def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], bool]) -> FileRules:
-    """Return the wheel's rules. `generated` matches the `artifacts` that other hooks added."""
+def file_rules(wheel: Any, forced: Iterable[str], generated: Any, guards_sdist: bool) -> FileRules:
+    """Return the wheel's rules. `generated` has the `artifacts` that other hooks added."""
     root, config = Path(wheel.root), _without_gitignore(wheel)
-    artifacts = config.artifact_spec
+    artifacts = [each for each in (config.artifact_spec, generated) if each]
+    exceptions = [each for each in config.exclude_spec.patterns if each.include is False]
+    # The hook has filtered what is in such an sdist. A monorepo's .gitignore, which Hatch copies
+    # there, would mean something else at its root.
+    is_filtered = guards_sdist and (root / "PKG-INFO").is_file() and not (root / ".git").exists()
     real = cache(os.path.realpath)
 
     @cache
@@ -25,10 +29,13 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], boo
         return GitIgnore(Path(top)) if Path(top) == root / OUTSIDE else gitignore_for(Path(top))
 
     def is_left_out(path: str, relative: str, is_folder: bool = False) -> bool:
+        spelled = f"{relative}/" if is_folder else relative
+        if config.exclude_spec.match_file(spelled):
+            return True
         # As in Hatch, a `!` pattern of `exclude` overrules git.
-        decision = config.exclude_spec.check_file(f"{relative}/" if is_folder else relative).include
-        if decision is not None or config.ignore_vcs:
-            return bool(decision)
+        is_excepted = any(each.match_file(spelled.replace(os.sep, "/")) for each in exceptions)
+        if is_excepted or config.ignore_vcs or is_filtered:
+            return False
         top, _, inner = relative.replace("/", os.sep).partition(os.sep)
         git = rules_from(path.removesuffix(inner) if top == OUTSIDE else wheel.root)
         parent, _, name = path.rpartition(os.sep)
@@ -38,8 +45,7 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Callable[[str], boo
         )
 
     def is_artifact(file: SourceFile) -> bool:
-        relative = to_os(file.manifest_source)
-        return generated(relative) or bool(artifacts and artifacts.match_file(relative))
+        return any(each.match_file(to_os(file.manifest_source)) for each in artifacts)
 
     # A `force-include` of an ignored path brings it back. One of a folder around it does not.
     brought_back = tuple(

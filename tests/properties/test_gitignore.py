@@ -7,7 +7,7 @@ import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
-from support.projects import Project, markdown, run, write
+from support.projects import Project, commit, markdown, members, run, write
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 
@@ -98,3 +98,71 @@ def test_the_hook_s_exclude(tmp_path_factory, tree, lines):
     )
     expected = {f"src/demo/skills/{path}" for path in ignored_by_git(reference, tree)}
     assert left_out(project, [f"src/demo/skills/{path}" for path in tree]) == expected
+
+
+def git(folder, *arguments):
+    settings = ["-c", "protocol.file.allow=always", "-c", f"core.excludesFile={folder}/none"]
+    return run("git", *settings, *arguments, cwd=folder, env={"GIT_CONFIG_NOSYSTEM": 1}).stdout
+
+
+def checkout(top, member, kind):
+    """Return the project and the skill's folder, in a real repository of this kind."""
+    Project(top / "main" / member).create({"keep.md": markdown()})
+    skill = {"SKILL.md": markdown()}
+    write(top / ("theirs" if kind == "submodule" else f"main/{member}/{SKILL}"), skill)
+    commit(top / "main")
+    if kind == "submodule":
+        commit(top / "theirs")
+        git(top / "main", "submodule", "add", top / "theirs", os.path.join(member, SKILL))
+    if kind == "worktree":
+        git(top / "main", "worktree", "add", top / "topic")
+    repository = top / ("topic" if kind == "worktree" else "main")
+    return repository, Project(repository / member)
+
+
+# Without classes: git folds case inside them in a way of its own.
+file_patterns = st.lists(
+    st.builds(
+        "{}{}{}".format,
+        st.sampled_from(["", "", "!"]),
+        st.sampled_from(["", "a/", "/", f"/{SKILL}/**/", f"/packages/demo/{SKILL}/**/"]),
+        st.sampled_from(["*.x", "*.X", "*.y", "a.*", "A*", "b", "ab/"]),
+    ),
+    max_size=3,
+)
+
+
+@pytest.mark.parametrize("kind", ["plain", "worktree", "submodule"])
+@settings(max_examples=6)
+@given(
+    trees, st.sampled_from(["", "packages/demo"]), st.booleans(), st.tuples(*[file_patterns] * 4)
+)
+@example(
+    {"a.x", "b.y"},
+    "packages/demo",
+    False,
+    (["*.x", f"!/packages/demo/{SKILL}/*.x"], [], [], ["*.y"]),
+)
+@example({"a.x", "b.y"}, "", True, (["*.X"], ["*.Y"], [], []))
+def test_whole_repositories(tmp_path_factory, kind, tree, member, ignores_case, rules):
+    repository, project = checkout(tmp_path_factory.mktemp("repository"), member, kind)
+    skill = write(project.root / SKILL, dict.fromkeys(tree, ""))
+    at_top, excluded_at_top, in_skill, excluded_in_skill = (
+        "\n".join(lines) + "\n" for lines in rules
+    )
+    for folder, ignored, excluded in (
+        (repository, at_top, excluded_at_top),
+        (skill, in_skill, excluded_in_skill),
+    ):
+        exclude = folder / git(folder, "rev-parse", "--git-path", "info/exclude").strip()
+        write(folder, {".gitignore": ignored})
+        exclude.parent.mkdir(exist_ok=True)
+        with open(exclude, "a") as stream:
+            stream.write(excluded)
+    git(skill, "config", "core.ignorecase", str(ignores_case))
+
+    seen_by_git = git(skill, "ls-files", "--others", "--exclude-standard", "-z").split("\0")
+    wheel = project.wheel()
+    shipped = {name.removeprefix("demo/skills/s/") for name in members(wheel)}
+    assert shipped & tree == set(seen_by_git) & tree
+    assert project.from_sdist().wheel().read_bytes() == wheel.read_bytes()

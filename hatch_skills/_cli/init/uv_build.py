@@ -7,7 +7,8 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 
 from hatch_skills._cli.init.toml_file import Configuration
-from hatch_skills._discovery.scan.gitignore import escape, gitignore_for
+from hatch_skills._discovery.scan.git import gitignore_for
+from hatch_skills._discovery.scan.gitignore import escape
 from hatch_skills._discovery.scan.ignored import some_of
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._discovery.scan.secrets import is_secret

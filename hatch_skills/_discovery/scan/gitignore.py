@@ -1,14 +1,11 @@
-"""Git's rules for ignored files.
+"""The patterns of a `.gitignore`, matched as git matches them.
 
 pathspec matches a pattern against a whole path. Git goes folder by folder, so the two differ where
 a `!` pattern follows, and only git's way extends to nested `.gitignore` files.
 """
 
-import os
 import re
 from collections.abc import Iterable
-from functools import cache
-from pathlib import Path
 
 _TOKEN = re.compile(
     r"\\.|\*+|\[[!^]?(?:\[:\w+:\]|\\.|[^\\])(?:\[:\w+:\]|\\.|[^]\\])*\]|.", re.DOTALL
@@ -25,74 +22,17 @@ _NOTHING = "(?!)"
 class Patterns:
     """The lines of one `.gitignore`."""
 
-    def __init__(self, lines: Iterable[str]) -> None:
+    def __init__(self, lines: Iterable[str], ignores_case: bool = False) -> None:
         # The last line that matches decides, and an alternation takes its first.
         rules = [rule for line in lines if (rule := _parse(line))][::-1]
         self._ignores = [not is_negated for _, is_negated, _ in rules]
-        self._for_folders = _any_of(regex for regex, _, _ in rules)
-        self._for_files = _any_of(_NOTHING if only else regex for regex, _, only in rules)
+        self._for_folders = _any_of((regex for regex, _, _ in rules), ignores_case)
+        self._for_files = _any_of((_NOTHING if only else r for r, _, only in rules), ignores_case)
 
     def decide(self, path: str, is_folder: bool) -> bool | None:
         """Return whether the path itself is ignored, or None if no line speaks of it."""
         match = (self._for_folders if is_folder else self._for_files).fullmatch(_bytewise(path))
         return self._ignores[match.lastindex - 1] if match and match.lastindex else None
-
-
-class GitIgnore:
-    """The `.gitignore` files at and below `top`. Git's index does not count."""
-
-    def __init__(self, top: Path) -> None:
-        self._top = os.path.join(top, "")
-        self._state_of = cache(self._enter)
-
-    def ignores(self, path: str, is_folder: bool = False) -> bool:
-        if not path.startswith(self._top):
-            return False
-        return self._is_ignored(path[len(self._top) :].replace(os.sep, "/"), is_folder)
-
-    def _is_ignored(self, inner: str, is_folder: bool) -> bool:
-        files = self._state_of(inner.rpartition("/")[0])
-        if files is None:
-            return True
-        decisions = (patterns.decide(inner[start:], is_folder) for start, patterns in files)
-        return next((each for each in decisions if each is not None), False)
-
-    def _enter(self, folder: str) -> list[tuple[int, Patterns]] | None:
-        """Return the files that apply in a folder, nearest first, or None if it is ignored."""
-        if not folder:
-            return [*self._read("", ".gitignore"), *self._read("", ".git/info/exclude")]
-        if self._is_ignored(folder, is_folder=True):
-            return None
-        above = self._state_of(folder.rpartition("/")[0]) or []
-        return [*self._read(f"{folder}/", ".gitignore"), *above]
-
-    def _read(self, folder: str, name: str) -> list[tuple[int, Patterns]]:
-        if not os.path.isfile(path := self._top + folder + name):
-            return []
-        with open(path, encoding="utf-8-sig", errors="surrogateescape") as stream:
-            return [(len(folder), Patterns(stream.read().split("\n")))]
-
-
-def gitignore_for(root: Path) -> GitIgnore:
-    """Return the rules that govern a project."""
-    ancestors = [root, *root.parents]
-    marked = (
-        each for mark in (".git", ".gitignore") for each in ancestors if os.path.exists(each / mark)
-    )
-    rules = GitIgnore(next(marked, root))
-    # A repository that ignores the whole project, such as one in a home folder, is not its own.
-    is_foreign = (root / "PKG-INFO").is_file() or rules.ignores(str(root), is_folder=True)
-    return GitIgnore(root) if is_foreign else rules
-
-
-def submodules_around(root: Path) -> frozenset[str]:
-    """Return the absolute paths of the submodules of the repository that holds a project."""
-    for folder in (root, *root.parents):
-        if os.path.isfile(folder / ".gitmodules"):
-            text = (folder / ".gitmodules").read_text("utf-8", "surrogateescape")
-            paths = re.findall(r'(?m)^\s*path\s*=\s*"?(.*?)"?\s*$', text)
-            return frozenset(os.path.normpath(folder / path) for path in paths)
-    return frozenset()
 
 
 def escape(path: str) -> str:
@@ -154,8 +94,9 @@ def _translate(token: str) -> str:
     return f"(?!/)[^{members}]" if is_negated else f"(?!/)[{members}]"
 
 
-def _any_of(regexes: Iterable[str]) -> re.Pattern[str]:
-    return re.compile("|".join(f"({regex})" for regex in regexes) or _NOTHING, re.DOTALL | re.ASCII)
+def _any_of(regexes: Iterable[str], ignores_case: bool) -> re.Pattern[str]:
+    flags = re.DOTALL | re.ASCII | (re.IGNORECASE if ignores_case else 0)
+    return re.compile("|".join(f"({regex})" for regex in regexes) or _NOTHING, flags)
 
 
 def _bytewise(text: str) -> str:

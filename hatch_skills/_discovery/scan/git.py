@@ -1,0 +1,108 @@
+"""What a repository ignores, read from its files. A build may have no git to ask."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from hatch_skills._discovery.scan.gitignore import Patterns
+
+_CORE_SECTION = re.compile(r"(?ims)^[ \t]*\[core\](.*?)(?=^[ \t]*\[|\Z)")
+_IGNORE_CASE = re.compile(r'(?im)^[ \t]*ignorecase[ \t]*(?:=[ \t]*"?(\w*)|[#;]|$)')
+
+
+class _Scope(NamedTuple):
+    """The rules in force in a folder."""
+
+    files: list[tuple[int, Patterns]]
+    """Nearest first, each with the length of the path that it is relative to."""
+    ignores_case: bool
+
+
+class GitIgnore:
+    """The rules at and below `top`. Git's index does not count."""
+
+    def __init__(self, top: Path) -> None:
+        self._top = os.path.join(top, "")
+        self._scopes: dict[str, _Scope | None] = {}
+
+    def ignores(self, path: str, is_folder: bool = False) -> bool:
+        if not path.startswith(self._top):
+            return False
+        return self._is_ignored(path[len(self._top) :].replace(os.sep, "/"), is_folder)
+
+    def _is_ignored(self, inner: str, is_folder: bool) -> bool:
+        scope = self._scope_of(inner.rpartition("/")[0])
+        if scope is None:
+            return True
+        for start, patterns in scope.files:
+            if (decision := patterns.decide(inner[start:], is_folder)) is not None:
+                return decision
+        return False
+
+    def _scope_of(self, folder: str) -> _Scope | None:
+        """Return None if the folder itself is ignored."""
+        if folder not in self._scopes:
+            is_ignored = folder != "" and self._is_ignored(folder, is_folder=True)
+            self._scopes[folder] = None if is_ignored else self._enter(folder)
+        return self._scopes[folder]
+
+    def _enter(self, folder: str) -> _Scope:
+        prefix = f"{folder}/" if folder else ""
+        above = self._scope_of(folder.rpartition("/")[0]) if folder else None
+        # A submodule is a repository of its own, so the rules start afresh in it.
+        if above is None or os.access(f"{self._top}{prefix}.git", os.F_OK):
+            own, common = _git_folders(Path(self._top + prefix))
+            above = _Scope([], _ignores_case(common / "config", own / "config.worktree"))
+            above = _with_file(above, str(common / "info/exclude"), len(prefix))
+        return _with_file(above, f"{self._top}{prefix}.gitignore", len(prefix))
+
+
+def gitignore_for(root: Path) -> GitIgnore:
+    """Return the rules that govern a project."""
+    ancestors = [root, *root.parents]
+    marked = (
+        each for mark in (".git", ".gitignore") for each in ancestors if os.path.exists(each / mark)
+    )
+    rules = GitIgnore(next(marked, root))
+    # A repository that ignores the whole project, such as one in a home folder, is not its own.
+    is_foreign = (root / "PKG-INFO").is_file() or rules.ignores(str(root), is_folder=True)
+    return GitIgnore(root) if is_foreign else rules
+
+
+def submodules_around(root: Path) -> frozenset[str]:
+    """Return the absolute paths of the submodules of the repository that holds a project."""
+    for folder in (root, *root.parents):
+        if text := _text(folder / ".gitmodules"):
+            paths = re.findall(r'(?m)^\s*path\s*=\s*"?(.*?)"?\s*$', text)
+            return frozenset(os.path.normpath(folder / path) for path in paths)
+    return frozenset()
+
+
+def _git_folders(checkout: Path) -> tuple[Path, Path]:
+    """Return a checkout's own git folder, and the one that its repository's worktrees share."""
+    own = checkout / ".git"
+    if pointer := _text(own):  # In a worktree or a submodule, `.git` is a file.
+        own = checkout / pointer.removeprefix("gitdir:").strip()
+    return own, own / _text(own / "commondir").strip()
+
+
+def _ignores_case(*configs: Path) -> bool:
+    sections = (each for path in configs for each in _CORE_SECTION.findall(_text(path)))
+    values = [match[1] for section in sections for match in _IGNORE_CASE.finditer(section)]
+    # A key with no value is true.
+    return bool(values) and (values[-1] is None or values[-1].lower() in ("true", "yes", "on", "1"))
+
+
+def _with_file(scope: _Scope, path: str, start: int) -> _Scope:
+    if not (text := _text(path)):
+        return scope
+    patterns = Patterns(text.split("\n"), scope.ignores_case)
+    return scope._replace(files=[(start, patterns), *scope.files])
+
+
+def _text(path: Path | str) -> str:
+    if not (os.access(path, os.F_OK) and os.path.isfile(path)):
+        return ""
+    with open(path, encoding="utf-8-sig", errors="surrogateescape") as stream:
+        return stream.read()
