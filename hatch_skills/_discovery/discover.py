@@ -8,7 +8,7 @@ from pathlib import Path
 from hatch_skills._discovery.checks.clashes import with_clashes
 from hatch_skills._discovery.checks.content import check_files, check_skill_file
 from hatch_skills._discovery.checks.modules import imports_reader
-from hatch_skills._discovery.checks.project import check_package, check_project
+from hatch_skills._discovery.checks.project import check_package, check_project, passed_over
 from hatch_skills._discovery.checks.skill import Context, check_skill
 from hatch_skills._discovery.folder import FolderReader
 from hatch_skills._discovery.forced import read_forced
@@ -56,6 +56,7 @@ def discover_project(project: Project) -> Report:
             for each in empty
         )
     problems += check_project(project, bundles)
+    problems += _guard_passed_over(project, bundles)
     return make_report(bundles, problems, project.root, project, options)._replace(
         strict=options.strict
     )
@@ -174,6 +175,19 @@ def _read_bundle(
     problems += checked(reader, Context(reader.contents, project.dependencies))
     problems += check_package(project, bundle, placement.package.path)
     return bundle
+
+
+def _guard_passed_over(project: Project, bundles: list[DiscoveredBundle]) -> list[Problem]:
+    """Hatch ships a default folder that is not in use like any other, but not with its secrets."""
+    if not bundles:
+        return []
+    walker, in_use = Walker(project.rules), [each for bundle in bundles for each in bundle.folders]
+    for folder in passed_over(project, bundles):
+        walker.withhold_secrets(
+            Directory(str(project.root / to_os(folder)), folder, folder), in_use
+        )
+    bundles[0].contents.withheld += walker.withheld
+    return walker.problems()
 
 
 def checked(reader: FolderReader, context: Context | None = None) -> list[Problem]:

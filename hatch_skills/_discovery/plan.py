@@ -148,8 +148,8 @@ def _measure(plan: ArchivePlan, bundle: DiscoveredBundle) -> dict[str, FileInfo]
     checked, rewritten = contents.checked_content(), contents.rewritten()
     for landing, file in contents.landings().items():
         # The digest is of the bytes that were checked, so the audit sees any later edit.
-        if landing in checked:
-            info = _described(checked[landing], file.executable)
+        if (data := checked.get(landing, file.content)) is not None:
+            info = _described(data, file.executable)
         else:
             size, digest = measure_path(file.path)
             info = FileInfo(size, file.executable, digest)

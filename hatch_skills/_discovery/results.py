@@ -29,8 +29,12 @@ class SourceFile(NamedTuple):
     size: int
     modified_ns: int
     executable: bool
+    content: bytes | None = None
+    """Of a small file, as it was when it was listed."""
 
     def read(self, limit: int = -1) -> bytes:
+        if self.content is not None:
+            return self.content if limit < 0 else self.content[:limit]
         try:
             with open(self.path, "rb") as stream:
                 return stream.read(limit if limit < self.size else -1)
@@ -44,6 +48,7 @@ class FileRules(NamedTuple):
     selects: Callable[[SourceFile], bool] = lambda file: True
     """Whether git, `exclude`, `artifacts` and `force-include` let a file ship in the wheel."""
     is_artifact: Callable[[SourceFile], bool] = lambda file: False
+    """Whether `artifacts` asks for this very file, and not just for a folder around it."""
     artifacts_table: str | None = None
     """The table whose `artifacts` count for the wheel."""
     submodules: frozenset[str] = frozenset()

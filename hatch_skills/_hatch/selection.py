@@ -10,6 +10,7 @@ from hatch_skills._discovery.project.config import table_name
 from hatch_skills._discovery.project.outside import OUTSIDE
 from hatch_skills._discovery.results import FileRules, SourceFile
 from hatch_skills._discovery.scan.git import GitIgnore, gitignore_for, submodules_around
+from hatch_skills._discovery.scan.gitignore import Patterns
 from hatch_skills._model.names import to_os
 
 
@@ -47,6 +48,13 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Any, guards_sdist: 
     def is_artifact(file: SourceFile) -> bool:
         return any(each.match_file(to_os(file.manifest_source)) for each in artifacts)
 
+    narrow = Patterns(
+        p.pattern for each in artifacts for p in each.patterns if not _is_broad(p.pattern)
+    )
+
+    def is_named_artifact(file: SourceFile) -> bool:
+        return is_artifact(file) and bool(narrow.decide(file.manifest_source, is_folder=False))
+
     # A `force-include` of an ignored path brings it back. One of a folder around it does not.
     brought_back = tuple(
         os.path.join(path, "")
@@ -63,7 +71,7 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Any, guards_sdist: 
         )
 
     table = table_name(root, "targets.wheel" if "artifacts" in config.target_config else "")
-    return FileRules(selects, is_artifact, table, submodules_around(root))
+    return FileRules(selects, is_named_artifact, table, submodules_around(root))
 
 
 def sdist_excludes(sdist: Any, wheel: Any) -> Callable[[SourceFile], bool]:
@@ -79,6 +87,11 @@ def sdist_excludes(sdist: Any, wheel: Any) -> Callable[[SourceFile], bool]:
         return bool(own_patterns.match_file(relative)) and not config.path_is_artifact(relative)
 
     return excludes
+
+
+def _is_broad(pattern: str) -> bool:
+    """A pattern that names a folder needs no test here: it does not match the file itself."""
+    return set(pattern.strip().rpartition("/")[2]) == {"*"}
 
 
 def _without_gitignore(builder: Any) -> Any:

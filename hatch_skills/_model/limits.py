@@ -10,3 +10,6 @@ SKILL_BYTES = 1 << 30
 FOLDER_LEVELS = 32
 ARCHIVE_FILES = 200_000
 ARCHIVE_BYTES = 4 << 30
+
+# A file up to this size is read once, and so much of a larger one is searched for a private key.
+SMALL_FILE_BYTES = 64 << 10

@@ -129,12 +129,18 @@ def _bare_dependency(project: Project) -> Iterator[Problem]:
 def _unused_folders(
     project: Project, options: Options, bundles: list[DiscoveredBundle]
 ) -> Iterator[Problem]:
+    for folder in [] if options.paths else passed_over(project, bundles):
+        cause = "this skills folder is passed over, because another default folder comes first"
+        yield Code.UNUSED_FOLDER(folder, cause, "to ship both, list both in the hook's `paths`")
+
+
+def passed_over(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[str]:
+    """Yield the default folders that are not in use, and hold Markdown and not just code."""
     used = {os.path.realpath(folder) for bundle in bundles for folder in bundle.folders}
-    for folder in [] if options.paths else default_folders(project):
+    for folder in default_folders(project):
         path = project.root / to_os(folder)
         if os.path.realpath(path) not in used and any(path.glob("**/*.md")):
-            cause = "this skills folder is passed over, because another default folder comes first"
-            yield Code.UNUSED_FOLDER(folder, cause, "to ship both, list both in the hook's `paths`")
+            yield folder
 
 
 def check_package(

@@ -1,13 +1,12 @@
 """Tells where the skills are among files that nobody has configured: a wheel's, or a project's."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
-from hatch_skills._discovery.scan.junk import is_environment, is_junk
-from hatch_skills._model.names import SKILL_FILE, ancestors, from_os, is_skill_file, join
+from hatch_skills._discovery.scan.junk import files_below
+from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file, join
 
 _SKILLS_FOLDER = re.compile(r"(?:.*[/_.-])?skills", re.DOTALL)
 _NOT_FOR_RELEASE = re.compile(r"(?:.*/)?(?:tests?|examples?|fixtures)|build|dist|.*\.egg-info")
@@ -33,7 +32,7 @@ class Tree:
 
     @classmethod
     def of_folder(cls, root: Path) -> "Tree":
-        return cls(_files_below(root))
+        return cls(files_below(root))
 
     def skills(self) -> list[str]:
         """Return each `SKILL.md` that is not inside another skill."""
@@ -99,10 +98,3 @@ class Tree:
         """Elsewhere than in a skills folder, `skill.md` is more likely a page about skills."""
         folder, _, name = path.rpartition("/")
         return name == SKILL_FILE or (is_skill_file(name) and is_named_for_skills(parent(folder)))
-
-
-def _files_below(root: Path) -> Iterator[str]:
-    for folder, below, names in os.walk(root):
-        below[:] = [n for n in below if not is_junk(n) and not is_environment(f"{folder}/{n}")]
-        inner = from_os(Path(folder).relative_to(root).as_posix())
-        yield from (join("" if inner == "." else inner, from_os(name)) for name in names)

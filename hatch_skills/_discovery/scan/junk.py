@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections.abc import Iterator
+from pathlib import Path
 
-from hatch_skills._model.names import is_skill_file
+from hatch_skills._model.names import from_os, is_skill_file, join
 
 ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 _ENVIRONMENT_ENTRIES = ENVIRONMENT_MARKS | {
@@ -40,3 +42,11 @@ def outside_environment(directory: str, names: list[str]) -> list[str]:
     trees = (os.walk(os.path.join(directory, name)) for name in others)
     has_skill = any(is_skill_file(name) for tree in trees for _, _, files in tree for name in files)
     return others if has_skill else []
+
+
+def files_below(root: Path) -> Iterator[str]:
+    """Yield the path of each file inside a folder, but for those in junk and environments."""
+    for folder, below, names in os.walk(root):
+        below[:] = [n for n in below if not is_junk(n) and not is_environment(f"{folder}/{n}")]
+        inner = from_os(Path(folder).relative_to(root).as_posix())
+        yield from (join("" if inner == "." else inner, from_os(name)) for name in names)

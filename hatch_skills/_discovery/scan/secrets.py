@@ -3,15 +3,26 @@
 import os
 import re
 
+from hatch_skills._model import limits
+from hatch_skills._model.text import decode_leniently
+
+_DOTENV = re.compile(r"\.env(?:[._-].*)?")
+_DOTENV_TEMPLATE = re.compile(r".*[._-](?:example|sample|template)")
 _CREDENTIALS = re.compile(
     r".+\.(?:env|p12|pfx|ppk)|\.envrc|[._]netrc|\.pypirc|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
 )
 _TEMPLATE = re.compile(r"(?:.*[._-])?(?:example|sample|template)(?:[._-].*)?")
-# These suffixes are also those of certificates, public keys and slides, so the content decides.
-_MAY_HOLD_A_KEY = ("", ".pem", ".key", ".p8", ".asc")
-_PRIVATE_KEY = re.compile(
-    rb"^-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----\s+(?:[\w-]+: .*\s+)*[\w+/]{20}", re.MULTILINE
-)
+# A token that comes from the environment, as in `_authToken=${NPM_TOKEN}`, is no secret.
+_NPM_TOKEN = r"""(?m)^[^#;\n]*_(?:auth|authToken|password)[ \t]*=[ \t]*["']?(?![$"'])\S"""
+
+# Such files hold keys, but also certificates and slides. In them, the start of a key is enough.
+_KEY_SUFFIXES = ("", ".pem", ".key", ".p8", ".asc")
+_BEGIN = r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----"
+_START_OF_KEY = rf"(?m)^{_BEGIN}\s+(?:[\w-]+: .*\s+)*[\w+/]{{20}}"
+# In any other file it takes a whole key, perhaps in quotes, so that a page may show the markers.
+_WHOLE_KEY = rf"""{_BEGIN}((?:[\w\s+/=\\"',:]|[.-](?![.-]))*)-----END """
+_BASE64_LINE = r"[A-Za-z0-9+/]{40,}"
+_MARKERS = tuple("PRIVATE KEY".encode(codec) for codec in ("utf-8", "utf-16-le", "utf-16-be"))
 
 
 def is_secret(path: str) -> bool:
@@ -20,20 +31,34 @@ def is_secret(path: str) -> bool:
 
 def is_dotenv(name: str) -> bool:
     """Whether this is a `.env` file, which no option can bring into an archive."""
-    name = name.lower()
-    is_template = name.endswith((".example", ".sample", ".template"))
-    return (name == ".env" or name.startswith(".env.")) and not is_template
+    return bool(_DOTENV.fullmatch(name := name.lower())) and not _DOTENV_TEMPLATE.fullmatch(name)
 
 
-def is_credential(path: str) -> bool:
-    """Whether a regular file looks like a secret of a kind that `artifacts` can bring back."""
+def is_credential(path: str, content: bytes | None = None) -> bool:
+    """Whether a file looks like a secret of a kind that `artifacts` can bring back."""
     name = os.path.basename(path).lower()
     if _CREDENTIALS.fullmatch(name):
         return _TEMPLATE.fullmatch(name) is None
-    if os.path.splitext(name)[1] not in _MAY_HOLD_A_KEY:
+    data = _start_of(path) if content is None else content
+    if name == ".npmrc":
+        return re.search(_NPM_TOKEN, decode_leniently(data)) is not None
+    if _MARKERS[0] not in data and not (b"\0" in data and any(m in data for m in _MARKERS)):
         return False
+    text = decode_leniently(data)
+    if os.path.splitext(name)[1] in _KEY_SUFFIXES and re.search(_START_OF_KEY, text):
+        return True
+    lines = (
+        line for body in re.findall(_WHOLE_KEY, text) for line in re.findall(_BASE64_LINE, body)
+    )
+    # A placeholder such as XXXX... has few different characters.
+    return any(len(set(line)) >= 10 for line in lines)
+
+
+def _start_of(path: str) -> bytes:
     try:
+        if not os.path.isfile(path):
+            return b""
         with open(path, "rb") as stream:
-            return _PRIVATE_KEY.search(stream.read(1 << 16)) is not None
+            return stream.read(limits.SMALL_FILE_BYTES)
     except OSError:
-        return False  # The scan reports it as unreadable.
+        return b""  # The walk reports it as unreadable.

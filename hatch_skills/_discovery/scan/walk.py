@@ -3,17 +3,24 @@
 import os
 import stat
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from hatch_skills._discovery.results import FileRules, SourceFile, unreadable
 from hatch_skills._discovery.scan.file_names import name_problem
 from hatch_skills._discovery.scan.gitignore import Patterns
 from hatch_skills._discovery.scan.ignored import how_to_ship, not_selected
-from hatch_skills._discovery.scan.junk import is_environment, is_junk, outside_environment
+from hatch_skills._discovery.scan.junk import (
+    files_below,
+    is_environment,
+    is_junk,
+    outside_environment,
+)
 from hatch_skills._discovery.scan.links import RESTORE_LINK, is_link, link_as_text
-from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
+from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv, is_secret
 from hatch_skills._model import limits
-from hatch_skills._model.names import from_os, is_skill_file
+from hatch_skills._model.names import from_os, is_skill_file, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 _OR_EXCLUDE = "or add it to the hook's `exclude`"
@@ -115,6 +122,22 @@ class Walker:
         del self._credentials[file.display_path]
         self.withheld.remove(file.path)
 
+    def withhold_secrets(self, folder: Directory, skipped: Iterable[str]) -> None:
+        """Find the secrets of a folder whose other files are left to Hatch."""
+        starts = tuple(os.path.join(each, "") for each in skipped)
+        for path in files_below(Path(folder.path)):
+            on_disk, shown = (
+                os.path.join(folder.path, *to_os(path).split("/")),
+                f"{folder.display_path}/{path}",
+            )
+            if not on_disk.startswith(starts) and os.path.isfile(on_disk) and is_secret(on_disk):
+                file = source_file(on_disk, shown, shown, os.stat(on_disk))
+                if not (
+                    self._rules.selects(file)
+                    and self._is_no_secret(file, os.path.basename(on_disk))
+                ):
+                    self.withheld.append(on_disk)
+
     def admit_forced(self, file: SourceFile) -> bool:
         """Decide on a file that `force-include` adds to a skill."""
         name = os.path.basename(file.path)
@@ -150,7 +173,7 @@ class Walker:
             return False
         if not self._rules.selects(file):
             self._unselected[file] = inner
-        elif not os.access(file.path, os.R_OK):
+        elif file.content is None and not os.access(file.path, os.R_OK):
             denied = PermissionError(0, "Permission denied")
             self._problems.append(unreadable(file.display_path, denied))
         elif not is_skill_file(name) and (target := link_as_text(file)):
@@ -165,7 +188,7 @@ class Walker:
     def _is_no_secret(self, file: SourceFile, name: str) -> bool:
         if is_dotenv(name):
             self._problems.append(_secret(file.display_path))
-        elif is_credential(file.path) and not self._rules.is_artifact(file):
+        elif is_credential(file.path, file.content) and not self._rules.is_artifact(file):
             self._credentials[file.display_path] = file
         else:
             return True
@@ -173,7 +196,11 @@ class Walker:
 
 
 def source_file(path: str, display_path: str, source: str, status: os.stat_result) -> SourceFile:
-    file = SourceFile(path, display_path, source, status.st_size, status.st_mtime_ns, False)
+    size, content = status.st_size, None
+    if stat.S_ISREG(status.st_mode) and size <= limits.SMALL_FILE_BYTES:
+        with suppress(OSError), open(path, "rb", buffering=0) as stream:
+            content = stream.readall()
+    file = SourceFile(path, display_path, source, size, status.st_mtime_ns, False, content)
     # Windows has no executable bit, and the wheel may be installed where there is one.
     is_executable = file.read(2) == b"#!" if os.name == "nt" else status.st_mode & stat.S_IXUSR
     return file._replace(executable=True) if is_executable else file
