@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping
 from unicodedata import normalize
+from urllib.parse import unquote
 
 from hatch_skills._model.files import File
 from hatch_skills._model.names import (
@@ -30,7 +31,11 @@ class NotFoundError(BadCallError):
 
 
 def echo(value: object) -> str:
-    return repr(str(value)[:_MAX_ECHOED])
+    return repr(shortened(str(value)))
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _MAX_ECHOED else f"{text[:_MAX_ECHOED]}..."
 
 
 def find_skill(skills: Mapping[str, Skill], name: object) -> Skill:
@@ -39,10 +44,26 @@ def find_skill(skills: Mapping[str, Skill], name: object) -> Skill:
     for spelling in (wanted, normalize_name(wanted), normalize_name(wanted.rpartition(":")[2])):
         if spelling in skills:
             return skills[spelling]
+    if skill := _named_by_path(skills, str(name)[:_MAX_PATH]):
+        return skill
     hint = did_you_mean(wanted, skills)
     if not hint and len(skills) <= 20:
         hint = f" The skills are: {', '.join(skills)}."
     raise NotFoundError(f"There is no skill {echo(name)}.{hint} search_skills finds one by topic.")
+
+
+def _named_by_path(skills: Mapping[str, Skill], path: str) -> Skill | None:
+    folder = re.sub(r"(?i)(?:/SKILL)?\.md\Z", "", path.strip().replace("\\", "/").rstrip("/"))
+    if skill := skills.get(normalize_name(folder.rpartition("/")[2])):
+        return skill
+    # In a kept layout, a skill's own folder may have any name.
+    homes = ((each, each._record.folder.kept_paths.get(each.name, "")) for each in skills.values())
+    matches = [
+        each
+        for each, main in homes
+        if main and f"/{folder}/skill.md".lower().endswith(f"/{main}".lower())
+    ]
+    return matches[0] if len(matches) == 1 else None
 
 
 def find_file(skills: Mapping[str, Skill], skill: Skill, path: object) -> tuple[Skill | None, File]:
@@ -50,13 +71,15 @@ def find_file(skills: Mapping[str, Skill], skill: Skill, path: object) -> tuple[
     own, given = (SKILL_FILE, *skill.files), str(path)[:_MAX_PATH]
     if given in own:
         return skill, skill._record.file(given)
-    spellings = list(_spellings(given, skill.name))
+    # A model may copy a link as it stands, with its fragment and its escapes.
+    forms = dict.fromkeys([given, unquote(given), unquote(given.partition("#")[0])])
+    spellings = [each for form in forms for each in _spellings(form, skill.name)]
     for spelling in spellings:
         if listed := _listed(spelling, own):
             return skill, skill._record.file(listed)
         if outside := _in_kept_layout(skills, skill, spelling) or _beside(skills, skill, spelling):
             return outside
-    tidy = spellings[0]
+    tidy = next(_spellings(list(forms)[-1], skill.name))
     if len(same_name := [each for each in own if each.endswith(f"/{tidy}")]) == 1:
         return skill, skill._record.file(same_name[0])
     folder = skill._record.folder
@@ -81,7 +104,7 @@ def file_list(skill: Skill) -> str:
 
 def _spellings(path: str, name: str) -> Iterator[str]:
     """Yield what the path may mean, relative to the skill's folder. The likeliest comes first."""
-    slashed = expand_placeholders(path.strip(), ".").replace("\\", "/")
+    slashed = expand_placeholders(path.strip(), ".", name).replace("\\", "/")
     tidy = posixpath.normpath(slashed.lstrip("/"))
     yield from (tidy, f"references/{tidy}")
     # After an install prefix, such as .claude/skills/NAME/.

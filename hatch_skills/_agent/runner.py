@@ -83,7 +83,7 @@ class LocalRunner:
         command = [
             *interpreter_for(script, self._python, environment["PATH"]),
             str(folder / to_os(path)),
-            *(expand_placeholders(each, folder) for each in args),
+            *(expand_placeholders(each, folder, skill.name) for each in args),
         ]
         try:
             return run_process(

@@ -1,14 +1,21 @@
 """Turns a model's request into a call of the runner, and the result into an answer."""
 
+import ast
 import json
 import os
+import re
 import shlex
 from contextlib import suppress
 
 from hatch_skills._agent.interpreters import looks_like_script
-from hatch_skills._agent.lookup import BadCallError, echo
+from hatch_skills._agent.lookup import BadCallError, echo, shortened
 from hatch_skills._agent.running import ScriptResult, describe_output
 from hatch_skills._model.skill import Skill
+
+_MAX_ARGUMENT_CHARACTERS = 100_000
+_WORDS_FOR_NOTHING = ("null", "none", "nil", "undefined", "n/a")
+# The text of a list, a tuple or an object, perhaps quoted or fenced. `{baseDir}/x` is none.
+_STRUCTURE = re.compile(r"""```|\[|"\[\\"|\(\s*["')]|\{\s*(?:["'}]|[\w-]+\s*[:=])""")
 
 
 def scripts_of(skill: Skill) -> list[str]:
@@ -33,22 +40,53 @@ def how_to_run(skill: Skill) -> str:
 
 
 def parse_arguments(args: object) -> list[str]:
-    """Accept a list, the JSON text of one, or one string in a shell's quoting."""
-    if isinstance(args, str):
-        with suppress(ValueError, RecursionError):
-            if isinstance(decoded := json.loads(args), list):
-                return parse_arguments(decoded)
-        try:
-            return shlex.split(args.replace("\\", "\\\\") if os.name == "nt" else args)
-        except ValueError as error:
-            raise BadCallError(
-                f"args must be a list of strings, not one string ({error})."
-            ) from None
+    """Accept a list, the text of one, or one string in a shell's quoting. Refuse all else."""
     if args is None:
         return []
-    if isinstance(args, list | tuple) and all(isinstance(a, str | int | float) for a in args):
-        return [each if isinstance(each, str) else json.dumps(each) for each in args]
-    raise BadCallError(
+    if isinstance(args, str):
+        _require_short([args])
+        args = _from_text(args.strip())
+    if not isinstance(args, list | tuple) or not all(
+        isinstance(a, str | int | float) for a in args
+    ):
+        raise _not_a_list(args)
+    _require_short(items := [each if isinstance(each, str) else json.dumps(each) for each in args])
+    return items
+
+
+def _from_text(text: str) -> object:
+    if text.lower().strip("\"'") in _WORDS_FOR_NOTHING:
+        raise BadCallError(
+            f"Nothing was run, because args was the word {echo(text)}. For no arguments, leave args "
+            "out. To pass that word, put it in a list."
+        )
+    if not _STRUCTURE.match(text):
+        try:
+            return shlex.split(text.replace("\\", "\\\\") if os.name == "nt" else text)
+        except ValueError:
+            raise _not_a_list(text) from None
+    with suppress(ValueError, RecursionError):
+        # A number keeps its spelling, such as 1.10.
+        return json.loads(text, parse_float=str, parse_int=str)
+    with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
+        match ast.parse(text, mode="eval").body:
+            case ast.List(items) | ast.Tuple(items):
+                values = [each.value if isinstance(each, ast.Constant) else None for each in items]
+                if all(type(each) in (str, int) for each in values):
+                    return values
+    raise _not_a_list(text)
+
+
+def _require_short(items: list[str]) -> None:
+    if sum(len(each) + 1 for each in items) > _MAX_ARGUMENT_CHARACTERS:
+        raise BadCallError(
+            f"Nothing was run, because args has over {_MAX_ARGUMENT_CHARACTERS:,} characters. "
+            "Pass long text in stdin, or in a file."
+        )
+
+
+def _not_a_list(args: object) -> BadCallError:
+    return BadCallError(
         f'args must be a list of strings, like ["--out", "a.pdf"], not {echo(args)}.'
     )
 
@@ -60,5 +98,7 @@ def describe_result(result: ScriptResult, split: list[str] | None) -> str:
     if result.returncode and "EOFError" in stderr:
         parts.append("The script asked for input. Pass the answers in stdin, one a line.")
     if split:
-        parts.append(f"args was one string, so it was split into {split!r}. Pass a list.")
+        parts.append(
+            f"args was one string, so it was split into {shortened(repr(split))}. Pass a list."
+        )
     return "\n\n".join(parts)

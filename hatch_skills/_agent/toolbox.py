@@ -86,7 +86,7 @@ class Toolbox:
         if self._locations:
             folder = skill.directory()
             where = f"This skill's folder is {folder}. The paths of its files are relative to that."
-            parts = [expand_placeholders(parts[0], folder), where]
+            parts = [expand_placeholders(parts[0], folder, skill.name), where]
         if skill.files:
             parts.append(f"Files of this skill, to open with read_skill_file:\n{file_list(skill)}")
         if self.runner is not None and (advice := how_to_run(skill)):

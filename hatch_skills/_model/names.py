@@ -91,8 +91,10 @@ def module_parent(folder: str) -> str:
     return folder if folder.isidentifier() else "skills"
 
 
-def expand_placeholders(text: str, folder: object) -> str:
-    return re.sub(PLACEHOLDER, lambda _: str(folder), text)
+def expand_placeholders(text: str, folder: object, name: str) -> str:
+    """Put the folder of the skill `name` in place of each spelling that stands for it."""
+    in_plugin = rf"\$\{{CLAUDE_PLUGIN_ROOT\}}/skills/{re.escape(name)}(?![\w-])"
+    return re.sub(f"{PLACEHOLDER}|{in_plugin}", lambda _: str(folder), text)
 
 
 def split_tools(text: str) -> tuple[str, ...]:

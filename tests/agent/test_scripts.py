@@ -139,3 +139,54 @@ def test_reading_beyond_the_skill(skills, tmp_path):
         "../_shared/../notes.txt",
     ):
         assert "has no file" in read("tides", path)
+
+
+@pytest.mark.parametrize(
+    ("args", "expected"),
+    [
+        ("['--n', 'a b', 3]", ["--n", "a b", "3"]),
+        ('("a",)', ["a"]),
+        ("[1.10]", ["1.10"]),
+        ("{baseDir}/x none", ["{baseDir}/x", "none"]),
+        (["None"], ["None"]),
+        (" [] ", []),
+        *(
+            (text, None)
+            for text in ("null", "None", " undefined", '"null"', "{}", '{"n": "a b"}', "{n: 1}")
+        ),
+        *(
+            (text, None)
+            for text in ("[a, b]", '["a", ', "[['a']]", "[None]", '"[\\"a\\"]"', '```\n["a"]\n```')
+        ),
+        ("x" * (1 << 20), None),
+        (["x"] * 100_000, None),
+    ],
+    ids=range(21),
+)
+def test_a_script_never_runs_on_garbled_arguments(recorded, calls, args, expected):
+    answer = recorded("tides", "go.py", args)
+    assert [call[2] for call in calls] == ([] if expected is None else [expected])
+    assert len(answer) < (400 if expected is None else 21_000)
+
+
+def test_what_is_echoed_is_short(skills, tmp_path):
+    run = skills.tools(runner=lambda *call, stdin: CompletedProcess([], 0, "", ""))[-1]
+    assert len(run("tides", "go.py", "word " * 10_000)) < 400
+
+
+@pytest.mark.parametrize(
+    "name", ["skills/wind", "/a/b/wind/SKILL.md", "C:\\skills\\wind\\", "wind.md"]
+)
+def test_a_skill_may_be_named_by_its_path(skills, name):
+    assert skills.tools()[0](name).startswith("Wind rules.")
+
+
+@pytest.mark.parametrize("path", ["caf%C3%A9.md", "caf\xe9.md#top", "./caf%C3%A9.md#a%20b"])
+def test_a_file_may_be_named_as_in_a_link(skills, path):
+    assert skills.tools()[1]("tides", path) == "Menu"
+
+
+def test_a_plugin_s_path_is_expanded_in_arguments(skills, tmp_path):
+    arguments = ["${CLAUDE_PLUGIN_ROOT}/skills/tides/x", "${CLAUDE_PLUGIN_ROOT}/skills/tides-2"]
+    done = LocalRunner(tmp_path, allow_external=True)(skills["tides"], "scripts/go.py", arguments)
+    assert done.stdout.strip() == str([f"{skills['tides'].directory()}/x", arguments[1]])

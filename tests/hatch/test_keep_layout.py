@@ -54,7 +54,8 @@ def test_every_route_gives_working_skills(kept, install, tmp_path):
     )
     assert skills["units"].read_text("SKILL.md").startswith("---\nname: units\n")
     assert skills.search("tides")[0].skill.name == "tides"
-    _, read, _, run = skills.tools(runner=LocalRunner(tmp_path))
+    load, read, _, run = skills.tools(runner=LocalRunner(tmp_path))
+    assert "other.md" in load(str(skills["notes"].directory()))
     assert "SHARED" in run("tides", "scripts/go.py")
     for name, path in (
         ("units", "_shared/a.txt"),
