@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from hatch_skills._agent.running import AsyncRunner, Runner
 from hatch_skills._model.create import create_skill
+from hatch_skills._model.locks import importing
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._runtime.load import Config, aload_skills, load_skills, parse_skill
 from hatch_skills._runtime.skillset import SkillSet
@@ -44,5 +45,6 @@ else:
 
     def __getattr__(name: str) -> object:
         if name in _LAZY:
-            return getattr(import_module(f"hatch_skills._agent.{_LAZY[name]}"), name)
+            with importing():
+                return getattr(import_module(f"hatch_skills._agent.{_LAZY[name]}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

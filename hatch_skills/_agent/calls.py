@@ -6,11 +6,14 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from inspect import iscoroutinefunction
+from traceback import extract_tb
 from typing import Any, Literal, NamedTuple
 
 from hatch_skills._agent.lookup import BadCallError, NotFoundError
+from hatch_skills._agent.runner import is_local
 from hatch_skills._agent.running import AsyncRunner, Runner, ScriptResult
 from hatch_skills._agent.scripts import describe_result
+from hatch_skills._agent.threads import in_thread, wait_for
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import printable
@@ -56,23 +59,15 @@ class ToolCall:
             else:
                 finished = self._call_runner(self._runner)
                 if isinstance(finished, Awaitable):
-                    from hatch_skills._agent.threads import wait_for
-
                     finished = wait_for(finished)
                 results.append(self._describe(finished))
         return results[0]
 
     async def arun(self, signals: Signals = ()) -> ToolResult:
         """Like `run`. Cancelling it ends a script of `LocalRunner` or of an async runner."""
-        from hatch_skills._agent.runner import LocalRunner
-        from hatch_skills._agent.threads import in_thread
-
         if self._work:
             return await in_thread(lambda: self.run(signals))
-        runner: Any = self._runner
-        # A subclass may ask or sandbox in a `__call__` of its own, which `arun` would bypass.
-        if type(runner).__call__ is LocalRunner.__call__:
-            runner = runner.arun
+        runner = self._runner.arun if is_local(self._runner) else self._runner
         with self._answering(signals) as results:
             if is_async(runner):
                 finished = self._call_runner(runner)
@@ -137,7 +132,5 @@ def is_async(function: object) -> bool:
 
 
 def _where(error: Exception) -> str:
-    from traceback import extract_tb
-
     frame = extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__} at {frame.filename}:{frame.lineno}"

@@ -126,7 +126,9 @@ class RememberingToolbox(Toolbox):
 
     @cached_property
     def _can_run_a_script(self) -> bool:
-        return self.runner is not None and any(map(scripts_of, self.skills.values()))
+        return self.runner is not None and any(
+            path for skill in self.skills.values() for path in scripts_of(skill)
+        )
 
 
 def _filled_in(instructions: str, values: Mapping[str, object], arguments: str | None) -> str:

@@ -11,12 +11,15 @@ from pathlib import Path
 _PASSED_ON = re.compile(
     r"""
       HOME | USER | LOGNAME | LANG | LANGUAGE | LC_[A-Z]+ | TZ | TMPDIR | TEMP | TMP
-    | SSL_CERT_(?:FILE|DIR) | (?:DY)?LD_LIBRARY_PATH | PYTHONHOME
+    | (?:DY)?LD_LIBRARY_PATH | PYTHONHOME
+    | SSL_CERT_(?:FILE|DIR) | (?:REQUESTS|CURL|AWS)_CA_BUNDLE | NODE_EXTRA_CA_CERTS
+    | GIT_SSL_CA(?:INFO|PATH) | PIP_CERT | DENO_CERT
     | SYSTEMROOT | SYSTEMDRIVE | WINDIR | COMSPEC | PATHEXT | USERPROFILE | USERNAME
     | (?:LOCAL)?APPDATA | PROGRAMDATA | PROGRAMFILES | PROCESSOR_ARCHITECTURE
     """,
     re.VERBOSE,
 )
+_PROXY = re.compile("(?:https?|ftp|all|no)_proxy", re.IGNORECASE)
 _PYTHON_SETTINGS = {
     "PYTHONDONTWRITEBYTECODE": "1",
     "PYTHONIOENCODING": "utf-8",
@@ -29,14 +32,21 @@ def script_environment(
     folder: Path, workspace: Path, python: str | None, extra: Mapping[str, str]
 ) -> dict[str, str]:
     environment = {name: os.environ[name] for name in filter(_PASSED_ON.fullmatch, os.environ)}
-    # First on the path, so that `python` in a shell script has the agent's dependencies too.
-    programs = [os.path.dirname(python or sys.executable), *os.get_exec_path()]
-    environment["PATH"] = os.pathsep.join(filter(os.path.isabs, programs))
+    proxies = {name: os.environ[name] for name in filter(_PROXY.fullmatch, os.environ)}
+    # A URL with a user part holds a password.
+    environment |= {name: url for name, url in proxies.items() if "@" not in url}
+    environment["PATH"] = search_path(python, extra)
     environment |= _PYTHON_SETTINGS | dict(extra)
     imports = [str(folder), extra.get("PYTHONPATH", ""), *_import_path(workspace)]
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, imports))
     environment["SKILL_DIR"] = str(folder)
     return environment
+
+
+def search_path(python: str | None, extra: Mapping[str, str]) -> str:
+    # First on the path, so that `python` in a shell script has the agent's dependencies too.
+    programs = [os.path.dirname(python or sys.executable), *os.get_exec_path()]
+    return extra.get("PATH", os.pathsep.join(filter(os.path.isabs, programs)))
 
 
 def _import_path(workspace: Path) -> Iterable[str]:

@@ -3,53 +3,82 @@
 import os
 import posixpath
 import re
+import subprocess
 import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 
-from hatch_skills._model.files import File, FileInfo
+from hatch_skills._agent.shebang import Launch, read_shebang
+from hatch_skills._model.files import File
 from hatch_skills.exceptions import SkillError
 
-_POWERSHELL_FLAGS = ["-NoProfile", "-NonInteractive", "-File"]
-# By suffix: the programs to try, and the flags that go before the script.
-_BY_SUFFIX: dict[str, tuple[list[str], list[str]]] = {
-    ".py": (["python"], []),
-    ".sh": (["bash", "sh"], []),
-    ".bash": (["bash"], []),
-    ".zsh": (["zsh"], []),
-    ".js": (["node"], []),
-    ".mjs": (["node"], []),
-    ".cjs": (["node"], []),
-    ".rb": (["ruby"], []),
-    ".pl": (["perl"], []),
-    ".ps1": (["pwsh", "powershell"], _POWERSHELL_FLAGS),
+_POWERSHELL = "-NoProfile -NonInteractive -File"
+_TYPESCRIPT = ["bun", "deno run --allow-all", "tsx", "ts-node", "node"]
+# By suffix, the commands to try.
+_BY_SUFFIX = {
+    ".py": ["python"],
+    ".sh": ["bash", "sh"],
+    ".bash": ["bash"],
+    ".zsh": ["zsh"],
+    **{suffix: ["node"] for suffix in (".js", ".mjs", ".cjs")},
+    **dict.fromkeys((".ts", ".mts", ".cts"), _TYPESCRIPT),
+    ".rb": ["ruby"],
+    ".pl": ["perl"],
+    ".ps1": [f"pwsh {_POWERSHELL}", f"powershell {_POWERSHELL}"],
 }
 _PYTHON = re.compile(r"python(?:3(?:\.\d+)?)?")
 
 
-def looks_like_script(path: str, info: FileInfo) -> bool:
-    """Guess without reading the file."""
-    return info.executable or path.startswith("scripts/") or _suffix(path) in _BY_SUFFIX
+def is_script(file: File) -> bool:
+    """Whether it has a known suffix or a `#!` line. A file is read only if it may have one."""
+    if _suffix(file.path) in _BY_SUFFIX:
+        return True
+    with suppress(SkillError):
+        return (file.info.executable or file.path.startswith("scripts/")) and file.read(2) == b"#!"
+    return False
 
 
-def interpreter_for(script: File, python: str | None, search_path: str) -> list[str]:
-    """Return the command that takes the script's path as its next argument."""
-    shebang = [] if _suffix(script.path) == ".py" else _shebang(script)
-    if not shebang and _suffix(script.path) not in _BY_SUFFIX:
+def launch_of(script: File, python: str | None, environment: Mapping[str, str]) -> Launch:
+    """Return how to start a script. Raises `SkillError` if nothing here can run it."""
+    suffix = _suffix(script.path)
+    launch = Launch([], dict(environment)) if suffix == ".py" else read_shebang(script, environment)
+    commands = [launch.words] if launch.words else [c.split() for c in _BY_SUFFIX.get(suffix, [])]
+    if not commands:
         raise SkillError(
             f"{script.path} is not a script: it has no #! line, and its suffix is none of "
             f"{', '.join(_BY_SUFFIX)}. To see it, use read_skill_file."
         )
-    programs, flags = (shebang[:1], shebang[1:]) if shebang else _BY_SUFFIX[_suffix(script.path)]
-    if _PYTHON.fullmatch(posixpath.basename(programs[0])):
-        if python is None:
-            return [_own_interpreter(script), *flags]
-        programs = [python]
-    for program in programs:
-        if path := _find(program, search_path, is_exact=program == python):
-            return [path, *flags]
+    search_path = launch.environment.get("PATH", environment["PATH"])
+    for program, *flags in commands:
+        if _PYTHON.fullmatch(posixpath.basename(program)):
+            path = _find(python, search_path, is_exact=True) if python else _own_interpreter(script)
+        else:
+            path = _find(program, search_path, is_exact=False)
+        needs_types = program == "node" and not launch.words and _BY_SUFFIX[suffix] is _TYPESCRIPT
+        if path and (not needs_types or _runs_typescript(path)):
+            return replace(launch, words=[path, *flags])
+    names = [
+        python if python and _PYTHON.fullmatch(posixpath.basename(each[0])) else each[0]
+        for each in commands
+    ]
+    needed = " or ".join(names)
+    if _BY_SUFFIX.get(suffix) is _TYPESCRIPT and not launch.words:
+        needed += " 22.18 or later"
     raise SkillError(
-        f"{script.path} needs {programs[0]}, which is not installed here. Tell the user, or read "
+        f"{script.path} needs {needed}, which is not installed here. Tell the user, or read "
         "the script with read_skill_file and do its work another way."
     )
+
+
+@cache
+def _runs_typescript(node: str) -> bool:
+    command = [node, "--print", "Boolean(process.features.typescript)"]
+    with suppress(OSError, subprocess.SubprocessError):
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
+        return b"true" in done.stdout
+    return False
 
 
 def _suffix(path: str) -> str:

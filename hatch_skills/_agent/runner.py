@@ -3,12 +3,15 @@
 import os
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from typing import TypeGuard
 
-from hatch_skills._agent.environment import script_environment
-from hatch_skills._agent.interpreters import interpreter_for
+from hatch_skills._agent.environment import script_environment, search_path
+from hatch_skills._agent.interpreters import launch_of
 from hatch_skills._agent.process import Cancellation, run_process
 from hatch_skills._agent.running import describe_output
+from hatch_skills._agent.threads import in_thread
 from hatch_skills._model.names import expand_placeholders, to_os
 from hatch_skills._model.skill import Skill
 from hatch_skills.exceptions import InvalidValueError, SkillError
@@ -55,8 +58,6 @@ class LocalRunner:
         self, skill: Skill, path: str, args: Sequence[str] = (), stdin: str | None = ""
     ) -> subprocess.CompletedProcess[str]:
         """The same, for async code. Cancelling it ends the script and its children."""
-        from hatch_skills._agent.threads import in_thread
-
         cancellation = Cancellation()
         try:
             return await in_thread(lambda: self._run(skill, path, args, stdin, cancellation))
@@ -71,24 +72,22 @@ class LocalRunner:
         stdin: str | None,
         cancellation: Cancellation,
     ) -> subprocess.CompletedProcess[str]:
-        if skill.package is None and not self._allow_external:
-            raise SkillError(
-                f"The scripts of skill {skill.name!r} may not run, because no package ships it. "
-                "The application can allow this with LocalRunner(allow_external=True)."
-            )
+        self._require_allowed(skill)
         if isinstance(args, str) or not all(isinstance(each, str) for each in args):
             raise InvalidValueError("The arguments must be a list of strings.")
-        script, folder = skill._record.file(path), skill.directory()
-        environment = script_environment(folder, self._cwd, self._python, self._env)
-        command = [
-            *interpreter_for(script, self._python, environment["PATH"]),
-            str(folder / to_os(path)),
-            *(expand_placeholders(each, folder, skill.name) for each in args),
-        ]
+        record = skill._record
+        script = record.file(path)
         try:
-            return run_process(
-                command, self._cwd, environment, stdin or "", self._timeout, cancellation
-            )
+            with ExitStack() as lease:
+                folder = record.folder.directory(skill.name, record.source, lease)
+                environment = script_environment(folder, self._cwd, self._python, self._env)
+                launch = launch_of(script, self._python, environment)
+                arguments = (expand_placeholders(each, folder, skill.name) for each in args)
+                command = [*launch.words, str(folder / to_os(path)), *arguments]
+                cwd = self._cwd / launch.folder
+                return run_process(
+                    command, cwd, launch.environment, stdin or "", self._timeout, cancellation
+                )
         except subprocess.TimeoutExpired as expired:
             output = describe_output(str(expired.stdout), str(expired.stderr))
             raise SkillError(
@@ -97,3 +96,27 @@ class LocalRunner:
             ) from None
         except (OSError, ValueError) as error:
             raise SkillError(f"{path} cannot be started: {error}.") from error
+
+    def _require_allowed(self, skill: Skill) -> None:
+        if skill.package is None and not self._allow_external:
+            raise SkillError(
+                f"The scripts of skill {skill.name!r} may not run, because no package ships it. "
+                "The application can allow this with LocalRunner(allow_external=True)."
+            )
+
+
+def is_local(runner: object) -> TypeGuard[LocalRunner]:
+    """A subclass may ask or sandbox in a `__call__` of its own, so nothing is known of that one."""
+    return type(runner).__call__ is LocalRunner.__call__
+
+
+def refusal(runner: object, skill: Skill, path: str) -> str | None:
+    """Return why a runner would refuse a script, as far as that can be known beforehand."""
+    try:
+        if is_local(runner):
+            runner._require_allowed(skill)
+            environment = {"PATH": search_path(runner._python, runner._env)}
+            launch_of(skill._record.file(path), runner._python, environment)
+    except SkillError as error:
+        return str(error)
+    return None

@@ -5,10 +5,12 @@ import json
 import os
 import re
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
 
-from hatch_skills._agent.interpreters import looks_like_script
+from hatch_skills._agent.interpreters import is_script
 from hatch_skills._agent.lookup import BadCallError, echo, shortened
+from hatch_skills._agent.runner import refusal
 from hatch_skills._agent.running import ScriptResult, describe_output
 from hatch_skills._model.skill import Skill
 
@@ -18,19 +20,19 @@ _WORDS_FOR_NOTHING = ("null", "none", "nil", "undefined", "n/a")
 _STRUCTURE = re.compile(r"""```|\[|"\[\\"|\(\s*["')]|\{\s*(?:["'}]|[\w-]+\s*[:=])""")
 
 
-def scripts_of(skill: Skill) -> list[str]:
-    return sorted(
-        path
-        for path, info in skill._record.source.listing().items()
-        if looks_like_script(path, info)
-    )
+def scripts_of(skill: Skill) -> Iterator[str]:
+    return (path for path in skill.files if is_script(skill._record.file(path)))
 
 
-def how_to_run(skill: Skill) -> str:
-    """Return the advice that `load_skill` adds, or "" if the skill has no script."""
-    if not (scripts := scripts_of(skill)):
-        return ""
-    example = next((path for path in scripts if path in skill.instructions), scripts[0])
+def how_to_run(skill: Skill, runner: object) -> str:
+    """Return the advice that `load_skill` adds, or "" if the skill has no script.
+
+    Its example is a script that the runner accepts. If there is none, it says why instead.
+    """
+    scripts = sorted(scripts_of(skill), key=lambda path: path not in skill.instructions)
+    example = next((path for path in scripts if not refusal(runner, skill, path)), None)
+    if example is None:
+        return (scripts and refusal(runner, skill, scripts[0])) or ""
     return (
         "Where the instructions say to run one of these files, call run_skill_script and no shell: "
         f'name="{skill.name}", path={json.dumps(example, ensure_ascii=False)}, and each argument '
@@ -57,8 +59,8 @@ def parse_arguments(args: object) -> list[str]:
 def _from_text(text: str) -> object:
     if text.lower().strip("\"'") in _WORDS_FOR_NOTHING:
         raise BadCallError(
-            f"Nothing was run, because args was the word {echo(text)}. For no arguments, leave args "
-            "out. To pass that word, put it in a list."
+            f"Nothing was run, because args was the word {echo(text)}. For no arguments, leave "
+            "args out. To pass that word, put it in a list."
         )
     if not _STRUCTURE.match(text):
         try:

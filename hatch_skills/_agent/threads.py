@@ -1,22 +1,28 @@
 """Crosses between sync and async code. Both keep the caller's context variables."""
 
-import asyncio
 import contextvars
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from hatch_skills._model.locks import importing
+
 T = TypeVar("T")
 
 
 async def in_thread(work: Callable[[], T]) -> T:
     """Run in a thread of its own. Slow scripts would fill the pool of `asyncio.to_thread`."""
+    import asyncio
+
     return await asyncio.wrap_future(_start(work))
 
 
 def wait_for(awaitable: Awaitable[T]) -> T:
     """Await from sync code, even where this thread is running an event loop."""
+
+    with importing():
+        import asyncio
 
     async def result() -> T:
         return await awaitable

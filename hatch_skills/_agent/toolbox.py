@@ -89,7 +89,7 @@ class Toolbox:
             parts = [expand_placeholders(parts[0], folder, skill.name), where]
         if skill.files:
             parts.append(f"Files of this skill, to open with read_skill_file:\n{file_list(skill)}")
-        if self.runner is not None and (advice := how_to_run(skill)):
+        if self.runner is not None and (advice := how_to_run(skill, self.runner)):
             parts.append(advice)
         return "\n\n".join(parts)
 

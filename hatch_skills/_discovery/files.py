@@ -2,10 +2,11 @@
 
 import io
 from collections.abc import Hashable, Mapping
+from functools import cached_property
 from typing import IO
 
 from hatch_skills._discovery.results import MarkdownSkill, SourceFile
-from hatch_skills._model.files import FileInfo, FileSource
+from hatch_skills._model.files import FileInfo, FileSource, digest_of
 from hatch_skills._model.names import SKILL_FILE
 
 
@@ -35,4 +36,13 @@ class FolderFiles(FileSource):
         return open(self.on_disk[path].path, "rb")
 
     def fingerprint(self) -> Hashable:
-        return tuple((path, self._replaced.get(path, file)) for path, file in self.on_disk.items())
+        return self._digest
+
+    @cached_property
+    def _digest(self) -> bytes:
+        return digest_of(
+            (path, (), self._replaced[path])
+            if path in self._replaced
+            else (path, file._replace(content=None), file.content or b"")
+            for path, file in self.on_disk.items()
+        )

@@ -3,41 +3,69 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import partial
 from multiprocessing.util import Finalize
 from pathlib import Path
 
-from hatch_skills._model.files import File, FileSource, files_in
-from hatch_skills._model.locks import fork_safe_lock
-from hatch_skills._model.names import to_os
+from hatch_skills._model.files import File, FileSource
+from hatch_skills._model.locks import copying_lock
+from hatch_skills._model.names import join, to_os
 from hatch_skills.exceptions import SkillError
 
-_copies: dict[Hashable, Path] = {}
-_copying = fork_safe_lock()
+_MAX_LEASED = 64
 
 
-def private_copy(root: str, sources: Mapping[str, FileSource], name: str, owner: str) -> Path:
-    """Return the folder `name` in a copy of the sources that lasts until the process ends."""
+@dataclass
+class _Copy:
+    top: Path
+    remove: Callable[[], object]
+    users: int = 0
+    process: int = field(default_factory=os.getpid)
+
+
+# Callers hold the paths of these, so they stay until the process ends.
+_promised: dict[Hashable, _Copy] = {}
+# Only scripts needed these. The one that was used last comes last.
+_leased: dict[Hashable, _Copy] = {}
+
+
+def private_copy(
+    root: str, sources: Mapping[str, FileSource], owner: str, lease: ExitStack | None
+) -> Path:
+    """Return the folder `root` of a copy of the sources, which is shared by equal ones.
+
+    It lasts until the process ends or, with a `lease`, at least until that is closed.
+    """
     key = root, tuple((folder, source.fingerprint()) for folder, source in sources.items())
-    with _copying:
-        # A parent process, or a cleaner of temporary files, may have removed it.
-        if key not in _copies or not any((_copies[key] / to_os(name)).glob("*.[mM][dD]")):
-            files = {
-                f"{folder}/{path}".lstrip("/"): file
-                for folder, source in sources.items()
-                for path, file in files_in(source, owner).items()
-            }
-            _copies[key] = _copy(files, root)
-        return _copies[key] / to_os(name)
+    with copying_lock:
+        is_promised = lease is None or key in _promised
+        leased = _leased.pop(key, None)
+        # A parent process may remove its leased copies at any time.
+        copy = _promised.get(key) or (leased if leased and leased.process == os.getpid() else None)
+        if copy is None or not copy.top.is_dir():
+            copy = _new_copy()
+        (_promised if is_promised else _leased)[key] = copy
+        _write_missing(copy.top / to_os(root), sources, owner)
+        if lease is not None:
+            copy.users += 1
+            lease.callback(_release, copy)
+        return copy.top / to_os(root)
 
 
 def write_file(file: File, destination: Path) -> None:
-    """Copy a file to a new path, in constant memory."""
+    """Copy a file to a new path, in constant memory. A failure leaves no part of it."""
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
-        with open(destination, "xb") as stream:
-            stream.writelines(file.chunks())
+        destination.touch(exist_ok=False)
+        try:
+            with open(destination, "wb") as stream:
+                stream.writelines(file.chunks())
+        except BaseException:
+            destination.unlink()
+            raise
         if file.info.executable:
             mode = destination.stat().st_mode
             os.chmod(destination, mode | (mode & 0o444) >> 2)
@@ -46,17 +74,31 @@ def write_file(file: File, destination: Path) -> None:
         raise SkillError(f"Cannot write {file} to {destination}: {cause}.") from error
 
 
-def _copy(files: Mapping[str, File], root: str) -> Path:
+def temporary_folder() -> Path:
     try:
-        top = Path(tempfile.mkdtemp(prefix="hatch-skills-")).resolve()
+        return Path(tempfile.mkdtemp(prefix="hatch-skills-")).resolve()
     except OSError as error:
         raise SkillError(f"Cannot make a temporary folder: {error}. Set TMPDIR.") from error
+
+
+def _new_copy() -> _Copy:
+    top = temporary_folder()
     # Unlike `atexit`, this also runs in a pool's workers, and only in the process that made it.
     remove = Finalize(None, partial(shutil.rmtree, top, ignore_errors=True), exitpriority=-100)
-    try:
-        for path, file in files.items():
-            write_file(file, top / to_os(root) / to_os(path))
-    except BaseException:
-        remove()
-        raise
-    return top / to_os(root)
+    return _Copy(top, remove)
+
+
+def _write_missing(top: Path, sources: Mapping[str, FileSource], owner: str) -> None:
+    # Where two sources have one path, the later wins.
+    for folder, source in reversed(list(sources.items())):
+        for path in source.listing():
+            if not os.path.lexists(destination := os.path.join(top, to_os(join(folder, path)))):
+                write_file(File(source, path, owner), Path(destination))
+
+
+def _release(copy: _Copy) -> None:
+    with copying_lock:
+        copy.users -= 1
+        idle = [key for key, each in _leased.items() if not each.users]
+        for key in idle[: max(len(_leased) - _MAX_LEASED, 0)]:
+            _leased.pop(key).remove()

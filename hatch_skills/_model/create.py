@@ -4,7 +4,9 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from hatch_skills._model import limits
 from hatch_skills._model.files import MemoryFiles
+from hatch_skills._model.locks import importing
 from hatch_skills._model.names import SKILL_FILE, case_folded, is_relative_path, name_error
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import with_lf
@@ -32,7 +34,8 @@ def create_skill(
     `SkillError`.
     """
     # Imported here so that its patterns are not compiled when a program only loads a bundle.
-    from hatch_skills._model.render import render_skill_file
+    with importing(light=True):
+        from hatch_skills._model.render import render_skill_file
 
     caller = sys._getframe(1)
     origin = f"create_skill() at {caller.f_code.co_filename}:{caller.f_lineno}"
@@ -100,8 +103,24 @@ def file_contents(references: object, files: object) -> dict[str, bytes]:
     for path, content in _mapping("files", files).items():
         data = content if isinstance(content, bytes) else _text(f"{path!r}", content).encode()
         entries.append((_text("each key of files", path), data))
+    _check_limits(entries)
     _check_paths([path for path, _ in entries])
     return dict(entries)
+
+
+def _check_limits(entries: list[tuple[str, bytes]]) -> None:
+    """Apply the limits of a skill's folder, in which `SKILL.md` counts too."""
+    if len(entries) >= limits.SKILL_FILES:
+        limit = f"{limits.SKILL_FILES:,} files"
+    elif sum(len(data) for _, data in entries) > limits.SKILL_BYTES:
+        limit = f"{limits.SKILL_BYTES >> 30} GiB"
+    elif any(path.count("/") > limits.FOLDER_LEVELS for path, _ in entries):
+        limit = f"{limits.FOLDER_LEVELS} folders deep"
+    elif any(len(name.encode()) > 255 for path, _ in entries for name in path.split("/")):
+        limit = "255 bytes for a file's name"
+    else:
+        return
+    raise ValueError(f"the skill is over the limit of {limit}")
 
 
 def _check_paths(paths: list[str]) -> None:

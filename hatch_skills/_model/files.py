@@ -2,8 +2,9 @@
 
 import io
 import os
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import IO, NamedTuple
 
 from hatch_skills._model.text import is_text
@@ -41,7 +42,10 @@ class FileSource:
         return []
 
     def fingerprint(self) -> Hashable:
-        """Return a value that two sources share only if their content is equal. Reads no file."""
+        """Return a value that two sources share only if their content is equal.
+
+        It reads no file, and holds none of the content.
+        """
         return self
 
 
@@ -59,7 +63,11 @@ class MemoryFiles(FileSource):
         return io.BytesIO(self._contents[path])
 
     def fingerprint(self) -> Hashable:
-        return tuple(self._contents.items()), tuple(self._listing.values())
+        return self._digest
+
+    @cached_property
+    def _digest(self) -> bytes:
+        return digest_of((path, info, self._contents[path]) for path, info in self._listing.items())
 
 
 class File:
@@ -120,6 +128,16 @@ def files_in(source: FileSource, owner: str) -> dict[str, File]:
 def in_memory(files: Mapping[str, File]) -> MemoryFiles:
     executable = frozenset(path for path, file in files.items() if file.info.executable)
     return MemoryFiles({path: file.read() for path, file in files.items()}, executable)
+
+
+def digest_of(files: Iterable[tuple[str, object, bytes]]) -> bytes:
+    """Return one digest of each file's path, its plain facts and as much content as is at hand."""
+    import hashlib
+
+    digest = hashlib.sha256()
+    for path, facts, content in files:
+        digest.update(ascii((path, facts, len(content))).encode() + content)
+    return digest.digest()
 
 
 def means_missing(error: BaseException | None) -> bool:

@@ -1,12 +1,14 @@
 """What surrounds a skill: its package, its siblings and the files that they share."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from hatch_skills._model.files import File, FileSource, MemoryFiles, files_in, in_memory
-from hatch_skills._model.names import SKILL_FILE, is_skill_file, join, portable_path
+from hatch_skills._model.locks import importing
+from hatch_skills._model.names import SKILL_FILE, is_skill_file, join, portable_path, to_os
 
 
 class SkillsFolder:
@@ -57,12 +59,15 @@ class SkillsFolder:
         """Return the search index that the build wrote, if it is there and intact."""
         return None
 
-    def directory(self, name: str, files: FileSource) -> Path:
-        """Return a real folder for the skill that has this name and these files."""
+    def directory(self, name: str, files: FileSource, lease: ExitStack | None = None) -> Path:
+        """Return a real folder for the skill that has this name and these files.
+
+        With a `lease`, a copy need only last until that is closed.
+        """
         place = self.link_base(name)
         if name in self.kept_paths and not self.has_own_folder(name):
             place = f"{place}/{name}"
-        return self._private_copy(self._contents() | {place: files}, place)
+        return self._private_copy(self._contents() | {place: files}, place, lease)
 
     @cached_property
     def detached(self) -> "SkillsFolder":
@@ -79,9 +84,12 @@ class SkillsFolder:
         """Return all that the folder holds, by subfolder."""
         return {"": self._shared}
 
-    def _private_copy(self, contents: dict[str, FileSource], place: str) -> Path:
-        from hatch_skills._model.copies import private_copy
+    def _private_copy(
+        self, contents: dict[str, FileSource], place: str, lease: ExitStack | None
+    ) -> Path:
+        with importing():
+            from hatch_skills._model.copies import private_copy
 
         # The whole path, for scripts that count their way up to the package.
         root = join(*(self.package or "").split("."), self.target)
-        return private_copy(root, contents, place, str(self))
+        return private_copy(root, contents, str(self), lease) / to_os(place)

@@ -1,6 +1,7 @@
 """The skills that a manifest describes."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
@@ -74,9 +75,9 @@ class BuiltBundle(Bundle):
             return None
         return data if crc32(data) == described.get("crc32") else None
 
-    def directory(self, name: str, files: FileSource) -> Path:
+    def directory(self, name: str, files: FileSource, lease: ExitStack | None = None) -> Path:
         if not (self._data.is_on_disk and self._holds_folder(name, files)):
-            return super().directory(name, files)
+            return super().directory(name, files, lease)
         self._data.require_current()
         return Path(str(self._data.locate(join(self.target, self.link_base(name))))).absolute()
 

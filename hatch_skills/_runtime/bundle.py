@@ -1,6 +1,7 @@
 """The skills of one package or folder, before any module skill is imported."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 from hatch_skills._model.files import FileInfo, FileSource
@@ -28,10 +29,10 @@ class Bundle(SkillsFolder):
     def indexed_skills(self) -> Mapping[str, Skill]:
         return self.markdown_skills
 
-    def directory(self, name: str, files: FileSource) -> Path:
+    def directory(self, name: str, files: FileSource, lease: ExitStack | None = None) -> Path:
         if self._holds_folder(name, files):
-            return self._private_copy(self._contents(), self.link_base(name))
-        return super().directory(name, files)
+            return self._private_copy(self._contents(), self.link_base(name), lease)
+        return super().directory(name, files, lease)
 
     def report_problems(self) -> None:
         """Raise the errors of discovery and log its warnings. A built bundle has neither."""

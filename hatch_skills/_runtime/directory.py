@@ -1,11 +1,11 @@
 """A set of skills as real folders, in the layout of the Agent Skills specification."""
 
-import tempfile
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hatch_skills._model.copies import write_file
+from hatch_skills._model.copies import temporary_folder, write_file
 from hatch_skills._model.files import File
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import to_os
@@ -14,11 +14,14 @@ from hatch_skills._model.skill import Skill
 
 @contextmanager
 def temporary_copy(skills: Collection[Skill]) -> Iterator[Path]:
-    # Windows cannot remove a file that is still open, and that is no reason to fail the caller.
-    with tempfile.TemporaryDirectory(prefix="hatch-skills-", ignore_cleanup_errors=True) as top:
+    top = temporary_folder()
+    try:
         for path, file in (skill_files(skills) | shared_files(skills)).items():
-            write_file(file, Path(top, to_os(path)))
-        yield Path(top)
+            write_file(file, top / to_os(path))
+        yield top
+    finally:
+        # Windows cannot remove a file that is still open, and that is no reason to fail the caller.
+        shutil.rmtree(top, ignore_errors=True)
 
 
 def skill_files(skills: Collection[Skill]) -> dict[str, File]:

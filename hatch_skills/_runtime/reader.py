@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module, resources
 from types import ModuleType
 
-from hatch_skills._model.locks import fork_safe_lock
+from hatch_skills._model.locks import importing, manifest_lock
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.built import BuiltBundle
@@ -17,7 +17,6 @@ from hatch_skills.exceptions import InvalidValueError, NoSkillsError, SkillError
 # Keyed by the module itself, so that a package that is imported afresh is read afresh.
 _manifests: dict[ModuleType, Bundle] = {}
 _loaded: dict[ModuleType, dict[str, Skill]] = {}
-_reading_manifest = fork_safe_lock()
 
 
 def package_skills(module: ModuleType, bundle: Bundle | None = None) -> dict[str, Skill]:
@@ -31,7 +30,8 @@ def package_skills(module: ModuleType, bundle: Bundle | None = None) -> dict[str
     members = dict(bundle.markdown_skills)
     if bundle.modules:
         # No lock is held here: a module may import anything, or start a thread that loads skills.
-        from hatch_skills._runtime.modules import import_skills
+        with importing():
+            from hatch_skills._runtime.modules import import_skills
 
         for _, result in import_skills(module, bundle):
             if isinstance(result, SkillError):
@@ -53,14 +53,15 @@ def find_bundle(module: ModuleType) -> Bundle:
     package, directories = module.__name__, _directories_of(module)
     for directory in directories:
         if directory.joinpath(MANIFEST_NAME).is_file():
-            with _reading_manifest:
+            with manifest_lock:
                 if module not in _manifests:
                     unpickler = partial(_bundled_skill, package)
                     _manifests[module] = BuiltBundle(package, directory, unpickler)
             return _manifests[module]
 
     try:
-        from hatch_skills._runtime.source_tree import bundle_of_package
+        with importing():
+            from hatch_skills._runtime.source_tree import bundle_of_package
     except ImportError as error:
         raise SkillError(
             f"Package {package!r} has no {MANIFEST_NAME}, and looking for its sources needs the "

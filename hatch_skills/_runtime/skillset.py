@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hatch_skills._agent.running import AsyncRunner, Runner
+from hatch_skills._model.locks import importing
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._model.text import did_you_mean
 from hatch_skills._runtime.config import skills_at
-from hatch_skills._search import DEFAULT_LIMIT, search_lock
+from hatch_skills._search import DEFAULT_LIMIT
 from hatch_skills.exceptions import InvalidValueError, UnknownSkillError
 
 if TYPE_CHECKING:
@@ -46,7 +47,8 @@ class SkillSet(Mapping[str, Skill]):
 
         An entry point's value is a package, or `module:attribute` for anything that `config` holds.
         """
-        from hatch_skills._runtime.plugins import skills_of_plugins
+        with importing():
+            from hatch_skills._runtime.plugins import skills_of_plugins
 
         return SkillSet(skills_of_plugins(group))
 
@@ -72,7 +74,8 @@ class SkillSet(Mapping[str, Skill]):
         To keep within a `budget` in characters it shortens descriptions, then lists names alone,
         and only then leaves skills out. Those named in `first` lead, and stay whole the longest.
         """
-        from hatch_skills._agent.catalog import catalog
+        with importing(light=True):
+            from hatch_skills._agent.catalog import catalog
 
         if isinstance(first, str):
             raise InvalidValueError(f"`first` is a list of names, such as [{first!r}].")
@@ -87,8 +90,7 @@ class SkillSet(Mapping[str, Skill]):
         if type(limit) is not int or limit < 0:
             raise InvalidValueError(f"The limit must be a whole number from 0 up, not {limit!r}.")
         if self._searcher is None:
-            # A child that is forked in the middle of an import would wait for it forever.
-            with search_lock:
+            with importing(light=True):
                 from hatch_skills._search.searcher import Searcher
 
             self._searcher = Searcher(self._model_invocable().values())
@@ -102,8 +104,9 @@ class SkillSet(Mapping[str, Skill]):
         A `runner` adds `run_skill_script`. For an agent with a shell of its own, `locations` makes
         `load_skill` name the skill's folder.
         """
-        from hatch_skills._agent.toolbox import Toolbox
-        from hatch_skills._agent.tools import sync_functions
+        with importing():
+            from hatch_skills._agent.toolbox import Toolbox
+            from hatch_skills._agent.tools import sync_functions
 
         toolbox = Toolbox(self, self.search, runner, locations)
         toolbox.require_sync_runner()
@@ -120,19 +123,22 @@ class SkillSet(Mapping[str, Skill]):
         `values` fills `${name}` in their instructions. To go on with an earlier conversation,
         pass its `loaded`; names that this set lacks are dropped.
         """
-        from hatch_skills._agent.conversation import Conversation, RememberingToolbox
+        with importing():
+            from hatch_skills._agent.conversation import Conversation, RememberingToolbox
 
         return Conversation(RememberingToolbox(self, self.search, runner, values, loaded))
 
     def as_directory(self) -> AbstractContextManager[Path]:
         """Copy the skills and their shared files to a private folder, which is removed on exit."""
-        from hatch_skills._runtime.directory import temporary_copy
+        with importing():
+            from hatch_skills._runtime.directory import temporary_copy
 
         return temporary_copy(self.values())
 
     def verify(self) -> None:
         """Raise a `SkillError` that names each file that differs from the manifest."""
-        from hatch_skills._runtime.verify import verify
+        with importing():
+            from hatch_skills._runtime.verify import verify
 
         verify(self.values())
 

@@ -17,6 +17,7 @@ from hatch_skills._discovery.project.config import projects_with_hook
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
 from hatch_skills._discovery.results import Contents, DiscoveredBundle, Report
 from hatch_skills._model.files import FileSource, MemoryFiles
+from hatch_skills._model.locks import importing
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE, to_os
 from hatch_skills._model.problems import Code, FatalProblemError
@@ -129,7 +130,8 @@ def _in_checkout(package: str, directory: Path) -> Report | None:
     """Return None if no project above builds this very directory with the hook."""
     for root in projects_with_hook(directory.resolve()):
         # Only a checkout needs hatchling.
-        from hatch_skills._hatch.project import read_project
+        with importing():
+            from hatch_skills._hatch.project import read_project
 
         try:
             project = read_project(root)

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from hatch_skills._model.locks import search_lock
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import SearchHit, Skill
-from hatch_skills._search import search_lock
 from hatch_skills._search.index import K1, B, Index
 from hatch_skills._search.sharing import cover
 from hatch_skills._search.snippets import best_passage

@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import sys
 import time
 import tracemalloc
@@ -180,3 +181,66 @@ def test_a_frozen_application_needs_an_interpreter(run, monkeypatch):
     with pytest.raises(SkillError, match=r"frozen.*python="):
         run("print(1)")
     assert run("print(1)", python=sys.executable).stdout == "1\n"
+
+
+def test_proxies_and_certificates_are_passed_on_but_no_password(run, monkeypatch):
+    settings = {"HTTPS_PROXY": "http://proxy.invalid", "no_proxy": "a", "CURL_CA_BUNDLE": "/ca"}
+    for name, value in (settings | {"ALL_PROXY": "socks5://me:key@proxy.invalid"}).items():
+        monkeypatch.setenv(name, value)
+    code = f"import os; print(*map(os.environ.get, {[*settings, 'ALL_PROXY']}))"
+    assert run(code).stdout.split() == [*settings.values(), "None"]
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "line",
+    [
+        '-S A="good day" sh -eu',
+        "-S -u HOME A='it\\'s' B=a\\tb sh",
+        "-iS A=${HOME} /bin/sh # a comment",
+        "--split-string=--unset=HOME --chdir=/ -- A= sh\\_-e",
+        '-SA="x\\_y\\"" sh\\cignored',
+    ],
+)
+def test_a_shebang_is_read_as_env_reads_it(run, workspace, line):
+    script = f'#!/usr/bin/env {line}\necho "${{A-unset}}|${{B-}}|${{HOME-}}|$-"; pwd -P\n'
+    write(workspace, {"go": script})
+    by_env = subprocess.run(
+        ["env", line, workspace / "go"], cwd=workspace, capture_output=True, text=True
+    )
+    if sys.platform != "linux" and by_env.returncode:
+        pytest.skip("This env lacks some of GNU's options")
+    assert (run(script, "go").stdout, by_env.returncode) == (by_env.stdout, 0)
+
+
+@pytest.mark.parametrize("line", ['-S "open', "-S --null sh"])
+def test_a_shebang_that_cannot_be_followed(run, line):
+    with pytest.raises(SkillError, match="#! line of go"):
+        run(f"#!/usr/bin/env {line}\n", "go")
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("program", "prints"), [("deno", "run"), ("tsx", "ran"), ("node", "true"), ("node", "false")]
+)
+def test_typescript_runs_with_what_is_installed(run, tmp_path, program, prints):
+    write(tmp_path, {f"bin/{program}": f"#!/bin/sh\necho {prints}\n"})
+    (tmp_path / "bin" / program).chmod(0o755)
+    options = {"path": "go.ts", "env": {"PATH": str(tmp_path / "bin")}}
+    if prints == "false":
+        with pytest.raises(SkillError, match=r"needs bun or deno .* node 22.18"):
+            run("", **options)
+    else:
+        assert run("", **options).stdout == f"{prints}\n"
+
+
+def test_no_call_is_advised_that_would_be_refused(workspace):
+    def advice(files, **options):
+        skills = SkillSet([create_skill(name="a", description="A.", instructions="A", files=files)])
+        return skills.tools(runner=LocalRunner(workspace, **options))[0]("a").rpartition("\n\n")[2]
+
+    missing, external = {"scripts/a": "#!/usr/bin/env no-such-thing\n"}, {"allow_external": True}
+    assert "run_skill_script" not in advice({"scripts/data.json": "{}"}, **external)
+    assert "needs no-such-thing" in advice(missing, **external)
+    assert 'path="scripts/b.py"' in advice(missing | {"scripts/b.py": ""}, **external)
+    assert "may not run" in advice({"scripts/b.py": ""})

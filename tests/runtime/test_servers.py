@@ -1,15 +1,20 @@
 """Forks, threads, and upgrades under a running process."""
 
+import gc
 import shutil
+import tempfile
+import time
+import tracemalloc
 import warnings
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hatch_skills import SkillError, load_skills
+from hatch_skills import LocalRunner, SkillError, SkillSet, create_skill, load_skills, parse_skill
+from hatch_skills._model import copies
 from support.platforms import windows_lacks
-from support.projects import markdown, module, python
+from support.projects import markdown, module, python, write
 
 
 @windows_lacks("fork")
@@ -57,3 +62,99 @@ def test_threads_leave_the_warning_filters_alone(project, on_path):
     with ThreadPoolExecutor(8) as pool:
         assert {len(each) for each in pool.map(load_skills, ["demo"] * 60)} == {3}
     assert warnings.filters == before
+
+
+def tenant(number, code="print('ran')"):
+    return create_skill(
+        name="a", description=f"For {number}.", instructions="", files={"a.py": code}
+    )
+
+
+def test_copies_that_only_scripts_needed_are_bounded(tmp_path, monkeypatch):
+    monkeypatch.setattr(copies, "_MAX_LEASED", 2)
+    monkeypatch.setattr(tempfile, "tempdir", str(write(tmp_path / "copies", {"x": ""})))
+    runner, promised = LocalRunner(tmp_path, allow_external=True), tenant("promised").directory()
+    waits = "import os, time\nopen('began', 'w')\n"
+    waits += "while not os.path.exists('go'): time.sleep(0.02)\nopen(__file__)"
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(runner, tenant("slow", waits), "a.py")
+        while not (tmp_path / "began").exists() and not running.done():
+            time.sleep(0.02)
+        for number in ("promised", *range(6)):
+            assert runner(tenant(number), "a.py").stdout == "ran\n"
+        (tmp_path / "go").touch()
+        assert running.result().returncode == 0
+    assert ((promised / "a.py").is_file(), len(list(tmp_path.glob("copies/**/a.py")))) == (True, 3)
+
+
+def test_a_copy_keeps_no_content_in_memory():
+    tracemalloc.start()
+    for number in range(20):
+        tenant(number, "#" * 1_000_000).directory()
+    gc.collect()
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert kept < 2_000_000
+
+
+def test_a_copy_heals_where_it_stands():
+    skill = tenant("cleaned")
+    (script := skill.directory() / "a.py").unlink()
+    assert (skill.directory(), script.read_text()) == (script.parent, "print('ran')")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{f"{n}": "" for n in range(10_000)}, {"a/" * 33 + "b": ""}, {"a" * 256: ""}],
+    ids=range(3),
+)
+def test_files_from_values_have_the_limits_of_a_folder(files):
+    with pytest.raises(SkillError, match="over the limit"):
+        parse_skill(markdown(), name="a", files=files)
+    with pytest.raises(SkillError, match="over the limit"):
+        create_skill(name="a", description="A.", instructions="", files=files)
+
+
+def test_as_directory_where_nothing_can_be_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+    with pytest.raises(SkillError, match="TMPDIR"), SkillSet([tenant(0)]).as_directory():
+        pass
+
+
+FORK_DURING_IMPORT = """
+import os, signal, sys, threading, time
+from hatch_skills import SkillSet, create_skill, parse_skill
+{before}
+skills = SkillSet([create_skill(name="a", description="A.", instructions="")])
+is_importing = threading.Event()
+class Slow:
+    def find_spec(name, path, target=None):
+        if name == {module!r} and not is_importing.is_set():
+            spec = sys.meta_path[-1].find_spec(name, path)
+            run = spec.loader.exec_module
+            spec.loader.exec_module = lambda it: (is_importing.set(), time.sleep(0.3), run(it))
+            return spec
+sys.meta_path[:] = [Slow, *sys.meta_path, __import__("importlib.machinery").machinery.PathFinder]
+threading.Thread(target=lambda: {call}).start()
+assert is_importing.wait(20)
+if os.fork() == 0:
+    signal.alarm(20)
+    {call}
+    os._exit(0)
+sys.exit(os.wait()[1] != 0)
+"""
+
+
+@windows_lacks("fork")
+@pytest.mark.parametrize("before", ["", "import logging"])
+@pytest.mark.parametrize(
+    ("call", "module"),
+    [
+        ("parse_skill('---\\ndescription: A.\\n---\\nB', name='a')", "yaml"),
+        ("skills.tools()", "hatch_skills._agent.calls"),
+        ("skills.catalog()", "hatch_skills._agent.catalog"),
+        ("skills['a'].directory()", "hatch_skills._model.copies"),
+    ],
+)
+def test_a_fork_during_another_threads_first_call(call, module, before):
+    python("-c", FORK_DURING_IMPORT.format(call=call, module=module, before=before), timeout=60)

@@ -3,11 +3,9 @@
 import ast
 import warnings
 
-from hatch_skills._model.locks import fork_safe_lock
+from hatch_skills._model.locks import compiling_lock
 
 _FILENAME = "<skill>"
-# `catch_warnings` saves and restores global state, so two threads must not interleave in it.
-_compiling = fork_safe_lock()
 
 
 class CompileError(Exception):
@@ -18,7 +16,7 @@ class CompileError(Exception):
 
 def parse_python(source: bytes) -> ast.Module:
     try:
-        with _compiling, warnings.catch_warnings():
+        with compiling_lock, warnings.catch_warnings():
             warnings.filterwarnings("ignore", module=_FILENAME)
             # Compiling also finds what only parses, such as `return` outside a function.
             compile(source, _FILENAME, "exec", dont_inherit=True)
