@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from hatch_skills._cli.sources.opening import open_skills
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_json, print_text
+from hatch_skills._model.text import one_line
 
 
 def run(options: Namespace) -> int:
@@ -12,6 +13,6 @@ def run(options: Namespace) -> int:
     if options.json:
         print_json([{"name": s.name, "path": p, "score": n, "snippet": t} for s, p, n, t in hits])
     else:
-        entries = [f"{s.name}  ({n:.1f}, {p})\n  {t}" for s, p, n, t in hits]
+        entries = [f"{s.name}  ({n:.1f}, {one_line(p)})\n  {one_line(t)}" for s, p, n, t in hits]
         print_text("\n".join(entries) or "No skill matches.")
     return FAILURE if source.errors else SUCCESS

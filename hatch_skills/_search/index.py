@@ -10,16 +10,18 @@ from hatch_skills._model.skill import Skill
 from hatch_skills._search import database
 from hatch_skills._search.database import sqlite3
 from hatch_skills._search.documents import columns_of
+from hatch_skills._search.tokenizer import marks_of_unspaced_scripts
 from hatch_skills.exceptions import SkillError
 
 # Raise it whenever the same skills would give another index, so that stored ones are passed over.
-VERSION = 1
+VERSION = 2
 # BM25's constants, as FTS5 has them.
 K1, B = 1.2, 0.75
 
 _CREATE = """
     CREATE VIRTUAL TABLE skills USING fts5(
-        name, description, body, refs, content='', tokenize='porter unicode61 remove_diacritics 2'
+        name, description, body, refs, content='',
+        tokenize="porter unicode61 remove_diacritics 2 tokenchars '{marks}'"
     )
 """
 _INSERT = "INSERT INTO skills(rowid, name, description, body, refs) VALUES (?, ?, ?, ?, ?)"
@@ -47,7 +49,7 @@ class Index:
         index = cls()
         run = index._database.execute
         try:
-            run(_CREATE)
+            run(_CREATE.format(marks=marks_of_unspaced_scripts()))
         except sqlite3.OperationalError as error:
             lacks = f"SQLite {sqlite3.sqlite_version} lacks ({error})"
             raise SkillError(f"Search needs FTS5, which {lacks}. {database.ADVICE}") from error

@@ -9,6 +9,7 @@ from itertools import islice
 from hatch_skills._model.names import SKILL_FILE
 from hatch_skills._model.skill import Skill
 from hatch_skills._search.documents import reference_texts
+from hatch_skills._search.tokenizer import as_written
 from hatch_skills.exceptions import SkillError
 
 _WIDTH = 200
@@ -22,7 +23,7 @@ _ENDING = re.compile(r"(?<=...)(?:ations?|ing|ies|ed|es|ly|[esy])$")
 def best_passage(skill: Skill, weights: dict[str, float]) -> tuple[str, str]:
     """Return the path and the text. `weights` is what each term added to the skill's score."""
     best_terms = sorted(weights, key=weights.__getitem__, reverse=True)[:_MAX_TERMS]
-    stems = {_ENDING.sub("", term): weights[term] for term in best_terms}
+    stems = {_ENDING.sub("", as_written(term)): weights[term] for term in best_terms}
     best = (0.0, SKILL_FILE, skill.description, 0)
     for path, text in _texts(skill):
         value, start = _best_window(text, stems)

@@ -7,13 +7,23 @@ from collections import Counter
 
 _HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _KANA_AND_HANGUL = "\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3"
+# Thai, Lao, Tibetan, Burmese, Khmer, the Tai scripts, Balinese, Bopomofo, Yi and Javanese.
+_OTHER_RANGES = (
+    (0x0E01, 0x0E3A), (0x0E40, 0x0E4E), (0x0E81, 0x0ECE), (0x0F40, 0x0F84), (0x0F86, 0x0FBC),
+    (0x1000, 0x103F), (0x1050, 0x108F), (0x1780, 0x17D3), (0x1950, 0x19C9), (0x1A20, 0x1A7F),
+    (0x1B00, 0x1B4B), (0x3105, 0x312F), (0xA000, 0xA48C), (0xA980, 0xA9C0),
+)  # fmt: skip
+_OTHERS = "".join(f"{chr(first)}-{chr(last)}" for first, last in _OTHER_RANGES)
 # These are compiled on first use: that takes milliseconds, and ASCII text needs none of them.
 # SQLite takes a whole run of these scripts for one word, so they are indexed in pairs.
-_UNSPACED = f"[{_HAN}{_KANA_AND_HANGUL}]+"
+_UNSPACED = f"[{_HAN}{_KANA_AND_HANGUL}{_OTHERS}]+"
 _HAN_CHARACTER = f"[{_HAN}]"
 _LONE_HAN = f"(?<![{_HAN}])[{_HAN}](?![{_HAN}])"
 # Python's \w lacks the combining marks that Hebrew, Arabic, Indic and Thai words are made with.
-_WORD = r"(?:[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0eff]){1,100}"
+_WORD = rf"(?:[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0eff{_OTHERS}]){{1,100}}"
+_ASCII_WORD = "[a-z0-9]{1,100}"
+# SQLite drops punctuation, which is all that tells C++ and C# from C.
+_SIGNS = {"plusplus": "++", "sharp": "#"}
 # Normalising sorts a run of combining marks in quadratic time, and no word has more than a few.
 _ENDLESS_MARKS = r"(?:[^\w\s\x00-\x7f]|[\uff9e\uff9f]){31,}"
 
@@ -34,9 +44,22 @@ def indexable(text: str) -> str:
     return _in_pairs(text, _HAN_CHARACTER)
 
 
+def as_written(term: str) -> str:
+    """Return a term as a text would spell it."""
+    return term[0] + _SIGNS[term[1:]] if term[1:] in _SIGNS else term
+
+
+def marks_of_unspaced_scripts() -> str:
+    """Return their vowel signs and tone marks, at which SQLite would otherwise end a word."""
+    characters = (chr(n) for first, last in _OTHER_RANGES for n in range(first, last + 1))
+    return "".join(each for each in characters if unicodedata.category(each).startswith("M"))
+
+
 def query_terms(query: str) -> dict[str, float]:
     """Return each term with its weight. No term holds a quote, so none can be FTS5 syntax."""
-    words = re.findall(_WORD, _in_pairs(query, _LONE_HAN).lower())
+    words = re.findall(
+        _ASCII_WORD if query.isascii() else _WORD, _in_pairs(query, _LONE_HAN).lower()
+    )
     counts = Counter([word for word in words if word not in _STOP_WORDS] or words)
     return {word: 1 + math.log(count) for word, count in counts.items()}
 
@@ -44,13 +67,24 @@ def query_terms(query: str) -> dict[str, float]:
 def _in_pairs(text: str, singly: str) -> str:
     """Normalise the text, and spell out the pairs and the single characters of unspaced runs."""
     if text.isascii():
-        return text
+        return _with_signs_spelled(text)
     text = re.sub(_ENDLESS_MARKS, lambda run: run[0][:30], text)
     return re.sub(
         _UNSPACED,
         lambda run: f" {' '.join(_pairs(run[0]) + re.findall(singly, run[0]))} ",
-        unicodedata.normalize("NFKC", text),
+        _with_signs_spelled(unicodedata.normalize("NFKC", text)),
     )
+
+
+def _with_signs_spelled(text: str) -> str:
+    """Turn C++ into Cplusplus. Starting with the sign lets the regex skip through a long text."""
+    for word, sign in _SIGNS.items():
+        if sign in text:
+            escaped = re.escape(sign)
+            text = re.sub(
+                rf"{escaped}(?<=\b[A-Za-z]{escaped})(?![A-Za-z])", f"{word} ", text, flags=re.ASCII
+            )
+    return text
 
 
 def _pairs(run: str) -> list[str]:

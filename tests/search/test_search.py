@@ -95,3 +95,24 @@ def test_a_flood_of_combining_marks_is_cut_before_it_is_normalised():
     marks = "\u0301\u0316" * 100_000
     assert sum(map(len, query_terms(f"a{marks} hail"))) < 40
     assert names(f"x{marks} hail") == ["storms", "gardens"]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        {"คืนเงิน": "ใช้เมื่อต้องการขอคืนเงินค่าสินค้า", "พัสดุ": "ใช้เมื่อถามสถานะการจัดส่งพัสดุ"},
+        {"ເງິນ": "ຂໍຄືນເງິນຄ່າສິນຄ້າ", "ພັດສະດຸ": "ຕິດຕາມພັດສະດຸຂອງຂ້ອຍ"},
+        {"ប្រាក់": "ស្នើសុំប្រាក់សំណងវិញ", "កញ្ចប់": "តាមដានកញ្ចប់របស់ខ្ញុំ"},
+        {"ငွေ": "ပြန်အမ်းငွေတောင်းရန်", "အထုပ်": "ကျွန်ုပ်အထုပ်ကိုရှာရန်"},
+        {
+            "C": "Use for C code.",
+            "c++": "Use for C++17 code.",
+            "C#?": "Use for (C#) code.",
+            "F#": "用F#写",
+        },
+    ],
+    ids=["Thai", "Lao", "Khmer", "Burmese", "signs"],
+)
+def test_each_word_finds_its_own_skill(texts):
+    skills = SkillSet(skill(f"skill-{n}", text) for n, text in enumerate(texts.values()))
+    assert [skills.search(query)[0].snippet for query in texts] == list(texts.values())

@@ -167,3 +167,14 @@ if not os.fork():
 os.wait()
 """
     assert python("-c", script).stdout == "1\n"
+
+
+def test_the_index_of_an_earlier_release_is_passed_over(monkeypatch):
+    from hatch_skills._search import index
+
+    skills = {"a": create_skill(name="a", description="Use for C++.", instructions="")}
+    current = Index.build(list(skills.values()), []).dump()
+    with monkeypatch.context() as patch:
+        patch.setattr(index, "VERSION", 1)
+        earlier = Index.build(list(skills.values()), []).dump()
+    assert [Index.load(data, skills) is None for data in (earlier, current)] == [True, False]
