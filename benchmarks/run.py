@@ -11,7 +11,7 @@ from typing import NamedTuple
 import generate
 from conversations import conversation_rows
 from measure import Cost, build, command, install, medians, ms, snippet, wheel_of
-from scripts import script_times
+from scripts import script_times, tenant_costs
 from search_quality import query_groups, read_skills
 from search_scale import quality_rows, scale_rows
 from startup import FLOOR, OURS, PEERS, startup
@@ -79,7 +79,17 @@ def _loading_rows(scratch: Path, plan: Plan, chart: Path | None) -> Iterator[Row
         "Run a script that only prints",
         f"{ms(ours)}: {ours / bare:.2f} times a bare `subprocess.run`",
     )
+    yield from _tenant_rows(scratch, plan)
     yield from _growth_rows(roots, sites, plan)
+
+
+def _tenant_rows(scratch: Path, plan: Plan) -> Iterator[Row]:
+    counts = plan.most // 20, plan.most // 2
+    (few, early), (many, late) = tenant_costs(scratch / "tenants", counts)
+    yield (
+        f"After {counts[0]:,} and {counts[1]:,} tenants have each run a script",
+        f"memory {few:.0f} and {many:.0f} MiB, disk {early:.1f} and {late:.1f} MiB",
+    )
 
 
 def _search_rows(scratch: Path, plan: Plan, real: list[Path]) -> Iterator[Row]:

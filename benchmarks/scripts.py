@@ -30,3 +30,25 @@ def script_times(root: Path, runs: int) -> tuple[float, float]:
     (folder / "skill-00000/go.py").write_text("print('hello')")
     ours, bare, _ = output_of(_TIMED.format(runs=runs), install(root)).split()
     return float(ours), float(bare)
+
+
+_TENANTS = """
+import gc, os, pathlib, tempfile
+from hatch_skills import LocalRunner, parse_skill
+tempfile.tempdir, runner = os.getcwd(), LocalRunner(".", allow_external=True)
+for number in range(1, {counts}[-1] + 1):
+    files = {{"scripts/a.sh": f"echo {{number}}", "references/a.md": f"{{number:8}}" * 2500}}
+    skill = parse_skill("---\\ndescription: Use it.\\n---\\nBody", name="tone", files=files)
+    assert runner(skill, "scripts/a.sh").stdout == f"{{number}}\\n"
+    if number in {counts}:
+        gc.collect()
+        print(open("/proc/self/status").read().split("VmRSS:")[1].split()[0])
+        print(sum(path.stat().st_blocks for path in pathlib.Path().rglob("*")) // 2)
+"""
+
+
+def tenant_costs(folder: Path, counts: tuple[int, int]) -> list[tuple[float, float]]:
+    """Return the MiB of memory and of disk after each count of tenants, who have 20 kB each."""
+    folder.mkdir()
+    sizes = [int(each) / 1024 for each in output_of(_TENANTS.format(counts=counts), folder).split()]
+    return [(sizes[0], sizes[1]), (sizes[2], sizes[3])]

@@ -1,4 +1,7 @@
-"""Fuzzes a reader with atheris: python tests/fuzz/fuzz.py markdown|manifest [libFuzzer flags]"""
+"""Fuzzes a reader with atheris.
+
+python tests/fuzz/fuzz.py markdown|manifest|archive [libFuzzer flags]
+"""
 
 import json
 import sys
@@ -20,8 +23,52 @@ ENTRY = {
     "files": {"SKILL.md": {"size": 37, "sha256": "0" * 64, "executable": True}},
 }
 MODULE = {"kind": "module", "source": "b.py", "module": "b", "frontmatter": {"name": "b"}}
+KEPT = {
+    "format": 2,
+    "roots": ["skills"],
+    "skills": [
+        ENTRY
+        | {
+            "path": "skills/a/SKILL.md",
+            "portable": {"head": "---\n---\n", "body_length": 5, "size": 9, "sha256": "0"},
+        },
+        MODULE | {"path": "skills/b.py"},
+    ],
+}
+FILES = {
+    "demo/__init__.py": "",
+    "demo/skills/a/SKILL.md": "---\ndescription: A.\n---\n[x](../_s/x.md) `python scripts/y.py`",
+    "demo/skills/a/scripts/y.py": "# /// script\n# dependencies = ['a']\n# ///\n",
+    "demo/skills/_s/x.md": "X",
+}
+PYPROJECT = """[project]
+name = "demo"
+[tool.hatch.build.hooks.skills]
+paths = ["demo/skills"]
+keep-layout = true
+"""
+
+
+def members(kind, more):
+    return kind + "\x01".join(f"{name}\x02{text}" for name, text in (FILES | more).items())
+
+
+def real_wheel():
+    return (Path(__file__).parents[1] / "compatibility/format-2.whl").read_bytes()
+
 
 TARGETS = {
+    "archive": (
+        invariants.archive_holds,
+        [
+            members("w", {"demo-1.dist-info/METADATA": "Requires-Python: >=3.9"}),
+            members("w", {"demo/skills-manifest.json": json.dumps(KEPT)}),
+            members("s", {"pyproject.toml": "[project]\nrequires-python='>=3.9'"}),
+            members("s", {"pyproject.toml": PYPROJECT}),
+            real_wheel(),
+        ],
+        ["\\x01", "\\x02", "../", "SKILL.md", "skills/", ".env", "[tool.hatch.build]", "= 1", "/"],
+    ),
     "markdown": (
         invariants.markdown_holds,
         [
@@ -35,7 +82,8 @@ TARGETS = {
     ),
     "manifest": (
         invariants.manifest_holds,
-        [json.dumps({"format": 1, "root": "skills", "skills": s}) for s in ([ENTRY], [MODULE])],
+        [json.dumps({"format": 1, "root": "skills", "skills": s}) for s in ([ENTRY], [MODULE])]
+        + [json.dumps(KEPT)],
         ["null", "[]", "{}", "../", "secret", "\\\\ud800", "\\\\u0000", "-1", "1e999", "true"],
     ),
 }
@@ -45,7 +93,9 @@ if __name__ == "__main__":
     work = Path(tempfile.mkdtemp(prefix="fuzz-"))
     (work / "corpus").mkdir()
     for number, seed in enumerate(seeds):
-        (work / "corpus" / str(number)).write_bytes(seed.encode())
+        (work / "corpus" / str(number)).write_bytes(
+            seed if isinstance(seed, bytes) else seed.encode()
+        )
     (work / "tokens").write_text("".join(f'"{token}"\n' for token in tokens))
     flags = [f"-dict={work}/tokens", f"-artifact_prefix={work}/", "-max_total_time=600"]
     atheris.Setup([sys.argv[0], *flags, *sys.argv[2:], str(work / "corpus")], holds)

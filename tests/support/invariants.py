@@ -3,12 +3,18 @@
 import io
 import json
 import re
+import tarfile
+import tempfile
 import zipfile
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from unittest.mock import patch
 
 import yaml
 from ruamel.yaml import YAML
 
 from hatch_skills import SkillError, SkillSet
+from hatch_skills._cli import main
 from hatch_skills._discovery.checks.skill import Context, check_skill
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.results import SourceFile
@@ -80,3 +86,43 @@ def manifest_holds(data):
         skills.verify()
     except SkillError:
         pass
+
+
+def archive_holds(data):
+    """`check` of any wheel or sdist ends in a verdict, and writes nothing beside its own folder.
+
+    Random bytes rarely make an archive, so unless they start as one they are a list of members.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        is_sdist = data[:1] in (b"\x1f", b"s")
+        path = Path(folder, "x.tar.gz" if is_sdist else "x.whl")
+        path.write_bytes(data if data[:2] in (b"PK", b"\x1f\x8b") else _packed(data[1:], is_sdist))
+        output = io.StringIO()
+        with (
+            patch.object(tempfile, "tempdir", folder),
+            redirect_stdout(output),
+            redirect_stderr(output),
+        ):
+            status = main(["check", str(path)])
+        assert status in (0, 1)
+        assert status == 0 or re.search("error|warning|difference", output.getvalue())
+        assert all(
+            each == path or each.name.startswith("hatch-skills-") for each in path.parent.iterdir()
+        )
+
+
+def _packed(data, is_sdist):
+    members = [each.partition(b"\x02")[::2] for each in data.split(b"\x01")[:20]]
+    members = {name.decode("utf-8", "replace")[:300]: content for name, content in members}
+    buffer = io.BytesIO()
+    if is_sdist:
+        with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+            for name, content in ({"PKG-INFO": b""} | members).items():
+                member = tarfile.TarInfo(f"x/{name}")
+                member.size = len(content)
+                archive.addfile(member, io.BytesIO(content))
+    else:
+        with zipfile.ZipFile(buffer, "w") as archive:
+            for name in {name.partition("\0")[0] for name in members} & members.keys() - {""}:
+                archive.writestr(name, members[name])
+    return buffer.getvalue()
