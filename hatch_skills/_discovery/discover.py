@@ -160,6 +160,7 @@ def _read_bundle(
         Walker(project.rules, options.exclude),
         options.keep_layout,
         cache(lambda: imports_reader(code_folders)),
+        project.requires_python,
     )
     bundle = DiscoveredBundle(
         package.name, paths, placement.target, reader.contents, options.search_index
@@ -204,6 +205,7 @@ def make_report(
     root: Path,
     project: Project | None = None,
     options: Options | None = None,
+    requires_python: str = "",
 ) -> Report:
     ignored = options.ignore if options else ()
 
@@ -214,7 +216,8 @@ def make_report(
         # A build never asks for them, so it need not import their checks.
         from hatch_skills._discovery.checks.notes import find_notes
 
-        return shown([*found_notes, *find_notes(bundles, project, options)])
+        python = project.requires_python if project else requires_python
+        return shown([*found_notes, *find_notes(bundles, project, options, python)])
 
     found_notes = [each for each in problems if each.severity == "note"]
     others = [each for each in problems if each.severity != "note"]

@@ -46,11 +46,13 @@ class FolderReader(AbstractContextManager["FolderReader"]):
         walker: Walker,
         keep_layout: bool = False,
         imports_reader: Callable[[], bool] = lambda: True,
+        requires_python: str = "",
     ) -> None:
         self.walker = walker
         self.contents = Contents(keep_layout, withheld=walker.withheld)
         self._keeps_layout = keep_layout
         self._imports_reader = imports_reader
+        self._requires_python = requires_python
         self._problems: list[Problem] = []
         self._root = ""
         """The landing of the folder that is being read."""
@@ -137,7 +139,7 @@ class FolderReader(AbstractContextManager["FolderReader"]):
         elif suffix.lower() == ".md" and self._is_meant_as_skill(stem, file):
             self.read_flat(file, stem, landing)
         elif suffix == ".py" and not is_test_module(name) and self._is_module_skill(file):
-            module, problems = read_module(landing, file)
+            module, problems = read_module(landing, file, self._requires_python)
             self.contents.modules.append(module)
             self._problems += problems
         else:

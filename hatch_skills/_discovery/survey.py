@@ -8,6 +8,7 @@ from pathlib import Path
 from hatch_skills._discovery.checks.skill import Context
 from hatch_skills._discovery.discover import checked, make_report
 from hatch_skills._discovery.folder import FolderReader, is_flat_skill
+from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._discovery.project.tree import Tree, parent
 from hatch_skills._discovery.results import (
@@ -30,7 +31,10 @@ def survey_project(root: Path, is_artifact: Callable[[SourceFile], bool] | None 
     # Those in a dot folder at the top are for the developers' own tools.
     own = [path for path in project_skills(root, tree) if not path.startswith(".")]
     skills = list(filter(tree.is_in_package, own)) or _without_copies(root, tree, own)
-    return _of_sources(survey(root, tree, skills, rules))
+    requires_python = (
+        read_toml(root / "pyproject.toml").get("project", {}).get("requires-python", "")
+    )
+    return _of_sources(survey(root, tree, skills, rules, str(requires_python)))
 
 
 def project_skills(root: Path, tree: Tree) -> list[str]:
@@ -47,7 +51,9 @@ def survey_repository(root: Path) -> Report:
     return _of_sources(survey(root, tree, _without_copies(root, tree, found), rules))
 
 
-def survey(root: Path, tree: Tree, skills: Iterable[str], rules: FileRules) -> Report:
+def survey(
+    root: Path, tree: Tree, skills: Iterable[str], rules: FileRules, requires_python: str = ""
+) -> Report:
     """Check these skills of the tree. Each folder is a bundle, as names clash only there."""
     by_folder: defaultdict[str, list[str]] = defaultdict(list)
     for path in skills:
@@ -61,7 +67,7 @@ def survey(root: Path, tree: Tree, skills: Iterable[str], rules: FileRules) -> R
         homes = _read_siblings(reader, root, tree, by_folder[folder])
         bundles.append(DiscoveredBundle(tree.package_of(folder), homes, SKILLS, reader.contents))
         problems += checked(reader, context)
-    return make_report(bundles, problems, root)
+    return make_report(bundles, problems, root, requires_python=requires_python)
 
 
 def _read_siblings(reader: FolderReader, root: Path, tree: Tree, skills: list[str]) -> list[str]:

@@ -50,6 +50,7 @@ def project_of_build(builder: Any, own_options: Mapping[str, Any]) -> Project:
         rules=file_rules(wheel, forced, builder.config.build_artifact_spec, guards_sdist),
         force_include=_destinations(wheel, forced),
         sdist_excludes=None if is_wheel else sdist_excludes(sdist, wheel),
+        requires_python=core.requires_python,
     )
 
 
@@ -73,6 +74,7 @@ def read_project(root: Path, read: TomlReader = read_toml) -> Project:
             force_include=_destinations(wheel, forced),
             sdist_excludes=sdist_excludes(sdist, wheel),
             backend=str(system.get("build-backend", "setuptools")),
+            requires_python=str(metadata.get("requires-python", "")),
         )
     except WRONG_SHAPE as error:
         raise _bad_project(root, error) from None

@@ -113,6 +113,7 @@ class Code(Enum):
     UNQUOTED_VALUE = "unquoted-value", "warning"
     WINDOWS_NAME = "windows-name", "warning"
 
+    ARGUMENT_PLACEHOLDER = "argument-placeholder", "note"
     BARE_DEPENDENCY = "bare-dependency", "note"
     DUPLICATE_DESCRIPTION = "duplicate-description", "note"
     LONG_BODY = "long-body", "note"

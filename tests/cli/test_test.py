@@ -88,3 +88,48 @@ def test_imports_and_requirements(project):
 def test_a_computed_name_that_is_taken(project):
     project.create({"a.md": markdown(), "b.py": module("x").replace("'x'", "'A'.lower()")})
     assert run_test(project.root) == [("module-import", "b.py", None)]
+
+
+def inline(*lines):
+    return "".join(f"# {line}\n" for line in ("/// script", *lines, "///"))
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        (
+            "requirements.txt",
+            "host[light]\nhost[heavy]\nhost[all]",
+            [("missing-requirement", n) for n in (2, 3)],
+        ),
+        ("requirements.txt", "\nhost; os_name ~= 'posix'", [("bad-requirement", 2)]),
+        (
+            "requirements.txt",
+            "host \\\n  >=2 \\\n  --hash=sha256:0\n# x \\\nhost\n",
+            [("missing-requirement", 1)],
+        ),
+        ("requirements.txt", "vendor/lib\nlib-1.whl\n.\\lib\n-e ../x\ngit+https://x.invalid/a", []),
+        (
+            "go.py",
+            inline('requires-python = ">=3.99"') + "new syntax",
+            [("missing-requirement", 2)],
+        ),
+        ("go.py", inline('requires-python = "new"'), [("bad-requirement", 2)]),
+        (
+            "go.py",
+            inline('requires-python = ">=3.8"', "a = '''", "///", "'''", 'dependencies = ["gone"]'),
+            [("missing-requirement", 6)],
+        ),
+    ],
+    ids=range(7),
+)
+def test_requirements_are_read_as_their_specifications_say(project, tmp_path, path, text, expected):
+    extras = {"light": "packaging", "heavy": "gone", "all": "host[all,heavy]"}
+    lines = [f"Requires-Dist: {needs}; extra == '{extra}'" for extra, needs in extras.items()]
+    write(
+        tmp_path,
+        {"site/host-1.dist-info/METADATA": "\n".join(["Name: host", "Version: 1", *lines])},
+    )
+    project.create({"a/SKILL.md": markdown(), f"a/{path}": text})
+    found = run_test(project.root, env={"PYTHONPATH": tmp_path / "site"})
+    assert [(code, line) for code, _, line in found] == expected

@@ -64,7 +64,13 @@ def _open_wheel(path: Path, root: Path, with_unlisted: bool, is_artifact: FileTe
         needed = _below(members, {*unlisted, *homes.intersection(map(parent, unlisted)), *shared})
         unpack.require_safe(needed, homes)
         unpack.unpack_wheel(wheel, needed, root)
-        report = survey(root, tree, unlisted, FileRules(is_artifact=is_artifact))
+        report = survey(
+            root,
+            tree,
+            unlisted,
+            FileRules(is_artifact=is_artifact),
+            unpack.required_python(wheel, members),
+        )
         if not built and not unlisted:
             fix = "tell your build backend to ship the skills folder as package data"
             report.problems.append(Code.NO_SKILLS(".", "the wheel has no SKILL.md", fix))

@@ -1,6 +1,7 @@
 """Checks that this environment has what a skill's scripts need. No script is run or imported."""
 
 import ast
+import platform
 import posixpath
 import sys
 from collections.abc import Collection, Iterator, Sequence
@@ -9,11 +10,14 @@ from importlib import metadata
 from importlib.machinery import PathFinder
 from typing import NamedTuple
 
+from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
 from hatch_skills._discovery.checks.python import CompileError, parse_python
-from hatch_skills._discovery.checks.scripts import CodeFile, declared_requirements
+from hatch_skills._discovery.checks.scripts import CodeFile, declared_requirements, required_python
 from hatch_skills._model.problems import Code, Problem
 
 
@@ -35,6 +39,9 @@ class Environment(NamedTuple):
             for line, requirement in declared_requirements(file):
                 if isinstance(requirement, Requirement):
                     yield from self.check_requirement(requirement, file.display_path, line)
+            if problem := _wrong_python(file):
+                yield problem
+                continue
             try:
                 if file.is_python:
                     trees[file] = parse_python(file.content)
@@ -56,16 +63,37 @@ class Environment(NamedTuple):
     def check_requirement(
         self, wanted: Requirement, filename: str, line: int | None
     ) -> Iterator[Problem]:
-        if wanted.marker and not wanted.marker.evaluate({"extra": ""}):
+        try:
+            lacking = self._lacking(wanted, "", set())
+        except (UndefinedComparison, UndefinedEnvironmentName, KeyError, ValueError) as error:
+            cause = f"a marker of {wanted} cannot be evaluated: {error}"
+            yield Code.BAD_REQUIREMENT(filename, cause, "correct the marker", line)
             return
+        if lacking:
+            fix = f"add {str(wanted)!r} to `dependencies` in [project], and install again"
+            yield Code.MISSING_REQUIREMENT(
+                filename, f"the skill requires {wanted}, but {lacking}", fix, line
+            )
+
+    def _lacking(self, wanted: Requirement, extra: str, seen: set[tuple[str, str]]) -> str | None:
+        """Say what this environment lacks of a requirement, which came with `extra` of another."""
+        if wanted.marker and not wanted.marker.evaluate({"extra": extra}):
+            return None
+        subject = wanted.name if seen else "it"
         matches = metadata.distributions(name=wanted.name, path=list(self.import_path))
-        installed = next(iter(matches), None)
+        if (installed := next(iter(matches), None)) is None:
+            return f"{subject} is not installed"
         with suppress(InvalidVersion):
-            if not installed or not wanted.specifier.contains(installed.version, prereleases=True):
-                state = f"version {installed.version} is" if installed else "it is not"
-                cause = f"the skill requires {wanted}, but {state} installed"
-                fix = f"add {str(wanted)!r} to `dependencies` in [project], and install again"
-                yield Code.MISSING_REQUIREMENT(filename, cause, fix, line)
+            if not wanted.specifier.contains(installed.version, prereleases=True):
+                return f"version {installed.version} of {wanted.name} is installed"
+        for each in sorted(wanted.extras):
+            if (key := (canonicalize_name(wanted.name), canonicalize_name(each))) in seen:
+                continue
+            seen.add(key)
+            brought = (Requirement(text) for text in installed.requires or [] if "extra" in text)
+            if lacking := next(filter(None, (self._lacking(r, each, seen) for r in brought)), None):
+                return lacking
+        return None
 
     def _resolves(self, module: str, script: str, own: list[str], anywhere: list[str]) -> bool:
         path = module.replace(".", "/")
@@ -90,6 +118,19 @@ class Environment(NamedTuple):
             if spec is None:
                 return False
         return True
+
+
+def _wrong_python(file: CodeFile) -> Problem | None:
+    (line, wanted), version = required_python(file), platform.python_version()
+    try:
+        if SpecifierSet(wanted).contains(version.rstrip("+"), prereleases=True):
+            return None
+    except InvalidSpecifier:
+        cause = f"`requires-python` is {wanted!r}, which is no version specifier"
+        return Code.BAD_REQUIREMENT(file.display_path, cause, 'write it like ">=3.11"', line)
+    cause = f"the script requires Python {wanted}, but this is {version}"
+    fix = "raise `requires-python` in [project], or widen the script's"
+    return Code.MISSING_REQUIREMENT(file.display_path, cause, fix, line)
 
 
 def _unresolved(file: CodeFile, unresolved: _Import) -> Problem:

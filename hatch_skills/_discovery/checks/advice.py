@@ -41,6 +41,18 @@ def advise(contents: Contents) -> Iterator[Problem]:
         yield from _body_notes(skill)
 
 
+def argument_notes(skill: MarkdownSkill) -> Iterator[Problem]:
+    """For a skill that coding agents will load."""
+    takes_arguments = not {"arguments", "argument-hint"}.isdisjoint(skill.frontmatter)
+    if not takes_arguments and (match := re.search(r"\$\d+", skill.body, re.ASCII)):
+        line = skill.body_line + skill.body.count("\n", 0, match.start())
+        cause = (
+            f"Claude Code replaces {match[0]} by an argument, which spoils a price or an example"
+        )
+        fix = "write `15 USD` or `${1}`; if it is meant as an argument, declare `argument-hint`"
+        yield Code.ARGUMENT_PLACEHOLDER(skill.file.display_path, cause, fix, line)
+
+
 def _body_notes(skill: MarkdownSkill) -> Iterator[Problem]:
     filename, body = skill.file.display_path, skill.body
     if NEW_INSTRUCTIONS in body and skill.frontmatter["description"] != NEW_DESCRIPTION:

@@ -89,12 +89,14 @@ def with_folders(paths: Iterable[str]) -> set[str]:
 
 
 def _targets(text: str) -> Iterator[tuple[int, str]]:
+    text = f"\n{text}"  # A definition on the first line follows a line break too.
     for pattern in _LINKS:
         for match in pattern.finditer(text):
             group = match.lastindex or 0
             target = re.split("[#?]", match[group], maxsplit=1)[0]
             if _NOT_RELATIVE.match(target) or _PLACEHOLDER.search(target):
                 continue
-            if _NAMES_A_FILE.search(target) and text[match.start() - 1] != "\\":
+            if _NAMES_A_FILE.search(target) and not text.endswith("\\", 0, match.start()):
                 unescaped = re.sub(r"\\([_() #&-])", r"\1", target)
-                yield match.start(group), posixpath.normpath(normalize("NFC", unquote(unescaped)))
+                path = posixpath.normpath(normalize("NFC", unquote(unescaped)))
+                yield match.start(group) - 1, path

@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterator
 
 _FENCE = re.compile(r"[\s>]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})(.*)")
-_LIST_ITEM = re.compile(r" *(?:[-*+]|\d+[.)])\s")
+_QUOTE = re.compile(r" {0,3}> ?")
+# After five spaces or more, the item's content starts at the second, and is code.
+_LIST_ITEM = re.compile(r" {0,3}(?:[-*+]|\d{1,9}[.)])(?: {1,4}(?! )| |$)")
+_MAX_NESTING = 32
 CODE_SPAN = re.compile(r"(?<!`)(`{1,9})(?!`)(?:[^\n]|\n(?!\n)){1,1000}?(?<!`)\1(?!`)")
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
@@ -18,22 +21,54 @@ def without_code(body: str) -> str:
 
 
 def outside_code_blocks(lines: list[str]) -> Iterator[str]:
+    """Yield each line, or "" in place of one of a fenced or an indented code block."""
     fences: list[str] = []
-    in_list, may_start_code = False, True
+    blocks = _Blocks()
     for line in lines:
+        is_indented_code = not fences and blocks.is_indented_code(line)
         if (fence := _FENCE.match(line)) and (not fences or fence[1].startswith(fences[-1])):
             # Authors nest examples without lengthening the outer fence: ```md, ```sh, ```, ```.
             if fences and not fence[2].strip():
                 fences.pop()
             else:
                 fences.append(fence[1])
-            yield ""
-        elif fences or (may_start_code and not in_list and line.startswith(("    ", "\t"))):
+            blocks.in_paragraph = False
             yield ""
         else:
-            may_start_code = not line.strip() or line.startswith("#")
-            if _LIST_ITEM.match(line):
-                in_list = True
-            elif line[:1].strip():
-                in_list = False
-            yield line
+            yield "" if fences or is_indented_code else line
+
+
+class _Blocks:
+    """Follows the open quotes and list items, since indentation counts from inside them."""
+
+    def __init__(self) -> None:
+        self.in_paragraph = False
+        self._open: list[int] = []
+        """For a list item the indentation of its content, and for a quote 0."""
+
+    def is_indented_code(self, line: str) -> bool:
+        rest, continued = self._continue(line.expandtabs(4))
+        opened: list[int] = []
+        while len(continued) + len(opened) < _MAX_NESTING and (
+            mark := _QUOTE.match(rest) or _LIST_ITEM.match(rest)
+        ):
+            opened.append(0 if mark.re is _QUOTE else mark.end())
+            rest = rest[mark.end() :]
+        # A paragraph may go on without the marks of the blocks around it.
+        goes_on = self.in_paragraph and not opened and rest.strip() != ""
+        is_code = not goes_on and rest.startswith("    ")
+        if not goes_on:
+            self._open = continued + opened
+        self.in_paragraph = not is_code and rest.strip()[:1] not in ("", "#")
+        return is_code
+
+    def _continue(self, line: str) -> tuple[str, list[int]]:
+        """Return the line without the marks of the open blocks that it is in, and those blocks."""
+        for depth, width in enumerate(self._open):
+            if width and not line[:width].strip():
+                line = line[width:]
+            elif not width and (mark := _QUOTE.match(line)):
+                line = line[mark.end() :]
+            else:
+                return line, self._open[:depth]
+        return line, self._open

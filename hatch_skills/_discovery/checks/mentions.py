@@ -1,4 +1,4 @@
-"""Finds scripts and references that the instructions name in code, and that the skill lacks.
+"""Finds scripts and references that the instructions name, and that the skill lacks.
 
 Instructions also speak of the user's own files and of imagined ones, so a path counts only where
 something shows that it means this skill's.
@@ -14,34 +14,62 @@ from hatch_skills._model.names import PLACEHOLDER, SKILL_FILE
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.text import did_you_mean
 
-_PATH = r"(?:[\w-]+/)*[\w-]+(?:\.[\w-]+)+(?!\.?[\w-]|[*{<\[/])"
+_PATH = r"(?:[\w-]+/){0,32}[\w-]+(?:\.[\w-]+)+(?!\.?[\w-]|[*{<\[/])"
 _IN_USUAL_FOLDER = re.compile(rf"(?<![\w/.}}>-])(?:\./)?((?:scripts|references)/{_PATH})")
 _AS_MODULE = re.compile(r"\bpython[\d.]* +-m +(scripts(?:\.\w+)+)")
 _IS_RUN = re.compile(r"\b(?:python[\d.]*|uv run|bash|sh|node) +\Z")
 _SAYS_TO_RUN = re.compile(r"\b(?:run|execute|use|call)\b", re.IGNORECASE)
 _SPEAKS_OF_EXAMPLES = re.compile(r"\b(?:examples?|e\.g|such as|would|might|could)\b", re.IGNORECASE)
+_TABLE_OR_LIST = re.compile(r"[\s>]*(?:\||[-*+]\s|\d+[.)]\s)")
+# It opens a cell or an item, perhaps behind a short label, and is no part of a link.
+_LISTED_REFERENCE = re.compile(
+    rf"(?:\||^[\s>]*(?:[-*+]|\d+[.)])\s)"
+    rf"([^|`:\[]{{1,60}}:)?[ `*_]{{0,9}}(?:\./)?(references/{_PATH})"
+)
+_MAX_REPORTED = 200
 
 
 def missing_files(skill: MarkdownSkill, siblings: list[MarkdownSkill]) -> Iterator[Problem]:
-    known = with_folders([SKILL_FILE, *skill.resources])
-    explicit = re.compile(rf"(?:{PLACEHOLDER}|\bskills/{re.escape(skill.name)})/({_PATH})")
-    for number, code, prose in _code_in(skill.body):
-        # Other folders may hold what a script writes at run time.
-        paths = [
-            m[1] for m in explicit.finditer(code) if m[1].startswith(("scripts/", "references/"))
-        ]
-        if not _SPEAKS_OF_EXAMPLES.search(prose):
-            is_command = not prose or _SAYS_TO_RUN.search(prose) is not None
-            paths += _implicit_paths(code, is_command, known)
-        for path in paths:
-            if path not in known and not _is_of_sibling(path, skill.body, number, siblings):
-                known.add(path)
-                cause = f"the instructions name {path}, which the skill lacks"
-                hint = did_you_mean(path, skill.resources) if len(known) < 1000 else ""
-                fix = f"add the file or correct the path, unless it is the user's own.{hint}"
-                yield Code.MISSING_FILE(
-                    skill.file.display_path, cause, fix, skill.body_line + number
-                )
+    known, lines = with_folders([SKILL_FILE, *skill.resources]), skill.body.split("\n")
+    first_mentions: dict[str, int] = {}
+    for number, path in _mentions(lines, skill.name, known):
+        is_new = path not in known and path not in first_mentions
+        if is_new and not _is_of_sibling(path, lines[max(number - 3, 0) : number + 3], siblings):
+            first_mentions[path] = number
+            if len(first_mentions) == _MAX_REPORTED:
+                break
+    for path, number in first_mentions.items():
+        cause = f"the instructions name {path}, which the skill lacks"
+        hint = (
+            did_you_mean(path, skill.resources) if len(known) * len(first_mentions) < 5000 else ""
+        )
+        fix = f"add the file or correct the path, unless it is the user's own.{hint}"
+        yield Code.MISSING_FILE(skill.file.display_path, cause, fix, skill.body_line + number)
+
+
+def _mentions(lines: list[str], name: str, known: set[str]) -> Iterator[tuple[int, str]]:
+    explicit = re.compile(rf"(?:{PLACEHOLDER}|\bskills/{re.escape(name)})/({_PATH})")
+    for number, (line, prose) in enumerate(zip(lines, outside_code_blocks(lines), strict=True)):
+        if "scripts" not in line and "references/" not in line:
+            continue
+        is_example = _SPEAKS_OF_EXAMPLES.search(_IN_USUAL_FOLDER.sub("", prose)) is not None
+        is_command = not prose or _SAYS_TO_RUN.search(prose) is not None
+        # A span with a link in it shows how to write one.
+        spans = (span[0] for span in CODE_SPAN.finditer(prose) if "](" not in span[0])
+        paths = list(_listed_references(prose))
+        for code in spans if prose else [line]:
+            # Other folders may hold what a script writes at run time.
+            named = (match[1] for match in explicit.finditer(code))
+            paths += (path for path in named if path.startswith(("scripts/", "references/")))
+            paths += [] if is_example else _implicit_paths(code, is_command, known)
+        yield from ((number, path) for path in paths)
+
+
+def _listed_references(prose: str) -> Iterator[str]:
+    """A table or a list of references is the skill's own, even if it has no such folder."""
+    for match in _LISTED_REFERENCE.finditer(prose) if _TABLE_OR_LIST.match(prose) else ():
+        if not _SPEAKS_OF_EXAMPLES.search(match[1] or ""):
+            yield match[2]
 
 
 def _implicit_paths(code: str, is_command: bool, known: set[str]) -> Iterator[str]:
@@ -54,19 +82,6 @@ def _implicit_paths(code: str, is_command: bool, known: set[str]) -> Iterator[st
             yield f"{module}.py"
 
 
-def _is_of_sibling(path: str, body: str, number: int, siblings: list[MarkdownSkill]) -> bool:
-    around = " ".join(body.split("\n")[max(number - 3, 0) : number + 3])
-    return any(path in each.resources and each.name in around for each in siblings)
-
-
-def _code_in(body: str) -> Iterator[tuple[int, str, str]]:
-    """Yield each line of a code block and each code span, with the prose around it."""
-    lines = body.split("\n")
-    for number, (line, prose) in enumerate(zip(lines, outside_code_blocks(lines), strict=True)):
-        if "scripts" not in line and "references/" not in line:
-            continue
-        if not prose:
-            yield number, line, ""
-        for span in CODE_SPAN.finditer(prose):
-            if "](" not in span[0]:  # That shows how to write a link.
-                yield number, span[0], prose
+def _is_of_sibling(path: str, around: list[str], siblings: list[MarkdownSkill]) -> bool:
+    owners = (each.name for each in siblings if path in each.resources)
+    return any(name in line for name in owners for line in around)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from hatch_skills._discovery.checks.python import CompileError, parse_python
+from hatch_skills._discovery.checks.python import CompileError, needs_newer_python, parse_python
 from hatch_skills._discovery.checks.skill import description_problems, name_problems
 from hatch_skills._discovery.results import ModuleSkill, SourceFile
 from hatch_skills._discovery.scan.junk import is_junk
@@ -43,12 +43,21 @@ def assigns_skill(file: SourceFile) -> bool:
     return any(map(_may_bind_skill, [*targets, *named]))
 
 
-def read_module(landing: str, file: SourceFile) -> tuple[ModuleSkill, list[Problem]]:
+def read_module(
+    landing: str, file: SourceFile, requires_python: str
+) -> tuple[ModuleSkill, list[Problem]]:
     stem = landing.rpartition("/")[2].removesuffix(".py")
     if any(char in stem for char in ".:\\"):
         cause, fix = "Python cannot import a module of this name", "use letters, digits and `_`"
         raise FatalProblemError(Code.FILE_NAME(file.display_path, cause, fix))
-    nodes = list(_run_on_import(_parse(file)))
+    try:
+        nodes = list(_run_on_import(parse_python(file.read())))
+    except CompileError as error:
+        if needs_newer_python(requires_python):
+            return ModuleSkill(stem, {}, file, landing), []
+        cause = f"the module does not compile: {error}"
+        problem = Code.MODULE_SYNTAX(file.display_path, cause, "correct the code", error.line)
+        raise FatalProblemError(problem) from None
     bindings = [node for node in nodes if _may_bind_skill(node)]
     if not bindings:
         fix = f"add `skill = create_skill(...)`; if it is a helper, rename it to _{stem}.py"
@@ -60,15 +69,6 @@ def read_module(landing: str, file: SourceFile) -> tuple[ModuleSkill, list[Probl
         return ModuleSkill(stem, {}, file, landing), []
     literals, problems = _read_call(call, file.display_path)
     return ModuleSkill(stem, literals, file, landing), problems
-
-
-def _parse(file: SourceFile) -> ast.Module:
-    try:
-        return parse_python(file.read())
-    except CompileError as error:
-        cause = f"the module does not compile: {error}"
-        problem = Code.MODULE_SYNTAX(file.display_path, cause, "correct the code", error.line)
-        raise FatalProblemError(problem) from None
 
 
 def _run_on_import(module: ast.Module) -> Iterator[ast.AST]:

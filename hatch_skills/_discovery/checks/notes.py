@@ -2,28 +2,35 @@
 
 from collections.abc import Iterator, Mapping
 
-from hatch_skills._discovery.checks.advice import advise
+from hatch_skills._discovery.checks.advice import advise, argument_notes
 from hatch_skills._discovery.checks.mentions import missing_files
 from hatch_skills._discovery.checks.project import project_notes
 from hatch_skills._discovery.checks.scripts import CodeFile, is_code, script_notes
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.options import Options
+from hatch_skills._discovery.project.packages import LIBRARY_SKILLS
 from hatch_skills._discovery.results import DiscoveredBundle, SourceFile
 from hatch_skills._model.problems import Problem
 
 
 def find_notes(
-    bundles: list[DiscoveredBundle], project: Project | None, options: Options | None
+    bundles: list[DiscoveredBundle],
+    project: Project | None,
+    options: Options | None,
+    requires_python: str,
 ) -> Iterator[Problem]:
     if project and options:
         yield from project_notes(project, options, bundles)
     dependencies = project.dependencies if project else None
-    for contents in (bundle.contents for bundle in bundles):
-        yield from script_notes(_code_files(contents.shared_files()), dependencies)
+    for bundle in bundles:
+        contents = bundle.contents
+        yield from script_notes(_code_files(contents.shared_files()), dependencies, requires_python)
         yield from advise(contents)
         for skill in contents.skills:
-            yield from script_notes(_code_files(skill.resources), dependencies)
+            yield from script_notes(_code_files(skill.resources), dependencies, requires_python)
             yield from missing_files(skill, contents.skills)
+            if f"/{LIBRARY_SKILLS}/" in f"/{bundle.in_wheel(skill.landing)}":
+                yield from argument_notes(skill)
 
 
 def _code_files(files: Mapping[str, SourceFile]) -> Iterator[CodeFile]:

@@ -1,6 +1,7 @@
 """Parses Python without running it."""
 
 import ast
+import sys
 import warnings
 
 from hatch_skills._model.locks import compiling_lock
@@ -24,3 +25,19 @@ def parse_python(source: bytes) -> ast.Module:
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         line = getattr(error, "lineno", None) or 1
         raise CompileError(str(getattr(error, "msg", error)), line) from None
+
+
+def needs_newer_python(requires_python: str) -> bool:
+    """Whether code is only for Pythons after this one, whose syntax this one cannot judge."""
+    if not requires_python:
+        return False
+    from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+    try:
+        allowed = SpecifierSet(requires_python)
+    except InvalidSpecifier:
+        return False
+    minors = range(sys.version_info.minor + 1)
+    return not any(
+        allowed.contains(f"3.{minor}.{patch}") for minor in minors for patch in range(30)
+    )

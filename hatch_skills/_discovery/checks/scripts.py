@@ -3,11 +3,12 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from hatch_skills._discovery.checks.python import CompileError, parse_python
+from hatch_skills._discovery.checks.python import CompileError, needs_newer_python, parse_python
 from hatch_skills._discovery.checks.requirements import shortfall
 from hatch_skills._discovery.compat import tomllib
 from hatch_skills._discovery.project.config import Dependencies
@@ -17,8 +18,12 @@ from hatch_skills._model.text import decode_leniently
 _TEMPLATE_FOLDERS = frozenset({"assets", "templates"})
 _SAMPLE_FOLDERS = frozenset({"references", "examples", "evals", "tests"})
 _TEST_MODULE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
-# PEP 723.
-_INLINE_METADATA = re.compile(r"^# /// script\n((?:#(?: .*)?\n)*?)# ///$", re.MULTILINE)
+# PEP 723. The block ends at the last `# ///` of its comment, since a string in it may hold one.
+_INLINE_METADATA = re.compile(r"^# /// script\n((?:#(?: .*)?\n)*)# ///$", re.MULTILINE)
+# pip also takes paths, archives and URLs, which name no distribution, and fills in ${NAME}.
+_NAMES_NO_DISTRIBUTION = re.compile(
+    r"[.~]|[^@;]*[/\\]|[^@;]*\.(?:whl|zip|tar\.gz|tgz)\b|[\w+]+:|.*\$\{[A-Z0-9_]+\}"
+)
 
 
 class CodeFile(NamedTuple):
@@ -49,10 +54,14 @@ def is_test_module(name: str) -> bool:
     return _TEST_MODULE.fullmatch(name) is not None
 
 
-def script_notes(files: Iterable[CodeFile], dependencies: Dependencies | None) -> Iterator[Problem]:
+def script_notes(
+    files: Iterable[CodeFile], dependencies: Dependencies | None, requires_python: str
+) -> Iterator[Problem]:
     for file in files:
         try:
-            if file.is_python:
+            if file.is_python and not needs_newer_python(
+                required_python(file)[1] or requires_python
+            ):
                 parse_python(file.content)
         except CompileError as error:
             fix = "correct the code; if it is a template, move it to assets/"
@@ -88,17 +97,37 @@ def declared_requirements(file: CodeFile) -> Iterator[tuple[int, Requirement | s
 
 def _inline(text: str) -> Iterator[tuple[int, str]]:
     if block := _INLINE_METADATA.search(text):
-        table = tomllib.loads(re.sub(r"(?m)^# ?", "", block[1]))
-        if not isinstance(declared := table.get("dependencies", []), list):
+        if not isinstance(declared := _table(block).get("dependencies", []), list):
             raise TypeError("`dependencies` must be a list")
         for written in map(str, declared):
             position = block.start() + max(block[0].find(written), 0)
             yield text.count("\n", 0, position) + 1, written
 
 
+def required_python(file: CodeFile) -> tuple[int, str]:
+    """Return the line and the value of PEP 723's `requires-python`, or "" if there is none."""
+    text = decode_leniently(file.content) if b"///" in file.content else ""
+    if block := _INLINE_METADATA.search(text):
+        with suppress(tomllib.TOMLDecodeError):
+            position = block.start() + max(block[0].find("requires-python"), 0)
+            return text.count("\n", 0, position) + 1, str(_table(block).get("requires-python", ""))
+    return 1, ""
+
+
+def _table(block: re.Match[str]) -> dict[str, Any]:
+    return tomllib.loads(re.sub(r"(?m)^# ?", "", block[1]))
+
+
 def _listed(text: str) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(text.split("\n"), 1):
-        written = re.split(r"(?:^|\s)(?:#|--?[a-z])|\\$", line, maxsplit=1)[0].strip()
-        # pip also takes paths and URLs, which name no distribution.
-        if written and not re.match(r"[./]|[\w+]+://", written):
-            yield number, written
+    """Read a requirements file as pip does: join continued lines, drop comments and options."""
+    start, joined = 1, ""
+    for number, line in enumerate(f"{text}\n".split("\n"), 1):
+        is_comment = line.lstrip().startswith("#")
+        if line.endswith("\\") and not is_comment:
+            joined += line.strip("\\")
+            continue
+        whole = joined if is_comment else joined + line
+        written = re.split(r"(?:^|\s)(?:#|--?[A-Za-z])", whole, maxsplit=1)[0].strip()
+        if written and not _NAMES_NO_DISTRIBUTION.match(written):
+            yield start, written
+        start, joined = number + 1, ""

@@ -42,6 +42,7 @@ class Project:
     sdist_excludes: Callable[[SourceFile], bool] | None = None
     """What the sdist leaves out of the wheel's files. None while a wheel is built."""
     backend: str = HATCHLING
+    requires_python: str = ""
 
     @property
     def is_sdist(self) -> bool:

@@ -131,3 +131,47 @@ def test_nested_metadata_is_advice_and_fails_no_strict_build(project):
         [],
         ["nested-metadata"],
     )
+
+
+@pytest.mark.parametrize(
+    ("body", "count"),
+    [
+        ("| Topic | File |\n|---|---|\n| API | `references/api.md` | references/examples.md |", 2),
+        ("- `references/api.md`: the API, with examples\n1. **Errors**: references/errors.md", 2),
+        ("- **Examples**: `references/finance.md`\n- A skill could have `references/x.md`", 0),
+        (
+            "`python scripts/x0.py` "
+            + " ".join(f"run `python scripts/x{n}.py`" for n in range(9000)),
+            200,
+        ),
+    ],
+    ids=range(4),
+)
+def test_a_reference_that_a_table_or_a_list_names(project, body, count):
+    assert [code for code, *_ in notes(project, {}, body)].count("missing-file") == count
+
+
+@pytest.mark.parametrize(
+    ("target", "keys", "is_noted"),
+    [
+        (".agents/skills", {}, True),
+        (".agents/skills", {"argument_hint": "x"}, False),
+        ("skills", {}, False),
+    ],
+)
+def test_a_dollar_before_a_digit_for_coding_agents(project, target, keys, is_noted):
+    project.create({"a.md": markdown(body="It costs $15.", **keys)}, f"target = '{target}'")
+    assert [note.code for note in project.report().find_notes()] == [
+        "argument-placeholder"
+    ] * is_noted
+
+
+@pytest.mark.parametrize(
+    ("requires", "codes"), [(">=3.99", []), (">=3.8", ["module-syntax", "script-syntax"])]
+)
+def test_syntax_is_not_judged_for_a_newer_python(project, requires, codes):
+    pyproject = PYPROJECT.replace("[project]", f"[project]\nrequires-python = '{requires}'")
+    files = {"a/SKILL.md": markdown(), "a/go.py": "new syntax", "b.py": module("b") + "new syntax"}
+    report = project.create(files, files={"pyproject.toml": pyproject}).report()
+    assert [each.code for each in [*report.problems, *report.find_notes()]] == codes
+    assert (project.build().artifact is None) == bool(codes)

@@ -117,3 +117,22 @@ def test_a_link_must_resolve_in_the_wheel_s_layout(project, link, fix):
     files["hidden.md"] = markdown(disable_model_invocation="true")
     problems = project.create(files | {"sea/a/SKILL.md": markdown(body=f"[x]({link})")}).problems()
     assert [problem.fix.startswith(fix) for problem in problems] == [True] * bool(fix)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_link"),
+    [
+        ("[a]: gone.md\n\nSee [a].", True),
+        ("- Item\n\n      [a](gone.md)", False),
+        ("1. Item\n   - Inner\n\n\t\t\t[a](gone.md)", False),
+        ("> Quote\n>\n>     [a](gone.md)", False),
+        ("- > Quote\n  >\n  >     [a](gone.md)", False),
+        ("-     [a](gone.md)", False),
+        ("- Item\n\n    [a](gone.md)", True),
+        ("- Item\n      [a](gone.md)", True),
+        ("1. Item\n   - Inner\n\n     [a](gone.md)", True),
+        ("> Quote\n>     [a](gone.md)", True),
+    ],
+)
+def test_indented_code_counts_from_inside_its_list_or_quote(body, is_link):
+    assert codes(markdown(body=body)) == ["broken-link"] * is_link
