@@ -18,13 +18,18 @@ _FATAL_SIGNALS = "SIGINT SIGTERM SIGHUP SIGQUIT SIGUSR1 SIGUSR2 SIGALRM SIGXCPU 
 
 
 def replace_all(folder: Path, entries: list[str], files: Mapping[str, File]) -> None:
-    """Write `files`, which make up the files and folders that `entries` names."""
+    """Write `files`, which make up the files and folders that `entries` names.
+
+    An entry that gets no file is removed.
+    """
     # Inside the folder, so that each move is a rename on one file system.
     scratch = folder / _SCRATCH
     with _signals_deferred() as received:
         try:
             scratch.mkdir(parents=True)
-        except FileExistsError:
+        except OSError as error:
+            if not scratch.is_dir():
+                raise _cannot_write(folder, error) from None
             raise SkillError(
                 f"{scratch} exists, so another export is running or was killed. What it replaced "
                 "is under old/ in there: move back what you need, then delete the folder."
@@ -49,9 +54,21 @@ def replace_all(folder: Path, entries: list[str], files: Mapping[str, File]) -> 
 
 def _move(origin: Path, destination: Path, moves: list[tuple[Path, Path]]) -> None:
     if os.path.lexists(origin):
-        destination.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            destination.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise _cannot_write(destination.parent, error) from None
         origin.rename(destination)
         moves.append((origin, destination))
+
+
+def _cannot_write(folder: Path, error: OSError) -> SkillError:
+    in_the_way = (p for p in (folder, *folder.parents) if os.path.lexists(p) and not p.is_dir())
+    if path := next(in_the_way, None):
+        return SkillError(
+            f"{path} is not a folder, so nothing was written. Move it out of the way."
+        )
+    return SkillError(f"Cannot write to {folder}: {error.strerror or error}. Nothing was written.")
 
 
 @contextmanager
