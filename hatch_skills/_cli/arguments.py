@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from hatch_skills._cli import check, export, new, search, serve, show, test, verify
 from hatch_skills._cli import list as list_
+from hatch_skills._cli.export.formats import FORMATS as EXPORT_FORMATS
 from hatch_skills._model.text import printable
 from hatch_skills._search import DEFAULT_LIMIT
 
@@ -95,10 +96,17 @@ def parser() -> argparse.ArgumentParser:
     sub = command("verify", verify.run, "compare every file with the manifest", package=False)
     sub.add_argument("source", metavar="SOURCE", help="a wheel file or an installed package")
 
-    sub = command("export", export.run, "write the skills as plain folders")
+    sub = command("export", export.run, "write the skills as folders, a plugin or a site")
     with_source(sub)
     sub.add_argument("--to", required=True, metavar="DIR", help="such as .agents/skills")
     sub.add_argument("--force", action="store_true", help="replace skills that are already there")
+    sub.add_argument("--format", choices=EXPORT_FORMATS, default="folders", help="default: folders")
+    sub.add_argument(
+        "--sync", action="store_true", help="update and remove what an earlier --sync wrote"
+    )
+    sub.add_argument(
+        "--check", action="store_true", help="with --sync: write nothing, and fail if stale"
+    )
 
     sub = command("serve", serve.run, "serve the skills over MCP, on stdio", json=False)
     with_source(sub)

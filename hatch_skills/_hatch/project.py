@@ -10,6 +10,7 @@ from hatchling.builders.plugin.interface import IncludedFile
 from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 from hatchling.metadata.core import HatchMetadata, ProjectMetadata
+from hatchling.metadata.spec import DEFAULT_METADATA_VERSION, get_core_metadata_constructors
 from hatchling.plugin.manager import PluginManager
 
 from hatch_skills._discovery.discover import discover_project
@@ -31,6 +32,8 @@ from hatch_skills._hatch.exclusion import SkillFileFilter, other_files
 from hatch_skills._hatch.selection import file_rules, sdist_excludes
 from hatch_skills._model.names import from_os
 from hatch_skills._model.problems import Code, FatalProblemError, sorted_problems
+
+_UNKNOWN_VERSION = "0+unknown"
 
 
 def project_of_build(builder: Any, own_options: Mapping[str, Any]) -> Project:
@@ -94,6 +97,19 @@ def predict_wheel(project: Project, read: TomlReader = read_toml) -> tuple[Repor
     # A build that has other errors stops before it looks for clashes.
     problems = report.problems if report.errors else sorted_problems([*report.problems, *clashes])
     return report._replace(problems=problems), unchanged
+
+
+def core_metadata(root: Path) -> str:
+    """Return what a wheel's `METADATA` would say of a project, but for its dynamic fields."""
+    table = read_toml(root / "pyproject.toml").get("project", {})
+    keys = ("name", "version", "description", "authors", "urls", "license", "keywords")
+    static = {"version": _UNKNOWN_VERSION} | {key: table[key] for key in keys if key in table}
+    try:
+        metadata: Any = ProjectMetadata(str(root), PluginManager(), {"project": static})
+        text: str = get_core_metadata_constructors()[DEFAULT_METADATA_VERSION](metadata)
+    except (*WRONG_SHAPE, OSError) as error:
+        raise _bad_project(root, error) from None
+    return text.replace(f"\nVersion: {_UNKNOWN_VERSION}\n", "\n")
 
 
 def shipped_files(root: Path, read: TomlReader = read_toml) -> dict[str, str]:

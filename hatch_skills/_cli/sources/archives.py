@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Callable, Mapping
+from email import message_from_string
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +12,7 @@ from hatch_skills._cli.sources.skills import Source
 from hatch_skills._discovery.project.tree import Tree, parent
 from hatch_skills._discovery.results import FileRules, Report, SourceFile
 from hatch_skills._discovery.survey import survey
+from hatch_skills._model import limits
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.names import ancestors, is_skill_file, join, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
@@ -51,6 +53,7 @@ def _open_wheel(path: Path, root: Path, with_unlisted: bool, is_artifact: FileTe
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise SkillError(f"{path} is not a readable wheel: {error}. Build it again.") from None
     members = unpack.wheel_members(wheel)
+    metadata = unpack.core_metadata(wheel, members)
     tree, built = Tree(members), _bundles(wheel, members)
     homes = {parent(each) for each in tree.skills() if not tree.stands_alone(each)}
     places = {place for bundle in built for place in _places(bundle)}
@@ -69,13 +72,13 @@ def _open_wheel(path: Path, root: Path, with_unlisted: bool, is_artifact: FileTe
             tree,
             unlisted,
             FileRules(is_artifact=is_artifact),
-            unpack.required_python(wheel, members),
+            str(message_from_string(metadata).get("Requires-Python", "")),
         )
         if not built and not unlisted:
             fix = "tell your build backend to ship the skills folder as package data"
             report.problems.append(Code.NO_SKILLS(".", "the wheel has no SKILL.md", fix))
         source = Source.of_report(str(path), _as_shipped(report), built)
-    source.members = members
+    source.members, source.core_metadata = members, metadata
     return source.importing_from(path)
 
 
@@ -92,7 +95,8 @@ def _open_sdist(path: Path, root: Path, is_artifact: FileTest) -> Source:
         if is_in_skill or (is_main and tree.is_for_release(link)):
             raise unpack.link_error(link)
     source = Source.of_report(str(path), _as_shipped(report))
-    source.members = set(tree.paths)
+    with open(root / "PKG-INFO", encoding="utf-8", errors="replace") as stream:
+        source.members, source.core_metadata = set(tree.paths), stream.read(limits.METADATA_BYTES)
     return source.importing_from(root / "src", root)
 
 

@@ -35,6 +35,8 @@ class Source:
         self.project: Project | None = None
         self.members: Collection[str] | None = None
         """The paths of an archive's files."""
+        self.core_metadata = ""
+        """The start of an archive's `METADATA` or `PKG-INFO`."""
         self.scratch: TemporaryDirectory[str] | None = None
         """Holds what was unpacked, for as long as the source lives."""
 

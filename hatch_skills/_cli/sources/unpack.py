@@ -9,7 +9,6 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from email import message_from_bytes
 from pathlib import Path
 from typing import IO, Any
 
@@ -63,11 +62,11 @@ def unpack_wheel(wheel: zipfile.ZipFile, members: Mapping[str, zipfile.ZipInfo],
             _write(stream, to / to_os(path), member.external_attr >> 16)
 
 
-def required_python(wheel: zipfile.ZipFile, members: Mapping[str, zipfile.ZipInfo]) -> str:
+def core_metadata(wheel: zipfile.ZipFile, members: Mapping[str, zipfile.ZipInfo]) -> str:
     for path in (each for each in members if re.fullmatch(r"[^/]+\.dist-info/METADATA", each)):
         require_safe({path: members[path]}, ())
         with _reading(path), wheel.open(members[path]) as stream:
-            return str(message_from_bytes(stream.read(1 << 16)).get("Requires-Python", ""))
+            return stream.read(limits.METADATA_BYTES).decode("utf-8", "replace")
     return ""
 
 

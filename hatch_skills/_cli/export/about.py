@@ -1,0 +1,69 @@
+"""What a plugin says of itself, from the metadata of the distribution that has the skills."""
+
+import re
+from contextlib import suppress
+from email import message_from_string
+from email.utils import getaddresses
+from importlib import metadata
+from pathlib import Path
+
+from hatch_skills._cli.sources.skills import Source
+from hatch_skills._discovery.project.config import read_toml
+from hatch_skills._hatch.project import core_metadata
+
+_MAX_NAME_LENGTH = 64
+
+
+def about(source: Source) -> dict[str, object]:
+    """Return the fields of `plugin.json`. A project and its wheel give the same."""
+    fields = message_from_string(_metadata_of(source))
+    path = Path(source.label).resolve()
+    name = fields.get("Name") or (path.stem if path.is_file() else path.name)
+    urls = {
+        re.sub(r"[\W_]", "", label).lower(): url.strip()
+        for label, _, url in (each.partition(",") for each in fields.get_all("Project-URL", []))
+    }
+    [(author, email), *_] = getaddresses([fields.get("Author-email", "")]) or [("", "")]
+    person = {"name": author or fields.get("Author"), "email": email}
+    licence = fields.get("License-Expression") or fields.get("License", "")
+    described = {
+        "name": re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")[:_MAX_NAME_LENGTH].rstrip("-")
+        or "skills",
+        "version": fields.get("Version"),
+        "description": fields.get("Summary"),
+        "author": {key: value for key, value in person.items() if value}
+        if person["name"]
+        else None,
+        "homepage": urls.get("homepage") or fields.get("Home-page"),
+        "repository": urls.get("repository") or urls.get("source") or urls.get("sourcecode"),
+        "license": None if "\n" in licence else licence,  # The field may hold a whole licence.
+        "keywords": sorted(filter(None, map(str.strip, fields.get("Keywords", "").split(",")))),
+    }
+    return {key: value for key, value in described.items() if value}
+
+
+def _metadata_of(source: Source) -> str:
+    """Return "" for a bare folder."""
+    if source.core_metadata:
+        return source.core_metadata
+    for bundle in source.built:
+        match bundle.distribution:
+            case {"name": str(name), "version": str(version)}:
+                installed = _installed(name)
+                is_same = message_from_string(installed).get("Version") == version
+                return installed if is_same else f"Name: {name}\nVersion: {version}\n"
+    packages = [bundle.package for bundle in source.bundles if bundle.package]
+    # A bare folder's report has no root of its own.
+    root = source.report.root if source.report and source.report.root.is_absolute() else None
+    if root and "name" in read_toml(root / "pyproject.toml").get("project", {}):
+        return core_metadata(root)
+    if packages and not source.import_roots:
+        names = metadata.packages_distributions().get(packages[0].partition(".")[0], [])
+        return _installed(names[0]) if len(set(names)) == 1 else f"Name: {packages[0]}\n"
+    return ""
+
+
+def _installed(name: str) -> str:
+    with suppress(metadata.PackageNotFoundError, ValueError):
+        return metadata.distribution(name).read_text("METADATA") or ""
+    return ""

@@ -1,0 +1,112 @@
+"""The formats of an export. To add one, write a function and list it in FORMATS."""
+
+import gzip
+import json
+import tarfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hatch_skills._discovery.files import FolderFiles
+from hatch_skills._discovery.scan.walk import source_file
+from hatch_skills._model.files import File, MemoryFiles
+from hatch_skills._model.names import SKILL_FILE
+from hatch_skills._model.skill import Skill
+from hatch_skills._runtime.directory import shared_files, skill_files
+
+_PLUGIN_SCHEMA = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"
+_SITE_SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
+_SITE = ".well-known/agent-skills"
+
+
+class Entry(NamedTuple):
+    """A file or a folder that is replaced whole."""
+
+    files: Mapping[str, File]
+    """By their path in the export."""
+    skill: Skill | None = None
+
+
+class Input(NamedTuple):
+    skills: Sequence[Skill]
+    about: Callable[[], dict[str, object]]
+    """Gives the distribution's name, version and so on."""
+    scratch: Path
+
+
+Entries = dict[str, Entry]
+
+
+def folders(given: Input, top: str = "") -> Entries:
+    entries = {
+        top + skill.name: Entry({top + p: f for p, f in skill_files([skill]).items()}, skill)
+        for skill in given.skills
+    }
+    # Shared files go one by one, as others may use their folder too.
+    shared = shared_files(given.skills).items()
+    return entries | {top + path: Entry({top + path: file}) for path, file in shared}
+
+
+def plugin(given: Input) -> Entries:
+    about = given.about()
+    return (
+        folders(given, "skills/")
+        | json_entry("plugin.json", {"$schema": _PLUGIN_SCHEMA} | about)
+        | json_entry(".claude-plugin/plugin.json", about)
+    )
+
+
+def well_known(given: Input) -> Entries:
+    entries, index = {}, []
+    for skill in sorted(given.skills, key=lambda skill: skill.name):
+        if skill.files:
+            kind, url, file = "archive", f"{skill.name}.tar.gz", _archive(skill, given.scratch)
+        else:
+            kind, url, file = (
+                "skill-md",
+                f"{skill.name}/{SKILL_FILE}",
+                skill._record.file(SKILL_FILE),
+            )
+        entries[f"{_SITE}/{url.partition('/')[0]}"] = Entry({f"{_SITE}/{url}": file}, skill)
+        described = {"name": skill.name, "type": kind, "description": skill.description}
+        index.append(described | {"url": url, "digest": f"sha256:{file.digest()}"})
+    return entries | json_entry(f"{_SITE}/index.json", {"$schema": _SITE_SCHEMA, "skills": index})
+
+
+class Format(NamedTuple):
+    entries: Callable[[Input], Entries]
+    has_one_source: bool = True
+    is_site: bool = False
+    """A site serves each skill alone, under an ASCII name, from one index."""
+
+
+FORMATS = {
+    "folders": Format(folders, has_one_source=False),
+    "plugin": Format(plugin),
+    "well-known": Format(well_known, is_site=True),
+}
+
+
+def json_entry(path: str, document: object) -> Entries:
+    content = f"{json.dumps(document, indent=2, ensure_ascii=False)}\n".encode(
+        "utf-8", "backslashreplace"
+    )
+    return {path: Entry({path: File(MemoryFiles({path: content}), path, "the export")})}
+
+
+def _archive(skill: Skill, scratch: Path) -> File:
+    """Pack a skill with no time and no owner, so that the same files give the same bytes."""
+    name = f"{skill.name}.tar.gz"
+    with (
+        open(path := scratch / name, "wb") as stream,
+        gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as packed,
+        tarfile.open(fileobj=packed, mode="w", format=tarfile.PAX_FORMAT) as archive,
+    ):
+        for inner, file in sorted(skill._record.files().items()):
+            member = tarfile.TarInfo(inner)
+            member.size, member.mode = file.info.size, 0o755 if file.info.executable else 0o644
+            with file.open() as content:
+                archive.addfile(member, content)
+    return File(
+        FolderFiles({name: source_file(str(path), name, name, path.stat())}), name, "the export"
+    )

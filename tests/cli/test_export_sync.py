@@ -1,0 +1,141 @@
+import json
+import shutil
+
+import pytest
+
+from support.platforms import windows_lacks
+from support.projects import PYPROJECT, Project, markdown, module, tree, write
+
+SKILLS = {"a/SKILL.md": markdown(), "a/x.txt": "X", "b.md": markdown("B."), "_s/same": "Same"}
+RECORD = ".hatch-skills.json"
+every_format = pytest.mark.parametrize("form", ["folders", "plugin", "well-known"])
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def sync(cli, project, out):
+    project.create(SKILLS)
+    return lambda *flags, source=project.root: cli("export", source, "--to", out, "--sync", *flags)
+
+
+@pytest.fixture
+def other(tmp_path):
+    files = {"pyproject.toml": PYPROJECT.replace("demo", "acme")}
+    return Project(tmp_path / "other").create(
+        {"c.md": markdown(), "_s/same": "Same"}, "", files, "acme"
+    )
+
+
+@every_format
+def test_it_follows_the_source(sync, cli, project, out, tmp_path, form):
+    flags = "--format", form
+    assert (sync(*flags, "--check")[0], out.exists()) == (1, False)
+    assert [
+        sync(*flags)[0],
+        sync(*flags, "--check")[0],
+        sync(*flags, "--check", source=project.wheel())[0],
+    ] == [0] * 3
+    write(out, {"mine/SKILL.md": "Mine"})
+    shutil.rmtree(project.folder / "_s")
+    (project.folder / "b.md").unlink()
+    write(project.folder, {"a/x.txt": "New"})
+    before = tree(out)
+    assert (sync(*flags, "--check")[0], tree(out), sync(*flags)[0]) == (1, before, 0)
+    cli("export", project.root, "--to", fresh := tmp_path / "fresh", *flags)
+    assert tree(out) | {RECORD: b""} == tree(fresh) | {RECORD: b"", "mine/SKILL.md": b"Mine"}
+    assert list(out.rglob("_s")) == []
+
+
+@pytest.mark.parametrize("path", ["a/mine.txt", "a/x.txt", "b/mine.txt", "_s/same"])
+def test_an_edit_is_named_and_kept_unless_forced(sync, project, out, path):
+    sync()
+    (project.folder / "b.md").unlink()
+    before = tree(write(out, {path: "Mine", "a/__pycache__/x.pyc": ""}))
+    status, _, errors = sync()
+    assert (status, errors.endswith(f"would be lost:\n  {path}\n"), tree(out)) == (1, True, before)
+    assert (path in sync("--force")[2], sync("--check")[0]) == (True, 0)
+
+
+def test_two_packages_share_a_folder(sync, project, other, out):
+    assert (sync()[0], sync(source=other.root)[0]) == (0, 0)
+    for path in ("_s/same", "b.md"):
+        (project.folder / path).unlink()
+    assert (sync()[0], sync("--check", source=other.root)[0]) == (0, 0)
+    assert set(tree(out)) == {RECORD, "a/SKILL.md", "a/x.txt", "c/SKILL.md", "_s/same"}
+    before = tree(out)
+    write(project.folder, {"c.md": markdown("Mine too.")})
+    assert ("already has c," in sync()[2], tree(out)) == (True, before)
+
+
+def test_two_bare_folders_of_one_name_are_two_sources(sync, tmp_path, out):
+    for name in "xy":
+        sync(source=write(tmp_path / name / "skills", {f"{name}.md": markdown()}))
+    assert set(tree(out)) == {RECORD, "x/SKILL.md", "y/SKILL.md"}
+
+
+def test_a_plugin_has_one_source(sync, other, out):
+    sync("--format", "plugin")
+    assert "one source" in sync("--format", "plugin", source=other.root)[2]
+    assert sync("--format", "plugin", "--force", source=other.root)[0] == 0
+    assert sorted(path.name for path in (out / "skills").iterdir()) == ["_s", "c"]
+
+
+@pytest.mark.parametrize(
+    "text", [None, "", "[]", '{"version": 1, "formats": {"folders": {"demo": {"b": 1}}}}']
+)
+def test_without_a_sound_record_nothing_is_ours(sync, project, out, text):
+    sync()
+    (out / RECORD).unlink() if text is None else write(out, {RECORD: text})
+    (project.folder / "b.md").unlink()
+    assert (sync()[0], sync("--force")[0], (out / "b/SKILL.md").exists()) == (1, 0, True)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "../victim",
+        "{victim}",
+        "a/../../victim",
+        pytest.param("link/victim", marks=windows_lacks("links")),
+    ],
+)
+def test_no_path_in_a_record_leads_out(sync, out, tmp_path, path):
+    sync()
+    victim = write(tmp_path, {"victim": "Mine"}) / "victim"
+    if path.startswith("link"):
+        (out / "link").symlink_to(tmp_path)
+    record = json.loads((out / RECORD).read_text())
+    record["formats"]["folders"]["demo"][path.format(victim=victim)] = {"files": {}}
+    write(out, {RECORD: json.dumps(record)})
+    assert (sync("--force")[0], victim.read_text()) == (0, "Mine")
+
+
+@every_format
+@pytest.mark.parametrize(
+    "code", [module("m"), module("m").replace("'m'", "'M'.lower()")], ids=range(2)
+)
+def test_a_module_skill_that_cannot_be_rendered_is_never_removed(
+    sync, project, on_path, out, code, form
+):
+    on_path(write(project.folder, {"m.py": code}).parents[1])
+    assert sync("--format", form, source="demo")[0] == 0
+    before = tree(out)
+    assert (sync("--format", form, "--force")[0], tree(out)) == (1, before)
+
+
+def test_without_sync_the_refusal_names_what_force_would_lose(cli, project, out):
+    call = "export", project.create(SKILLS).root, "--to", write(out, {"a/x.txt": "X", "a/mine": ""})
+    assert cli(*call)[2].endswith("would be lost:\n  a/mine\n")
+    assert ("a/mine" in cli(*call, "--force")[2], cli(*call, "--check")[0]) == (True, 2)
+
+
+@pytest.mark.parametrize(("file", "to"), [("out/_s", "out"), ("out", "out/below")])
+def test_a_file_where_a_folder_belongs(cli, project, tmp_path, file, to):
+    write(tmp_path, {file: "Mine"})
+    status, _, errors = cli("export", project.create(SKILLS).root, "--to", tmp_path / to, "--force")
+    assert (status, "is not a folder" in errors, "Errno" in errors) == (1, True, False)
+    assert not list(tmp_path.glob("out/**/SKILL.md"))
