@@ -74,6 +74,7 @@ def manifest_holds(data):
         archive.writestr("demo/skills-manifest.json", data)
         archive.writestr("demo/skills/a/SKILL.md", "---\nname: a\ndescription: A.\n---\nBody\n")
         archive.writestr("demo/secret", "PRIVATE")
+    buffer.name = "demo.zip"
     try:
         bundle = BuiltBundle("demo", zipfile.Path(buffer, "demo/"))
         skills = SkillSet(bundle.markdown_skills.values())
