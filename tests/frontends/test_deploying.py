@@ -34,12 +34,8 @@ FILES = {
 OUTPUT = "a m a\nExit status: 0\n\nOutput:\n42\n"
 
 
-def recipe(section, language):
-    [text] = [
-        b.text
-        for b in blocks("docs/deploying.md")
-        if (b.section, b.language) == (section, language)
-    ]
+def recipe(section, language, page="docs/deploying.md"):
+    [text] = [b.text for b in blocks(page) if (b.section, b.language) == (section, language)]
     return text
 
 
@@ -129,7 +125,7 @@ def test_a_submodule(root, tmp_path):
 )
 def test_library_skills(tmp_path, folder, editable, names):
     text = HEAD.replace('dependencies = ["hatch-skills"]', "") + recipe(
-        "For a library's users", "toml"
+        "In the wheel, for library-skills", "toml", "docs/coding-agents.md"
     )
     files = {
         "src/my_agent/__init__.py": "",
