@@ -73,6 +73,16 @@ def project(root: Path) -> Path:
     return root / PACKAGE / "skills"
 
 
+def agents(root: Path, count: int) -> list[str]:
+    """A checkout whose agents are subpackages with three skills each. Returns their names."""
+    project(root)
+    set_hook(root, on=True, options=f'paths = ["{PACKAGE}/*/skills"]')
+    for number in range(count):
+        write(root / PACKAGE / f"a{number}/__init__.py", "")
+        tiny_skills(root / PACKAGE / f"a{number}/skills", 3, flat=False)
+    return [f"{PACKAGE}.a{number}" for number in range(count)]
+
+
 def set_hook(root: Path, on: bool, options: str = "") -> None:
     write(root / "pyproject.toml", _PYPROJECT + (_HOOK + options if on else ""))
 

@@ -80,7 +80,21 @@ def _loading_rows(scratch: Path, plan: Plan, chart: Path | None) -> Iterator[Row
         f"{ms(ours)}: {ours / bare:.2f} times a bare `subprocess.run`",
     )
     yield from _tenant_rows(scratch, plan)
+    yield from _agent_rows(scratch, plan)
     yield from _growth_rows(roots, sites, plan)
+
+
+def _agent_rows(scratch: Path, plan: Plan) -> Iterator[Row]:
+    counts, contenders = (2 * plan.few, 20 * plan.few), {}
+    for count in counts:
+        names = generate.agents(root := scratch / f"agents-{count}", count)
+        # The imports would make the small checkout look slow, and so flatter the ratio.
+        setup = "from hatch_skills import load_skills\nimport hatch_skills._hatch.hook"
+        code = f"for name in {names}: assert len(load_skills(name)) == 3"
+        contenders[str(count)] = partial(snippet, code, root, setup)
+    few, many = (cost.seconds for cost in medians(contenders, 3 * plan.runs).values())
+    work = f"`load_skills` for each agent of a checkout, {counts[0]} and then {counts[1]} agents"
+    yield work, f"{many / few:.1f} times the time ({ms(few)} to {ms(many)})"
 
 
 def _tenant_rows(scratch: Path, plan: Plan) -> Iterator[Row]:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from hatch_skills._discovery.checks.clashes import with_clashes
 from hatch_skills._discovery.checks.content import check_files, check_skill_file
@@ -38,9 +39,17 @@ from hatch_skills._model.problems import (
 _ADD_A_SKILL = "add one with `hatch-skills new NAME`, or set the hook's `paths`"
 
 
+class Layout(NamedTuple):
+    """Where a project's skills are, before any of them is read."""
+
+    options: Options
+    placements: list[Placement]
+    problems: list[Problem]
+
+
 def discover_project(project: Project) -> Report:
     """Return everything that a build would ship and report."""
-    options, placements, problems = _layout(project)
+    options, placements, problems = layout_of(project)
     bundles = [_read_bundle(project, options, each, problems) for each in placements]
     empty = [each for each, bundle in zip(placements, bundles, strict=True) if bundle.is_empty]
     if errors_in(problems):
@@ -62,10 +71,10 @@ def discover_project(project: Project) -> Report:
     )
 
 
-def discover_package(project: Project, package: str) -> Report:
+def discover_package(project: Project, layout: Layout, package: str) -> Report:
     """Return the bundle, if there is one, of one package of a project."""
-    options, placements, problems = _layout(project)
-    own = (each for each in placements if each.package.name == package)
+    options, problems = layout.options, list(layout.problems)
+    own = (each for each in layout.placements if each.package.name == package)
     bundles = [_read_bundle(project, options, each, problems) for each in own]
     return make_report(bundles, problems, project.root, project, options)
 
@@ -128,7 +137,7 @@ def discover_text(
 
 def folders_for_new_skills(project: Project) -> dict[str, str]:
     """Return, for each package that has or could have skills, where the build would look."""
-    options, placements, problems = _layout(project)
+    options, placements, problems = layout_of(project)
     if placements:
         return {
             placement.package.name: placement.folders[0].display_path for placement in placements
@@ -141,14 +150,14 @@ def folders_for_new_skills(project: Project) -> dict[str, str]:
     return {package.name: package.join(SKILLS) for package in project.packages}
 
 
-def _layout(project: Project) -> tuple[Options, list[Placement], list[Problem]]:
+def layout_of(project: Project) -> Layout:
     table = project.options or {}
     options, problems = parse_options(table, project.report)
     # With `paths` refused, whatever the default folders hold would only mislead.
     if "paths" in table and options.paths is None:
-        return options, [], problems
+        return Layout(options, [], problems)
     placements, layout_problems = place(project, options)
-    return options, placements, problems + layout_problems
+    return Layout(options, placements, problems + layout_problems)
 
 
 def _read_bundle(

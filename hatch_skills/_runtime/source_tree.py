@@ -1,6 +1,6 @@
 """Skills that no build has seen: checkouts, config paths, and packages built without the hook.
 
-This is the only module of the reader that imports discovery, and it is itself imported lazily.
+The reader reaches discovery through this module alone, and imports it lazily.
 """
 
 import os
@@ -8,21 +8,19 @@ from pathlib import Path
 
 from hatch_skills._discovery.discover import (
     discover_default_folder,
-    discover_package,
     discover_path,
     discover_text,
 )
 from hatch_skills._discovery.files import FolderFiles
-from hatch_skills._discovery.project.config import projects_with_hook
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
 from hatch_skills._discovery.results import Contents, DiscoveredBundle, Report
 from hatch_skills._model.files import FileSource, MemoryFiles
-from hatch_skills._model.locks import importing
 from hatch_skills._model.log import warn_once
-from hatch_skills._model.names import SKILL_FILE, to_os
-from hatch_skills._model.problems import Code, FatalProblemError
+from hatch_skills._model.names import SKILL_FILE
+from hatch_skills._model.problems import Code
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import Bundle
+from hatch_skills._runtime.checkout import discover_in_checkout
 from hatch_skills._runtime.compat import Traversable
 from hatch_skills.exceptions import SkillError
 
@@ -78,7 +76,8 @@ def bundle_of_package(package: str, directories: list[Traversable]) -> SourceBun
     """Return the bundle of a package that has no manifest, if it has skills or problems."""
     for directory in directories:
         if isinstance(directory, Path):
-            report = _in_checkout(package, directory) or discover_default_folder(package, directory)
+            report = discover_in_checkout(package, directory)
+            report = report or discover_default_folder(package, directory)
             bundle = SourceBundle(
                 report, f"of package {package!r}", next(iter(report.bundles), None)
             )
@@ -124,21 +123,3 @@ def _raise_or_log(report: Report, subject: str) -> None:
         raise SkillError("\n".join([f"The skills {subject} cannot be loaded:", *map(str, errors)]))
     for problem in report.problems:
         warn_once(str(problem))
-
-
-def _in_checkout(package: str, directory: Path) -> Report | None:
-    """Return None if no project above builds this very directory with the hook."""
-    for root in projects_with_hook(directory.resolve()):
-        # Only a checkout needs hatchling.
-        with importing():
-            from hatch_skills._hatch.project import read_project
-
-        try:
-            project = read_project(root)
-        except FatalProblemError as fatal:
-            return Report([], [fatal.problem._replace(path=str(root / fatal.problem.path))])
-        named = project.package_named(package)
-        # A frozen application names a folder that need not exist.
-        if named and directory.exists() and (root / to_os(named.path)).samefile(directory):
-            return discover_package(project, package)
-    return None

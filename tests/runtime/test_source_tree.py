@@ -1,10 +1,12 @@
 """Checkouts, packages built without the hook, and paths."""
 
 import shutil
+from unittest.mock import patch
 
 import pytest
 
 from hatch_skills import SkillError, SkillSet, create_skill, load_skills
+from hatch_skills._hatch import project as hatch_project
 from support.projects import markdown, module, python, write
 
 
@@ -118,3 +120,21 @@ from hatch_skills import SkillSet, load_skills
 print(*load_skills("demo"), *load_skills("acme"), *SkillSet.from_path({str(project.folder)!r}))
 """
     assert python("-c", script, cwd=site).stdout == "a b a\n"
+
+
+def test_agents_share_one_reading_of_the_project_and_still_see_changes(project, on_path):
+    files = {f"src/demo/{each}/skills/{each}.md": markdown() for each in "abcd"}
+    on_path(
+        project.create({}, 'paths = ["src/demo/*/skills", "src/demo/*/more"]', files).root / "src"
+    )
+    write(project.root, {"src/demo/d/more/x.md": markdown()})
+    with patch.object(hatch_project, "read_project", wraps=hatch_project.read_project) as reading:
+        assert [list(load_skills(f"demo.{each}")) for each in "ab"] == [["a"], ["b"]]
+    assert reading.call_count == 1
+
+    write(project.root, {"src/demo/a/more/y.md": markdown(), "src/demo/e/skills/e.md": markdown()})
+    assert list(load_skills("demo.a")) == ["a", "y"]
+    assert list(load_skills("demo.e")) == ["e"]
+    with open(project.root / "pyproject.toml", "a") as stream:
+        stream.write('\nexclude = ["x.md"]\n')
+    assert list(load_skills("demo.d")) == ["d"]
