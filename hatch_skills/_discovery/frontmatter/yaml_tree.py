@@ -167,12 +167,18 @@ class _Loader:
             _refuse(event, "an escape names half of a surrogate pair")
         if event.style in ("'", '"') and self._bends_quoting_rules(event, indent):
             self._tree.is_portable = False
+        # ruamel.yaml takes the indentation of a block from its first line, even a blank one.
+        if event.style in ("|", ">") and "".join(self._lines_of(event)[1:2]).isspace():
+            self._tree.is_portable = False
         is_text = event.tag in _TEXT_TAGS or (event.style and event.tag is None)
         return value if is_text else Plain(value)
 
+    def _lines_of(self, event: Any) -> list[str]:
+        return self._lines[event.start_mark.line : event.end_mark.line + 1]
+
     def _bends_quoting_rules(self, event: Any, indent: int) -> bool:
         """YAML 1.2 wants further lines indented, and a space before a comment. 1.1 does not."""
-        lines = self._lines[event.start_mark.line : event.end_mark.line + 1]
+        lines = self._lines_of(event)
         return any(line[: indent + 1].strip() for line in lines[1:]) or any(
             line.startswith("#", event.end_mark.column) for line in lines[-1:]
         )

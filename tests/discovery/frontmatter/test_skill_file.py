@@ -265,3 +265,9 @@ def test_names(kind, label, declared, name, codes):
 
 def test_found_by_fuzzing():
     markdown_holds(b"---\ndescription: #y # !---\nhint: [b]\n---\n#y # ze\nh `\n`\n")
+
+
+def test_a_block_that_starts_with_a_line_of_spaces_ships_in_a_form_that_all_parsers_read():
+    data = b"---\nname: a\ndescription: |\n \n  Text\n---\nBody\n"
+    assert read(data)[0].rewritten
+    markdown_holds(data)
