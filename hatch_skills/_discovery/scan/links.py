@@ -3,6 +3,9 @@
 import os
 import re
 import stat
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 
 from hatch_skills._discovery.results import SourceFile
 
@@ -17,6 +20,20 @@ def is_link(status: os.stat_result) -> bool:
     """A junction is Windows' other kind of link to a folder."""
     is_junction = getattr(status, "st_reparse_tag", 0) == _IO_REPARSE_TAG_MOUNT_POINT
     return stat.S_ISLNK(status.st_mode) or is_junction
+
+
+def real_paths() -> Callable[[str], str]:
+    """Return a function that resolves the links in a path, and examines each folder only once."""
+
+    @cache
+    def real(path: str) -> str:
+        parent, name = os.path.split(path)
+        with suppress(OSError):
+            if name not in ("", os.curdir, os.pardir) and not is_link(os.lstat(path)):
+                return os.path.join(real(parent), name)
+        return os.path.realpath(path)
+
+    return real
 
 
 def link_as_text(file: SourceFile) -> str | None:
