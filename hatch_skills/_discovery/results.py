@@ -65,11 +65,16 @@ class MarkdownSkill(NamedTuple):
     """Whether `content` differs from the author's file."""
     resources: dict[str, SourceFile]
     """Every other file, by its path inside the skill."""
-    body: str
+    body_start: int
+    """Where the body starts in `content`, which is held alone to halve a build's memory."""
     body_line: int
     key_lines: dict[str, int]
     landing: str
     """Where the main file lands. See `Contents`."""
+
+    @property
+    def body(self) -> str:
+        return self.content[self.body_start :].decode()
 
     @property
     def folder(self) -> str:

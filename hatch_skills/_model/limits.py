@@ -14,3 +14,5 @@ ARCHIVE_BYTES = 4 << 30
 
 # A file up to this size is read once, and so much of a larger one is searched for a private key.
 SMALL_FILE_BYTES = 64 << 10
+# So much of the skills' small files stays in memory. The others are read again when needed.
+HELD_BYTES = 2 << 20

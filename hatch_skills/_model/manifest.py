@@ -54,12 +54,14 @@ def dump(
 ) -> bytes:
     """Return the manifest, with one skill a line so that it is compact and still diffs well."""
     encode = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
-    ordered = sorted(entries, key=lambda entry: (entry.get("name", ""), entry["source"]))
+    lines = sorted(
+        (each.get("name", ""), each["source"], encode(each).encode()) for each in entries
+    )
     document = dict(head)
     if shared:
         document["shared"] = {path: describe_file(info) for path, info in shared.items()}
-    skills = ",\n".join(map(encode, ordered))
-    return f'{encode(document)[:-1]},"skills":[\n{skills}\n]}}\n'.encode()
+    skills = b",\n".join(line for _, _, line in lines)
+    return b'%s,"skills":[\n%s\n]}\n' % (encode(document)[:-1].encode(), skills)
 
 
 def describe_file(info: FileInfo) -> dict[str, Any]:

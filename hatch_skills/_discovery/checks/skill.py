@@ -89,7 +89,7 @@ def _long_compatibility(skill: MarkdownSkill, context: Context) -> Iterator[Prob
 
 
 def _empty_body(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
-    if not skill.body or skill.body.isspace():
+    if not skill.body.strip():
         cause, fix = "the skill has no instructions", "write them below the frontmatter"
         yield Code.EMPTY_BODY(skill.file.display_path, cause, fix, skill.body_line - 1)
 

@@ -46,7 +46,7 @@ def parse_markdown(
         content,
         content != data,
         resources,
-        parts.body,
+        len(content) - len(parts.body.encode()),
         parts.body_line,
         lines,
         landing=f"{name}/{SKILL_FILE}",

@@ -46,6 +46,7 @@ class Walker:
     def __init__(self, rules: FileRules | None = None, exclude: Iterable[str] = ()) -> None:
         self.withheld: list[str] = []
         """The absolute paths of the files that were left out, junk aside."""
+        self._small_bytes = 0
         self._rules = rules or FileRules()
         self._exclude = Patterns(exclude)
         self._problems: list[Problem] = []
@@ -163,9 +164,13 @@ class Walker:
         elif is_folder:
             return Directory(path, display_path, manifest_source, f"{inner}/")
         elif self._ships(file := source_file(path, display_path, manifest_source, status), inner):
-            return file
+            return file if is_skill_file(name) else self._within_memory(file)
         self.withheld.append(path)
         return None
+
+    def _within_memory(self, file: SourceFile) -> SourceFile:
+        self._small_bytes += len(file.content or b"")
+        return file if self._small_bytes <= limits.HELD_BYTES else file._replace(content=None)
 
     def _ships(self, file: SourceFile, inner: str) -> bool:
         name = inner.rpartition("/")[2]
