@@ -73,6 +73,11 @@ def test_examples(tmp_path, page):
             assert language == "text" or (language == "sh" and page.stem in ("README", "libraries"))
 
 
+def test_the_readme_gives_libraries_the_command_that_is_tested_with_each_backend():
+    [command] = [block.text for block in blocks("docs/libraries.md") if block.language == "sh"]
+    assert command in [block.text for block in blocks("README.md")]
+
+
 STAND_IN_FOR_DOCKER = """
 import os, re, sys
 arguments = sys.argv[1:]

@@ -74,7 +74,7 @@ def test_a_broken_skill_fails_the_build(tmp_path, urls, builder):
 )
 def test_a_new_project_needs_only_init(tmp_path, urls, tool, installer, url, editable):
     root = new_project(tmp_path, tool)
-    *_, adopt = (block.text for block in README if block.language == "sh")
+    [adopt] = [block.text for block in README if block.text.endswith("hatch-skills init\n")]
     run("sh", "-c", adopt.replace("/path/to/hatch-skills", str(urls[url])), cwd=root)
     python("-m", "venv", *["--without-pip"] * (installer == "uv"), tmp_path / "env")
     interpreter = tmp_path / "env/bin/python"
