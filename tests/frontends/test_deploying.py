@@ -88,7 +88,7 @@ def test_pyinstaller(root, tmp_path, urls):
 
 def test_the_standard_library_alone(root):
     text = HEAD.replace('dependencies = ["hatch-skills"]', "") + HOOK
-    options = "strict = true"
+    options = "strict = true\nignore = ['no-runtime-dependency']"  # The module skill needs it.
     wheel = Project(
         write(root, {"pyproject.toml": text + options, "src/my_agent/__init__.py": ""})
     ).wheel()
