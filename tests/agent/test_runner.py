@@ -132,8 +132,10 @@ def assert_the_child_has_ended(workspace):
 
 
 def test_a_timeout_ends_the_children_and_gives_the_output_so_far(run, workspace):
-    with pytest.raises(SkillError, match=r"(?s)stopped after 4 seconds.*started"):
-        run(CHILD + "time.sleep(60)", timeout=4)
+    # Two Pythons must start before the timeout, and under Wine that takes seconds.
+    timeout = 20 if os.name == "nt" else 4
+    with pytest.raises(SkillError, match=rf"(?s)stopped after {timeout} seconds.*started"):
+        run(CHILD + "time.sleep(60)", timeout=timeout)
     assert_the_child_has_ended(workspace)
 
 
