@@ -1,6 +1,7 @@
 """The stored wheel was built by the release that introduced format 2. Never rebuild it."""
 
 import json
+import sys
 import zipfile
 from pathlib import Path
 
@@ -48,6 +49,8 @@ def test_the_stored_manifest_and_a_fresh_one_fit_the_schema(project):
 @windows_lacks("git here")
 @pytest.mark.parametrize("release", ["f1fa928", "8f7aece"])
 def test_a_released_reader_says_to_upgrade(tmp_path, release):
+    if release == "f1fa928" and sys.version_info < (3, 11):
+        pytest.skip("That release needs Python 3.11")
     reader = tmp_path / "reader.zip"
     if run(
         "git", "archive", "-o", reader, release, "hatch_skills", cwd=REPOSITORY, check=False
