@@ -1,12 +1,12 @@
 import asyncio
 import logging
-import time
 from concurrent.futures import ThreadPoolExecutor
 from subprocess import CompletedProcess
 
 import pytest
 
 from hatch_skills import LocalRunner, SkillError, SkillSet, create_skill, load_skills, parse_skill
+from support.cancelling import assert_cancelling_ends_the_script
 from support.importing import importable
 from support.projects import markdown
 
@@ -178,18 +178,8 @@ def test_a_subclass_keeps_its_guard_when_called_async(tmp_path):
 
 
 def test_cancelling_ends_the_script_and_its_children(local, tmp_path):
-    async def main():
-        run = SKILLS.conversation(local, loaded=["refund"]).atools()[-1]
-        task = asyncio.create_task(run("refund", "slow.py"))
-        while not (tmp_path / "began").exists() and not task.done():
-            await asyncio.sleep(0.02)
-        task.cancel()
-        with pytest.raises(asyncio.CancelledError):
-            await task
-
-    asyncio.run(main())
-    time.sleep(2)
-    assert not (tmp_path / "ended").exists()
+    run = SKILLS.conversation(local, loaded=["refund"]).atools()[-1]
+    assert_cancelling_ends_the_script(lambda: run("refund", "slow.py"), tmp_path)
 
 
 @pytest.mark.parametrize("options", ["", "keep-layout = true"])

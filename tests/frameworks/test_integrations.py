@@ -2,11 +2,11 @@
 
 import asyncio
 import pickle
-import time
 
 import pytest
 
 from hatch_skills import LocalRunner, SkillError, SkillSet, parse_skill
+from support.cancelling import assert_cancelling_ends_the_script
 from support.chats import OWN_INSTRUCTIONS, DeepAgents, LangChain, OpenAIAgents, PydanticAI
 from support.projects import REPOSITORY, markdown, python
 
@@ -258,17 +258,7 @@ def test_images_and_pdfs_arrive_as_such(chat, framework, path, kind):
 
 
 def test_cancelling_a_run_ends_its_script(chat, tmp_path):
-    async def main():
-        task = asyncio.create_task(chat().asay("Hi", script("slow.py")))
-        while not (tmp_path / "began").exists() and not task.done():
-            await asyncio.sleep(0.02)
-        task.cancel()
-        with pytest.raises(asyncio.CancelledError):
-            await task
-
-    asyncio.run(main())
-    time.sleep(2)
-    assert not (tmp_path / "ended").exists()
+    assert_cancelling_ends_the_script(lambda: chat().asay("Hi", script("slow.py")), tmp_path)
 
 
 def test_tools_and_names_that_do_not_match_are_logged(chat, caplog):
