@@ -12,7 +12,7 @@ from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 
 from hatch_skills._discovery.discover import discover_project
-from hatch_skills._discovery.plan import plan_nothing, plan_sdist, plan_wheel
+from hatch_skills._discovery.plan import ArchivePlan, plan_nothing, plan_sdist, plan_wheel
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.results import Report
 from hatch_skills._hatch import patches
@@ -54,19 +54,18 @@ class SkillsBuildHook(BuildHookInterface):  # type: ignore[type-arg]
     @contextmanager
     def _with_skills(self) -> Iterator[None]:
         builder = self.build_config.builder
-        with self._stopping_on_problems():
-            project, report = self._discover()
-            if project is None or report.fails:
-                self.app.abort(_STOPPED)
-            elif isinstance(builder, WheelBuilder):
-                indexes = {b.package: search_index(b) for b in report.bundles if b.wants_index}
-                name, version = self.metadata.core.name, self.metadata.version
-                plan = plan_wheel(report.bundles, name, version, indexes)
-            else:
-                sdist_path = self.build_config.get_distribution_path
-                plan = plan_sdist(report.bundles, sdist_path, project)
-            with applying(plan, builder, self.directory):
-                yield
+        with self._stopping_on_problems(), applying(self._plan(), builder, self.directory):
+            yield
+
+    def _plan(self) -> ArchivePlan:
+        """Let the report go before the archive is written, which lowers the peak of memory."""
+        project, report = self._discover()
+        if project is None or report.fails:
+            raise ArchiveError  # Its problems have been printed.
+        if not isinstance(self.build_config.builder, WheelBuilder):
+            return plan_sdist(report.bundles, self.build_config.get_distribution_path, project)
+        indexes = {b.package: search_index(b) for b in report.bundles if b.wants_index}
+        return plan_wheel(report.bundles, self.metadata.core.name, self.metadata.version, indexes)
 
     def _discover(self) -> tuple[Project | None, Report]:
         self._is_pending = False
@@ -99,4 +98,5 @@ class SkillsBuildHook(BuildHookInterface):  # type: ignore[type-arg]
 
     def _print(self, *messages: object) -> None:
         # Not through `app`, which hides even the reasons for a failure under `hatch -q`.
-        print(*messages, sep="\n", file=sys.stderr)
+        for message in messages:
+            print(message, file=sys.stderr)
