@@ -34,8 +34,10 @@ class TomlFile:
             self.set(keys[:-1], keys[-1], inline)
 
     def set(self, table: Sequence[str], key: str, value: object) -> None:
+        # A new header gets its key at once: tomlkit before 0.15.3 would write an empty one twice.
         if self.get(*table, key) != value:
-            self.add_table(*table)
+            self.add_table(*table, body=tomlkit.dumps({key: value}))
+        if self.get(*table, key) != value:
             self.edit(table, lambda parent: parent.__setitem__(key, value))
 
     def edit(self, keys: Sequence[str], change: Callable[[Any], object]) -> None:
