@@ -60,6 +60,14 @@ def test_an_edit_is_named_and_kept_unless_forced(sync, project, out, path):
     assert (path in sync("--force")[2], sync("--check")[0]) == (True, 0)
 
 
+def test_a_repository_in_a_skill_is_the_users_work(sync, project, out):
+    sync()
+    write(project.folder, {"a/x.txt": "Newer"})
+    before = tree(write(out, {"a/.git/HEAD": "", "a/.git/config": "", "a/node_modules/x.js": ""}))
+    status, _, errors = sync()
+    assert (status, errors.endswith("would be lost:\n  a/.git\n"), tree(out)) == (1, True, before)
+
+
 def test_two_packages_share_a_folder(sync, project, other, out):
     assert (sync()[0], sync(source=other.root)[0]) == (0, 0)
     for path in ("_s/same", "b.md"):

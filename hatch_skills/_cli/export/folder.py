@@ -14,6 +14,8 @@ Digests = dict[str, str]
 """The SHA-256 of each file, by its path in the destination."""
 
 _NO_REGULAR_FILE = "link"
+# These never ship either, but unlike other junk they hold a user's work.
+_REPOSITORIES = (".git", ".hg", ".svn")
 
 
 class Changes(NamedTuple):
@@ -44,14 +46,16 @@ def digests_of(entry: Entry) -> Digests:
 
 
 def digests_at(folder: Path, entry: str) -> Digests:
-    """Return what is at an entry's path, junk aside. A link is never followed."""
+    """Return what is at an entry's path, junk aside. No link or repository is entered."""
     path = folder / to_os(entry)
-    if path.is_symlink() or (path.exists() and not (path.is_file() or path.is_dir())):
+    is_special = path.exists() and not (path.is_file() or path.is_dir())
+    if path.is_symlink() or is_special or (path.name in _REPOSITORIES and path.is_dir()):
         return {entry: _NO_REGULAR_FILE}
     if not path.is_dir():
         return {entry: measure_path(path)[1]} if path.exists() else {}
     names = (from_os(name) for name in sorted(os.listdir(path)))
-    below = (digests_at(folder, f"{entry}/{name}") for name in names if not is_junk(name))
+    counted = (name for name in names if name in _REPOSITORIES or not is_junk(name))
+    below = (digests_at(folder, f"{entry}/{name}") for name in counted)
     return {inner: digest for each in below for inner, digest in each.items()}
 
 
