@@ -9,7 +9,7 @@ from hatchling.builders.plugin.interface import IncludedFile
 
 from hatch_skills._discovery.plan import ArchivePlan
 from hatch_skills._discovery.scan.secrets import is_secret
-from hatch_skills._hatch.patches import selected_files
+from hatch_skills._hatch.patches import destination_of, selected_files
 from hatch_skills._model.problems import Code, Problem
 
 
@@ -94,7 +94,7 @@ def other_files(
 
     files, clashes = [], []
     for file in selected_files(builder, may_enter):
-        destination = file.distribution_path.replace(os.sep, "/")
+        destination = destination_of(file)
         if file_filter.covers(file.path) or file.path in discovered:
             # An alias, or a `force-include` of the author's: ours replaces it where they overlap.
             if destination in plan.files or f"{destination}/".startswith(roots):
@@ -109,6 +109,4 @@ def other_files(
             clashes.append(Code.PATH_CLASH(place, cause, fix))
         if file_filter.allows(file.path, forced):
             files.append(file)
-    return files, clashes or list(
-        plan.unlisted_skills(each.distribution_path.replace(os.sep, "/") for each in files)
-    )
+    return files, clashes or list(plan.unlisted_skills(map(destination_of, files)))

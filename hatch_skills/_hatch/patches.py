@@ -75,12 +75,17 @@ def archiving(builder: Any, files: list[IncludedFile]) -> Iterator[None]:
     def recurse() -> list[IncludedFile]:
         nonlocal is_called
         is_called = True
-        return sorted(files, key=lambda file: file.distribution_path.replace(os.sep, "/"))
+        return sorted(files, key=destination_of)
 
     with _overriding(builder, "recurse_included_files", recurse):
         yield
     if not is_called:
         raise FatalProblemError(unsupported("no longer calls `recurse_included_files`"))
+
+
+def destination_of(file: IncludedFile) -> str:
+    """Return the file's path in the archive, with slashes on every system."""
+    return file.distribution_path.replace(os.sep, "/")
 
 
 def unsupported(what: str) -> Problem:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hatch_skills._cli.sources.skills import Source
 from hatch_skills._discovery.project.config import read_toml
-from hatch_skills._hatch.project import core_metadata
+from hatch_skills._hatch.metadata import core_metadata
 
 _MAX_NAME_LENGTH = 64
 

@@ -12,7 +12,7 @@ from hatch_skills._discovery.project.tree import Tree, is_named_for_skills, pare
 from hatch_skills._discovery.results import Report
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._discovery.scan.walk import source_file
-from hatch_skills._hatch.project import predict_wheel, shipped_files
+from hatch_skills._hatch.prediction import predict_wheel, shipped_files
 from hatch_skills._model.names import SKILL_FILE, ancestors
 from hatch_skills._model.problems import Code, FatalProblemError
 

@@ -12,7 +12,7 @@ from hatch_skills._discovery.scan.gitignore import escape
 from hatch_skills._discovery.scan.ignored import some_of
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._discovery.scan.secrets import is_secret
-from hatch_skills._hatch.project import shipped_files
+from hatch_skills._hatch.prediction import shipped_files
 from hatch_skills._model.names import ancestors, from_os, join, to_os
 from hatch_skills.exceptions import SkillError
 

@@ -12,7 +12,8 @@ from hatch_skills._discovery.project.config import has_adopted_us
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._discovery.results import Report, SourceFile
 from hatch_skills._discovery.survey import survey_project, survey_repository
-from hatch_skills._hatch.project import predict_wheel, read_project
+from hatch_skills._hatch.prediction import predict_wheel
+from hatch_skills._hatch.project import read_project
 from hatch_skills._model.names import SKILL_FILE, to_os
 from hatch_skills._model.problems import FatalProblemError
 
