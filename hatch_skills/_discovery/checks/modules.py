@@ -3,7 +3,7 @@
 import ast
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,11 +18,13 @@ _READER_IMPORT = re.compile(rb"\b(?:from|import)[ \t]+(?:[\w.]+, *)*hatch_skills
 _OWN_SCOPE = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda | ast.comprehension
 
 
-def imports_reader(folders: Iterable[str]) -> bool:
-    """Whether any Python file in these folders imports hatch_skills."""
+def imports_reader(folders: Iterable[str], skipped: Container[str] = ()) -> bool:
+    """Whether any Python file in these folders, outside those `skipped`, imports hatch_skills."""
     for folder in folders:
         for parent, below, names in os.walk(folder):
-            below[:] = [name for name in below if not is_junk(name)]
+            below[:] = [
+                n for n in below if not is_junk(n) and os.path.join(parent, n) not in skipped
+            ]
             for path in (os.path.join(parent, name) for name in names if name.endswith(".py")):
                 with suppress(OSError):
                     if os.path.isfile(path) and _READER_IMPORT.search(Path(path).read_bytes()):

@@ -110,6 +110,13 @@ def test_a_package_that_does_not_import_us_needs_no_dependency(project):
     assert project.create({"a.md": markdown()}, files={"pyproject.toml": pyproject}).codes() == []
 
 
+def test_a_script_that_imports_us_needs_the_dependency(project):
+    pyproject = PYPROJECT.replace('dependencies = ["hatch-skills"]', "")
+    skills = {"a/SKILL.md": markdown(), "b/SKILL.md": markdown(), "b/scripts/run.py": READER}
+    project.create(skills, files={"pyproject.toml": pyproject})
+    assert project.codes() == ["no-runtime-dependency"]
+
+
 def test_a_workspace_member_inherits_the_uv_source(project):
     root = "[tool.uv.workspace]\n[tool.uv.sources]\nhatch-skills = { path = 'x' }"
     project.create({"a.md": markdown()}, files={"../pyproject.toml": root})
