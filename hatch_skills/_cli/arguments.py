@@ -8,8 +8,8 @@ from typing import NoReturn
 from hatch_skills._cli import check, export, new, search, serve, show, test, verify
 from hatch_skills._cli import list as list_
 from hatch_skills._cli.export.formats import FORMATS as EXPORT_FORMATS
+from hatch_skills._model.limits import SEARCH_HITS
 from hatch_skills._model.text import printable
-from hatch_skills._search import DEFAULT_LIMIT
 
 _SOURCE = (
     "a project, a skills folder, a wheel, an sdist or the name of an installed package "
@@ -85,7 +85,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--limit",
         type=_positive,
-        default=DEFAULT_LIMIT,
+        default=SEARCH_HITS,
         help="the most hits (default: %(default)s)",
     )
 

@@ -12,6 +12,9 @@ METADATA_BYTES = 1 << 20
 ARCHIVE_FILES = 200_000
 ARCHIVE_BYTES = 4 << 30
 
+# How many hits of a search a model is shown.
+SEARCH_HITS = 5
+
 # A file up to this size is read once, and so much of a larger one is searched for a private key.
 SMALL_FILE_BYTES = 64 << 10
 # So much of the skills' small files stays in memory. The others are read again when needed.

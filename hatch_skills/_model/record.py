@@ -1,6 +1,6 @@
 """What a skill is made of. The package works with this, and its users with `Skill`."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from hatch_skills._model.files import File, FileSource, files_in
 from hatch_skills._model.folder import SkillsFolder
@@ -9,12 +9,23 @@ from hatch_skills._model.text import decode, did_you_mean, with_lf
 from hatch_skills.exceptions import SkillError, UnknownFileError
 
 
-class SkillRecord(NamedTuple):
-    frontmatter: dict[str, Any]
-    source: FileSource
-    origin: str
-    kind: str
-    folder: SkillsFolder
+class SkillRecord:
+    # Start-up makes thousands, and a NamedTuple takes twice as long to make.
+    __slots__ = ("folder", "frontmatter", "kind", "origin", "source")
+
+    def __init__(
+        self,
+        frontmatter: dict[str, Any],
+        source: FileSource,
+        origin: str,
+        kind: str,
+        folder: SkillsFolder,
+    ) -> None:
+        self.frontmatter = frontmatter
+        self.source = source
+        self.origin = origin
+        self.kind = kind
+        self.folder = folder
 
     def __str__(self) -> str:
         return f"skill {self.frontmatter['name']!r} from {self.origin}"

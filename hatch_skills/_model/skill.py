@@ -186,8 +186,8 @@ class Skill:
         record = self._record
         if record.folder.unpickler is not None:
             return record.folder.unpickler, (self.name,)
-        by_value = record._replace(source=in_memory(record.files()), folder=record.folder.detached)
-        return Skill, tuple(by_value)
+        files, folder = in_memory(record.files()), record.folder.detached
+        return Skill, (record.frontmatter, files, record.origin, record.kind, folder)
 
 
 class SearchHit(NamedTuple):

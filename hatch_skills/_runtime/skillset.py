@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hatch_skills._agent.running import AsyncRunner, Runner
+from hatch_skills._model.limits import SEARCH_HITS
 from hatch_skills._model.locks import importing
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._model.text import did_you_mean
 from hatch_skills._runtime.config import skills_at
-from hatch_skills._search import DEFAULT_LIMIT
 from hatch_skills.exceptions import InvalidValueError, UnknownSkillError
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class SkillSet(Mapping[str, Skill]):
         lead = [rest.pop(name) for name in first if self[name].name in rest]
         return catalog(lead, list(rest.values()), budget)
 
-    def search(self, query: str, limit: int = DEFAULT_LIMIT) -> list[SearchHit]:
+    def search(self, query: str, limit: int = SEARCH_HITS) -> list[SearchHit]:
         """The skills that best match plain text, best first."""
         if not isinstance(query, str):
             raise InvalidValueError(f"The query must be a string, not {type(query).__name__}.")

@@ -13,9 +13,9 @@ from typing import Literal, NamedTuple
 
 from hatch_skills._agent.toolbox import observed_loads
 from hatch_skills._cli.test.queries import Query
+from hatch_skills._model.limits import SEARCH_HITS
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._runtime.skillset import SkillSet
-from hatch_skills._search import DEFAULT_LIMIT
 from hatch_skills._search.searcher import Searcher
 
 Agent = Callable[[str, SkillSet], object]
@@ -41,7 +41,7 @@ def ask_search(queries: list[Query], sets: Sets) -> Iterator[Result]:
             yield Result(query, "skipped")
             continue
         name, ranking = query.skill.name, searchers[query.skill.package].ranking(query.text)
-        if name in (listed := ranking[:DEFAULT_LIMIT]):
+        if name in (listed := ranking[:SEARCH_HITS]):
             yield Result(query, "passed")
             continue
         rank = f"it ranks {ranking.index(name) + 1}" if name in ranking else "no word matches it"
