@@ -73,14 +73,21 @@ def project(root: Path) -> Path:
     return root / PACKAGE / "skills"
 
 
-def agents(root: Path, count: int) -> list[str]:
-    """A checkout whose agents are subpackages with three skills each. Returns their names."""
+def agents(root: Path, count: int, layout: str) -> list[str]:
+    """A checkout whose agents have three skills each. Returns their names."""
+    parent = "" if layout == "packages" else f"{PACKAGE}/"
+    folders = [f"{parent}a{number}" for number in range(count)]
+    options = {
+        "glob": f'paths = ["{PACKAGE}/*/skills"]',
+        "list": f"paths = {[f'{folder}/skills' for folder in folders]}",
+        "packages": f"[tool.hatch.build.targets.wheel]\npackages = {folders}",
+    }
     project(root)
-    set_hook(root, on=True, options=f'paths = ["{PACKAGE}/*/skills"]')
-    for number in range(count):
-        write(root / PACKAGE / f"a{number}/__init__.py", "")
-        tiny_skills(root / PACKAGE / f"a{number}/skills", 3, flat=False)
-    return [f"{PACKAGE}.a{number}" for number in range(count)]
+    set_hook(root, on=True, options=options[layout])
+    for folder in folders:
+        write(root / folder / "__init__.py", "")
+        tiny_skills(root / folder / "skills", 3, flat=False)
+    return [folder.replace("/", ".") for folder in folders]
 
 
 def set_hook(root: Path, on: bool, options: str = "") -> None:

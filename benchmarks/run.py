@@ -85,16 +85,22 @@ def _loading_rows(scratch: Path, plan: Plan, chart: Path | None) -> Iterator[Row
 
 
 def _agent_rows(scratch: Path, plan: Plan) -> Iterator[Row]:
-    counts, contenders = (2 * plan.few, 20 * plan.few), {}
-    for count in counts:
-        names = generate.agents(root := scratch / f"agents-{count}", count)
-        # The imports would make the small checkout look slow, and so flatter the ratio.
-        setup = "from hatch_skills import load_skills\nimport hatch_skills._hatch.hook"
-        code = f"for name in {names}: assert len(load_skills(name)) == 3"
-        contenders[str(count)] = partial(snippet, code, root, setup)
-    few, many = (cost.seconds for cost in medians(contenders, 3 * plan.runs).values())
-    work = f"`load_skills` for each agent of a checkout, {counts[0]} and then {counts[1]} agents"
-    yield work, f"{many / few:.1f} times the time ({ms(few)} to {ms(many)})"
+    layouts = {"glob": "a glob in `paths`", "list": "a list in `paths`", "packages": "`packages`"}
+    counts = 2 * plan.few, 20 * plan.few
+    # The imports would make the small checkout look slow, and so flatter the ratio.
+    setup = "from hatch_skills import load_skills\nimport hatch_skills._hatch.hook"
+    for layout, label in layouts.items():
+        contenders = {}
+        for count in counts:
+            names = generate.agents(root := scratch / f"{layout}-{count}", count, layout)
+            code = f"for name in {names}: assert len(load_skills(name)) == 3"
+            contenders[str(count)] = partial(snippet, code, root, setup)
+        few, many = (cost.seconds for cost in medians(contenders, 3 * plan.runs).values())
+        yield (
+            f"`load_skills` for each of {counts[0]} and then {counts[1]} agents of a checkout, "
+            f"named by {label}",
+            f"{many / few:.1f} times the time ({ms(few)} to {ms(many)})",
+        )
 
 
 def _tenant_rows(scratch: Path, plan: Plan) -> Iterator[Row]:
