@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,8 @@ HATCHLING = "hatchling.build"
 _HOOK_TABLE = re.compile(rf"hooks\W+{HOOK}\b|^\s*{HOOK}\s*[=.]")
 # A table of the wrong shape, as hatchling reports it or as we trip over it.
 WRONG_SHAPE = (AttributeError, TypeError, ValueError)
+# Each agent of a checkout reads the same file, which may list all of them.
+_parse_toml = lru_cache(maxsize=8)(tomllib.loads)
 
 
 @dataclass(frozen=True)
@@ -162,7 +166,7 @@ def hook_table(build: dict[str, Any], target: str) -> Mapping[str, Any] | None:
 def read_toml(path: Path) -> dict[str, Any]:
     try:
         # As hatchling reads it: in text mode, so any line ends will do.
-        return tomllib.loads(path.read_text("utf-8")) if path.exists() else {}
+        return deepcopy(_parse_toml(path.read_text("utf-8"))) if path.exists() else {}
     except (OSError, ValueError) as error:
         line = re.search(r"at line (\d+)", str(error))
         cause, fix = f"it cannot be read as TOML: {error}", "correct it, and save it as plain UTF-8"
