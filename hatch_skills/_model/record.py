@@ -10,7 +10,7 @@ from hatch_skills.exceptions import SkillError, UnknownFileError
 
 
 class SkillRecord:
-    # Start-up makes thousands, and a NamedTuple takes twice as long to make.
+    # Start-up makes thousands, and a NamedTuple is slower to make.
     __slots__ = ("folder", "frontmatter", "kind", "origin", "source")
 
     def __init__(
