@@ -46,7 +46,7 @@ def _lost_links(skill: Skill, places: dict[str, str], is_alone: bool) -> Iterato
     base, is_kept = record.folder.link_base(skill.name), skill.name in record.folder.kept_paths
     for page in (SKILL_FILE, *(path for path in skill.files if path.lower().endswith(".md"))):
         text = decode_leniently(record.file(page).read(limits.MARKDOWN_BYTES))
-        for link in sorted(linked_paths(text)) if "]" in text or "<" in text else ():
+        for link in sorted(linked_paths(text)):
             relative = join(posixpath.dirname(page), link)
             meant = places.get(posixpath.normpath(join(base, relative)))
             reached = posixpath.normpath(f"{skill.name}/{relative}")

@@ -28,7 +28,8 @@ _LINKS = (
 _NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]*:|[/#~@]|www\.")
 _PLACEHOLDER = re.compile(r"[{}<>$*|\[\]\"`]|\.\.\.|…|\bpath/to/")
 _NAMES_A_FILE = re.compile(r"/|\.[A-Za-z][A-Za-z0-9]{0,9}\Z")
-_MAX_REPORTED = 200
+_MAX_COMPARISONS = 5000
+MAX_REPORTED = 200
 
 
 def broken(
@@ -44,7 +45,7 @@ def broken(
         )
 
     body, filename = skill.body, skill.file.display_path
-    paths = {path for _, path in _targets(body)} if "]" in body or "<" in body else set()
+    paths = {path for _, path in _targets(body)} if _may_have_links(body) else set()
     if not paths:
         return
     known = with_folders([".", posixpath.basename(skill.landing), *skill.resources])
@@ -58,7 +59,7 @@ def broken(
             missing.setdefault(path, position)
     for number, (path, position) in enumerate(missing.items()):
         line = skill.body_line + prose.count("\n", 0, position)
-        if number == _MAX_REPORTED:
+        if number == MAX_REPORTED:
             cause = f"from here on, {len(missing) - number:,} more links lead nowhere"
             yield Code.BROKEN_LINK(filename, cause, "fix the links above, and check again", line)
             return
@@ -69,13 +70,18 @@ def broken(
             cause = f"the link to {path} leads outside the skill, where a model cannot follow it"
             fix = "copy the file into the skill or into _shared/, or link to another skill's file"
         else:
-            hint = did_you_mean(path, skill.resources) if len(known) * len(missing) < 5000 else ""
+            hint = close_files(path, skill, len(known) * len(missing))
             fix = f"add the file, or correct the link.{hint}"
         yield Code.BROKEN_LINK(filename, cause, fix, line)
 
 
 def linked_paths(body: str) -> set[str]:
-    return {path for _, path in _targets(without_code(body))}
+    return {path for _, path in _targets(without_code(body))} if _may_have_links(body) else set()
+
+
+def close_files(path: str, skill: MarkdownSkill, comparisons: int) -> str:
+    """Suggest the skill's files that are spelled like a path, unless that would take too long."""
+    return did_you_mean(path, skill.resources) if comparisons < _MAX_COMPARISONS else ""
 
 
 def with_folders(paths: Iterable[str]) -> set[str]:
@@ -86,6 +92,10 @@ def with_folders(paths: Iterable[str]) -> set[str]:
             known.add(folder)
             folder = folder.rpartition("/")[0]
     return known
+
+
+def _may_have_links(text: str) -> bool:
+    return "]" in text or "<" in text
 
 
 def _targets(text: str) -> Iterator[tuple[int, str]]:

@@ -7,12 +7,11 @@ something shows that it means this skill's.
 import re
 from collections.abc import Iterator
 
-from hatch_skills._discovery.checks.links import with_folders
+from hatch_skills._discovery.checks.links import MAX_REPORTED, close_files, with_folders
 from hatch_skills._discovery.checks.markdown import CODE_SPAN, outside_code_blocks
 from hatch_skills._discovery.results import MarkdownSkill
 from hatch_skills._model.names import PLACEHOLDER, SKILL_FILE
 from hatch_skills._model.problems import Code, Problem
-from hatch_skills._model.text import did_you_mean
 
 _PATH = r"(?:[\w-]+/){0,32}[\w-]+(?:\.[\w-]+)+(?!\.?[\w-]|[*{<\[/])"
 _IN_USUAL_FOLDER = re.compile(rf"(?<![\w/.}}>-])(?:\./)?((?:scripts|references)/{_PATH})")
@@ -26,7 +25,6 @@ _LISTED_REFERENCE = re.compile(
     rf"(?:\||^[\s>]*(?:[-*+]|\d+[.)])\s)"
     rf"([^|`:\[]{{1,60}}:)?[ `*_]{{0,9}}(?:\./)?(references/{_PATH})"
 )
-_MAX_REPORTED = 200
 
 
 def missing_files(skill: MarkdownSkill, siblings: list[MarkdownSkill]) -> Iterator[Problem]:
@@ -36,13 +34,11 @@ def missing_files(skill: MarkdownSkill, siblings: list[MarkdownSkill]) -> Iterat
         is_new = path not in known and path not in first_mentions
         if is_new and not _is_of_sibling(path, lines[max(number - 3, 0) : number + 3], siblings):
             first_mentions[path] = number
-            if len(first_mentions) == _MAX_REPORTED:
+            if len(first_mentions) == MAX_REPORTED:
                 break
     for path, number in first_mentions.items():
         cause = f"the instructions name {path}, which the skill lacks"
-        hint = (
-            did_you_mean(path, skill.resources) if len(known) * len(first_mentions) < 5000 else ""
-        )
+        hint = close_files(path, skill, len(known) * len(first_mentions))
         fix = f"add the file or correct the path, unless it is the user's own.{hint}"
         yield Code.MISSING_FILE(skill.file.display_path, cause, fix, skill.body_line + number)
 
