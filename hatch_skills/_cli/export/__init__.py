@@ -62,7 +62,7 @@ def run(options: Namespace) -> int:
             _write(folder, changes, options.force)
 
     unrendered = [skill.name for skill in source.skills if not source.is_rendered(skill)]
-    is_stale = options.check and bool(changes.written or changes.removed)
+    is_stale = options.check and not changes.is_empty
     shared = [] if chosen.is_site else list(shared_files(skills))
     if options.json:
         names = {"exported": [s.name for s in skills], "shared": shared, "not_rendered": unrendered}
@@ -77,17 +77,12 @@ def run(options: Namespace) -> int:
 
 
 def _synced(source: Source, folder: Path, entries: Entries, options: Namespace) -> Changes:
-    def name_of(package: str | None) -> str:
-        """Many bare folders are called skills, so one is known by its way from the destination."""
-        path = os.path.realpath(source.label)
-        with suppress(ValueError):  # On Windows it may be on another drive.
-            path = os.path.relpath(path, os.path.realpath(folder))
-        return package or Path(path).as_posix()
-
+    # Many bare folders are called skills, so one is known by its way from the destination.
+    bare = _way_from(folder, source.label)
     packages = {b.package for b in source.bundles if options.package in (None, b.package)}
-    wanted: dict[str, Entries] = {name: {} for name in sorted(map(name_of, packages))}
+    wanted: dict[str, Entries] = {name: {} for name in sorted(each or bare for each in packages)}
     for path, entry in entries.items():
-        owner = name_of(entry.skill.package) if entry.skill else next(iter(wanted))
+        owner = (entry.skill.package or bare) if entry.skill else next(iter(wanted))
         wanted.setdefault(owner, {})[path] = entry
 
     record, chosen = Record(folder, options.format), FORMATS[options.format]
@@ -109,6 +104,13 @@ def _synced(source: Source, folder: Path, entries: Entries, options: Namespace) 
     return record.changes(wanted, kept)
 
 
+def _way_from(folder: Path, path: str) -> str:
+    way = os.path.realpath(path)
+    with suppress(ValueError):  # On Windows it may be on another drive.
+        way = os.path.relpath(way, os.path.realpath(folder))
+    return Path(way).as_posix()
+
+
 def _may_be_of(written: dict[str, object], stand_ins: list[Skill]) -> bool:
     """A module that computes its skill's name is known only by its file's."""
     names = [skill.name for skill in stand_ins]
@@ -124,7 +126,7 @@ def _write(folder: Path, changes: Changes, force: bool) -> None:
         raise SkillError(
             f"{folder} {what}, so nothing was written. Pass --force to replace them.{cost}"
         )
-    if changes.written or changes.removed:
+    if not changes.is_empty:
         files = {
             path: file for each in changes.written.values() for path, file in each.files.items()
         }
@@ -140,7 +142,7 @@ def _print_sync(folder: Path, changes: Changes, is_check: bool) -> None:
     labels = ("differs", "is no longer wanted") if is_check else ("written", "removed")
     lines = [f"{path} {labels[0]}" for path in _without_record(changes.written)]
     lines += (f"{path} {labels[1]}" for path in changes.removed)
-    is_stale = is_check and (changes.written or changes.removed)
+    is_stale = is_check and not changes.is_empty
     verdict = "is stale: run this without --check." if is_stale else "is up to date."
     print_text("\n".join([*lines, f"{folder} {verdict}"]))
 

@@ -26,6 +26,10 @@ class Changes(NamedTuple):
     lost: list[str]
     """The files whose content would be gone."""
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.written or self.removed)
+
 
 def plain_changes(folder: Path, entries: Mapping[str, Entry]) -> Changes:
     """Without a record, nothing that is there is ours. An equal shared file can stay."""
