@@ -52,14 +52,15 @@ def check_project(project: Project, bundles: list[DiscoveredBundle]) -> Iterator
 def _needs_reader(project: Project, bundles: list[DiscoveredBundle]) -> bool:
     if any(each.contents.modules for each in bundles):
         return True
-    is_for_own_use = any(each.target != LIBRARY_SKILLS for each in bundles)
+    if all(each.target == LIBRARY_SKILLS for each in bundles):
+        return False  # They are for coding agents, and not for its own use.
     without_python = {
         os.path.dirname(skill.file.path)
         for bundle in bundles
         for skill in bundle.contents.skills
         if skill.kind == "packaged" and not any(path.endswith(".py") for path in skill.resources)
     }
-    return is_for_own_use and imports_reader(project.package_folders(), skipped=without_python)
+    return imports_reader(project.package_folders(), skipped=without_python)
 
 
 def _why_the_hook_is_off(project: Project) -> tuple[str, str, str] | None:

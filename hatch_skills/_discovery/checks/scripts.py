@@ -59,14 +59,13 @@ def script_notes(
 ) -> Iterator[Problem]:
     for file in files:
         try:
-            if file.is_python and not needs_newer_python(
-                required_python(file)[1] or requires_python
-            ):
+            if file.is_python:
                 parse_python(file.content)
         except CompileError as error:
-            fix = "correct the code; if it is a template, move it to assets/"
-            cause = f"the script does not compile: {error}"
-            yield Code.SCRIPT_SYNTAX(file.display_path, cause, fix, error.line)
+            if not needs_newer_python(required_python(file)[1] or requires_python):
+                fix = "correct the code; if it is a template, move it to assets/"
+                cause = f"the script does not compile: {error}"
+                yield Code.SCRIPT_SYNTAX(file.display_path, cause, fix, error.line)
         for line, requirement in declared_requirements(file):
             if isinstance(requirement, str):
                 fix = "write PEP 508 requirements, such as `pypdf>=5`"
@@ -100,8 +99,7 @@ def _inline(text: str) -> Iterator[tuple[int, str]]:
         if not isinstance(declared := _table(block).get("dependencies", []), list):
             raise TypeError("`dependencies` must be a list")
         for written in map(str, declared):
-            position = block.start() + max(block[0].find(written), 0)
-            yield text.count("\n", 0, position) + 1, written
+            yield _line_of(written, block), written
 
 
 def required_python(file: CodeFile) -> tuple[int, str]:
@@ -109,9 +107,13 @@ def required_python(file: CodeFile) -> tuple[int, str]:
     text = decode_leniently(file.content) if b"///" in file.content else ""
     if block := _INLINE_METADATA.search(text):
         with suppress(tomllib.TOMLDecodeError):
-            position = block.start() + max(block[0].find("requires-python"), 0)
-            return text.count("\n", 0, position) + 1, str(_table(block).get("requires-python", ""))
+            wanted = _table(block).get("requires-python", "")
+            return _line_of("requires-python", block), str(wanted)
     return 1, ""
+
+
+def _line_of(written: str, block: re.Match[str]) -> int:
+    return block.string.count("\n", 0, block.start() + max(block[0].find(written), 0)) + 1
 
 
 def _table(block: re.Match[str]) -> dict[str, Any]:
