@@ -51,25 +51,26 @@ def launch_of(script: File, python: str | None, environment: Mapping[str, str]) 
             f"{', '.join(_BY_SUFFIX)}. To see it, use read_skill_file."
         )
     search_path = launch.environment.get("PATH", environment["PATH"])
+    is_typescript = not launch.words and _BY_SUFFIX[suffix] is _TYPESCRIPT
     for program, *flags in commands:
-        if _PYTHON.fullmatch(posixpath.basename(program)):
+        if _is_python(program):
             path = _find(python, search_path, is_exact=True) if python else _own_interpreter(script)
         else:
             path = _find(program, search_path, is_exact=False)
-        needs_types = program == "node" and not launch.words and _BY_SUFFIX[suffix] is _TYPESCRIPT
+        needs_types = is_typescript and program == "node"
         if path and (not needs_types or _runs_typescript(path)):
             return replace(launch, words=[path, *flags])
-    names = [
-        python if python and _PYTHON.fullmatch(posixpath.basename(each[0])) else each[0]
-        for each in commands
-    ]
-    needed = " or ".join(names)
-    if _BY_SUFFIX.get(suffix) is _TYPESCRIPT and not launch.words:
+    needed = " or ".join(python if python and _is_python(name) else name for name, *_ in commands)
+    if is_typescript:
         needed += " 22.18 or later"
     raise SkillError(
         f"{script.path} needs {needed}, which is not installed here. Tell the user, or read "
         "the script with read_skill_file and do its work another way."
     )
+
+
+def _is_python(program: str) -> bool:
+    return _PYTHON.fullmatch(posixpath.basename(program)) is not None
 
 
 @cache
