@@ -3,10 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from hatch_skills._agent.running import AsyncRunner, Runner
 from hatch_skills._model.create import create_skill
 from hatch_skills._model.locks import importing
 from hatch_skills._model.skill import SearchHit, Skill
+from hatch_skills._runner.protocol import AsyncRunner, Runner
 from hatch_skills._runtime.load import Config, aload_skills, load_skills, parse_skill
 from hatch_skills._runtime.skillset import SkillSet
 from hatch_skills.exceptions import SkillError
@@ -31,20 +31,20 @@ __all__ = [
 
 # Imported on first use, so that a program that only lists its skills does not pay for them.
 _LAZY = {
-    "Conversation": "conversation",
-    "LocalRunner": "runner",
-    "ToolCall": "calls",
-    "ToolResult": "calls",
+    "Conversation": "_agent.conversation",
+    "LocalRunner": "_runner.local",
+    "ToolCall": "_agent.calls",
+    "ToolResult": "_agent.calls",
 }
 
 if TYPE_CHECKING:
     from hatch_skills._agent.calls import ToolCall, ToolResult
     from hatch_skills._agent.conversation import Conversation
-    from hatch_skills._agent.runner import LocalRunner
+    from hatch_skills._runner.local import LocalRunner
 else:
 
     def __getattr__(name: str) -> object:
         if name in _LAZY:
             with importing():
-                return getattr(import_module(f"hatch_skills._agent.{_LAZY[name]}"), name)
+                return getattr(import_module(f"hatch_skills.{_LAZY[name]}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

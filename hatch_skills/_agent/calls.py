@@ -10,13 +10,13 @@ from traceback import extract_tb
 from typing import Any, Literal, NamedTuple
 
 from hatch_skills._agent.lookup import BadCallError, NotFoundError
-from hatch_skills._agent.runner import is_local
-from hatch_skills._agent.running import AsyncRunner, Runner, ScriptResult
 from hatch_skills._agent.scripts import describe_result
-from hatch_skills._agent.threads import in_thread, wait_for
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import printable
+from hatch_skills._runner.local import is_local
+from hatch_skills._runner.protocol import AsyncRunner, Runner, ScriptResult
+from hatch_skills._runner.threads import in_thread, wait_for
 from hatch_skills.exceptions import SkillError
 
 LOGGER = logging.getLogger("hatch_skills.tools")

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any
 
 from hatch_skills._agent.calls import ToolCall, ToolResult
-from hatch_skills._agent.running import AsyncRunner, Runner
 from hatch_skills._agent.scripts import scripts_of
 from hatch_skills._agent.toolbox import Toolbox
 from hatch_skills._agent.tools import (
@@ -22,6 +21,7 @@ from hatch_skills._agent.tools import (
 )
 from hatch_skills._model.invocation import allows_user_invocation
 from hatch_skills._model.skill import SearchHit, Skill
+from hatch_skills._runner.protocol import AsyncRunner, Runner
 from hatch_skills.exceptions import InvalidValueError
 
 _COMMAND = re.compile(r"\s*/(?:[\w-]+:)?([^\s/]+)(?:\s(.*))?", re.DOTALL)

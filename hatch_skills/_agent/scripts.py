@@ -8,11 +8,11 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
-from hatch_skills._agent.interpreters import is_script
 from hatch_skills._agent.lookup import BadCallError, echo, shortened
-from hatch_skills._agent.runner import refusal
-from hatch_skills._agent.running import ScriptResult, describe_output
 from hatch_skills._model.skill import Skill
+from hatch_skills._runner.interpreters import is_script
+from hatch_skills._runner.local import refusal
+from hatch_skills._runner.protocol import ScriptResult, describe_output
 
 _MAX_ARGUMENT_CHARACTERS = 100_000
 _WORDS_FOR_NOTHING = ("null", "none", "nil", "undefined", "n/a")

@@ -10,13 +10,13 @@ from typing import NoReturn
 from hatch_skills._agent.calls import ToolCall, ToolResult, is_async
 from hatch_skills._agent.lookup import BadCallError, echo, file_list, find_file, find_skill
 from hatch_skills._agent.paging import media_type_of, page
-from hatch_skills._agent.running import AsyncRunner, Runner
 from hatch_skills._agent.scripts import how_to_run, parse_arguments
 from hatch_skills._agent.tools import LOAD, READ, RUN, SEARCH, tool_schemas
 from hatch_skills._model.files import File
 from hatch_skills._model.names import expand_placeholders
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._model.text import one_line
+from hatch_skills._runner.protocol import AsyncRunner, Runner
 from hatch_skills.exceptions import InvalidValueError
 
 Arguments = Mapping[str, object]

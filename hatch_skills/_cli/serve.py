@@ -6,10 +6,10 @@ from argparse import Namespace
 from contextlib import redirect_stdout
 from importlib.metadata import version
 
-from hatch_skills._agent.runner import LocalRunner
 from hatch_skills._cli.importing import resolve_reference
 from hatch_skills._cli.sources.opening import open_skills
 from hatch_skills._cli.terminal import SUCCESS, UsageError
+from hatch_skills._runner.local import LocalRunner
 from hatch_skills._runtime.load import merge_config
 from hatch_skills._runtime.skillset import SkillSet
 from hatch_skills.exceptions import InvalidValueError, SkillError

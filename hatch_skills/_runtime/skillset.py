@@ -7,12 +7,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hatch_skills._agent.running import AsyncRunner, Runner
 from hatch_skills._model.limits import SEARCH_HITS
 from hatch_skills._model.locks import importing
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._model.text import did_you_mean
+from hatch_skills._runner.protocol import AsyncRunner, Runner
 from hatch_skills._runtime.config import skills_at
 from hatch_skills.exceptions import InvalidValueError, UnknownSkillError
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 from urllib.parse import quote, unquote
 
-from hatch_skills._agent.running import AsyncRunner, Runner
 from hatch_skills._agent.toolbox import Toolbox
 from hatch_skills._agent.tools import RUN
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE
 from hatch_skills._model.skill import Skill
+from hatch_skills._runner.protocol import AsyncRunner, Runner
 from hatch_skills._runtime.skillset import SkillSet
 from hatch_skills.exceptions import MissingExtraError, SkillError
 from hatch_skills.mcp._limits import fit_to_limits

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from hatch_skills._agent.running import KEPT_AT_EACH_END, with_gap
+from hatch_skills._runner.protocol import KEPT_AT_EACH_END, with_gap
 
 # How long the children of a finished script may keep its output open.
 _GRACE_SECONDS = 1.0

@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
-from hatch_skills._agent.shebang import Launch, read_shebang
 from hatch_skills._model.files import File
+from hatch_skills._runner.shebang import Launch, read_shebang
 from hatch_skills.exceptions import SkillError
 
 _POWERSHELL = "-NoProfile -NonInteractive -File"

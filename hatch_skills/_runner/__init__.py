@@ -1,0 +1,1 @@
+"""How a script starts: the runner's protocol, and `LocalRunner` with its child process."""
