@@ -77,7 +77,9 @@ def find_file(skills: Mapping[str, Skill], skill: Skill, path: object) -> tuple[
     for spelling in spellings:
         if listed := _listed(spelling, own):
             return skill, skill._record.file(listed)
-        if outside := _in_kept_layout(skills, skill, spelling) or _beside(skills, skill, spelling):
+        if outside := _by_real_path(skills, skill, spelling) or _shared_or_sibling(
+            skills, skill, spelling
+        ):
             return outside
     tidy = next(_spellings(list(forms)[-1], skill.name))
     if len(same_name := [each for each in own if each.endswith(f"/{tidy}")]) == 1:
@@ -117,7 +119,7 @@ def _spellings(path: str, name: str) -> Iterator[str]:
     yield f"{tidy.replace('.', '/')}.py"
 
 
-def _in_kept_layout(
+def _by_real_path(
     skills: Mapping[str, Skill], skill: Skill, path: str
 ) -> tuple[Skill | None, File] | None:
     """Follow a link from where the skill stands, to a shared file or a file of another skill."""
@@ -125,36 +127,36 @@ def _in_kept_layout(
     if not folder.kept_paths:
         return None
     start, shared = folder.link_base(skill.name), folder.shared_files()
-    landings = [posixpath.normpath(f"{start}/{path}")]
+    targets = [posixpath.normpath(f"{start}/{path}")]
     if path.startswith("../"):  # A link in a reference starts from that reference's own folder.
-        landings += (join(above, _without_climb(path)) for above in (*ancestors(start), ""))
-    for landing in landings:
-        if listed := _listed(landing, shared):
+        targets += (join(above, _without_parents(path)) for above in (*ancestors(start), ""))
+    for target in targets:
+        if listed := _listed(target, shared):
             return None, shared[listed]
         for name in filter(skills.__contains__, folder.kept_paths):
             other, home = skills[name], folder.link_base(name)
-            if landing == folder.kept_paths[name] or (
-                landing == home and folder.has_own_folder(name)
+            if target == folder.kept_paths[name] or (
+                target == home and folder.has_own_folder(name)
             ):
                 return other, other._record.file(SKILL_FILE)
-            inner = landing.removeprefix(f"{home}/")
-            if inner != landing and (listed := _listed(inner, other.files)):
+            inner = target.removeprefix(f"{home}/")
+            if inner != target and (listed := _listed(inner, other.files)):
                 return other, other._record.file(listed)
     return None
 
 
-def _without_climb(path: str) -> str:
+def _without_parents(path: str) -> str:
     return re.sub(r"\A(?:\.\./)+", "", path)
 
 
-def _beside(
+def _shared_or_sibling(
     skills: Mapping[str, Skill], skill: Skill, path: str
 ) -> tuple[Skill | None, File] | None:
     """Follow `../_name/` to a shared file, or `../NAME/` to another skill."""
     if not path.startswith("../"):
         return None
     # A link in a reference climbs more than one level, and models pass links on as they are.
-    path, folder = _without_climb(path), skill._record.folder
+    path, folder = _without_parents(path), skill._record.folder
     shared = {folder.portable_path(each): file for each, file in folder.shared_files().items()}
     if listed := _listed(path, shared):
         return None, shared[listed]

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 
 from hatch_skills._cli.sources.skills import Source
-from hatch_skills._discovery.results import Contents, SourceFile
+from hatch_skills._discovery.results import BundleContents, SourceFile
 from hatch_skills._model.names import portable_path
 from hatch_skills._model.problems import Code, Problem
 
@@ -34,7 +34,7 @@ def not_shipped(project: Source, archive: Source) -> Iterator[Problem]:
                 yield Code.NOT_SHIPPED(file.display_path, f"{what} is not in the archive", _FIX)
 
 
-def _missing_skills(contents: Contents, archive: Source) -> Iterator[tuple[SourceFile, str]]:
+def _missing_skills(contents: BundleContents, archive: Source) -> Iterator[tuple[SourceFile, str]]:
     shipped: dict[str, list[tuple[str, ...]]] = {}
     for each in filter(archive.is_rendered, archive.skills):
         shipped.setdefault(each.name, []).append(each.files)
@@ -48,13 +48,13 @@ def _missing_skills(contents: Contents, archive: Source) -> Iterator[tuple[Sourc
             yield skill.file, f"the skill {skill.name!r}"
 
 
-def _missing_files(contents: Contents, archive: Source) -> Iterator[tuple[SourceFile, str]]:
+def _missing_files(contents: BundleContents, archive: Source) -> Iterator[tuple[SourceFile, str]]:
     listed = {name.rpartition(".")[2] for bundle in archive.bundles for name in bundle.modules}
     for module in contents.modules:
         if module.stem not in listed and not _has_file(archive, _with_its_folder(module.file)):
             yield module.file, "this module skill"
-    for landing, file in contents.shared_files().items():
-        if not _has_file(archive, portable_path(landing, contents.roots)):
+    for bundle_path, file in contents.shared_files().items():
+        if not _has_file(archive, portable_path(bundle_path, contents.roots)):
             yield file, "this shared file"
 
 
@@ -66,5 +66,5 @@ def _with_its_folder(file: SourceFile) -> str:
     return "/".join(file.display_path.split("/")[-2:])
 
 
-def _contents(project: Source) -> list[Contents]:
+def _contents(project: Source) -> list[BundleContents]:
     return [bundle.contents for bundle in project.report.bundles] if project.report else []

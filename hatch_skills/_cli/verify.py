@@ -44,6 +44,6 @@ def run(options: Namespace) -> int:
 def verify_source(source: Source) -> Verification:
     skills = [skill for bundle in source.built for skill in bundle.markdown_skills.values()]
     files = sum(1 + len(skill.files) for skill in skills)
-    files += sum(len(bundle.loose_files().listing()) for bundle in source.built)
+    files += sum(len(bundle.shared_and_module_files().listing()) for bundle in source.built)
     skills.sort(key=lambda skill: (skill.package or "", skill.name))
     return Verification(files, list(differences(skills, source.built)))

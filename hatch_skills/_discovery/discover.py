@@ -10,7 +10,7 @@ from hatch_skills._discovery.checks.clashes import with_clashes
 from hatch_skills._discovery.checks.content import check_files, check_skill_file
 from hatch_skills._discovery.checks.modules import imports_reader
 from hatch_skills._discovery.checks.project import check_package, check_project, passed_over
-from hatch_skills._discovery.checks.skill import Context, check_skill
+from hatch_skills._discovery.checks.skill import CheckContext, check_skill
 from hatch_skills._discovery.folder import FolderReader
 from hatch_skills._discovery.forced import read_forced
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
@@ -131,7 +131,7 @@ def discover_text(
         skill, problems = parse_markdown(data, kind, name, file, dict.fromkeys(paths, file))
     except FatalProblemError as fatal:
         return None, Report([], [fatal.problem])
-    problems += [*check_skill(skill, Context()), *check_skill_file(skill, lambda: data)]
+    problems += [*check_skill(skill, CheckContext()), *check_skill_file(skill, lambda: data)]
     return skill, make_report([], problems, Path())
 
 
@@ -176,13 +176,13 @@ def _read_bundle(
     )
     roots: dict[str, list[str]] = {}
     for folder in placement.folders:
-        root, home = placement.kept_landings(folder) if options.keep_layout else ("", "")
+        root, home = placement.keep_layout_paths(folder) if options.keep_layout else ("", "")
         roots.setdefault(root, []).append(folder.path)
         if os.path.isdir(folder.path):  # If not, `force-include` fills it.
             reader.read_skills_folder(folder, options.paths is not None, root, home)
     for root, folders in roots.items():
         read_forced(project, bundle, reader, root, folders)
-    problems += checked(reader, Context(reader.contents, project.dependencies))
+    problems += checked(reader, CheckContext(reader.contents, project.dependencies))
     problems += check_package(project, bundle, placement.package.path)
     return bundle
 
@@ -200,9 +200,9 @@ def _guard_passed_over(project: Project, bundles: list[DiscoveredBundle]) -> lis
     return walker.problems()
 
 
-def checked(reader: FolderReader, context: Context | None = None) -> list[Problem]:
+def checked(reader: FolderReader, context: CheckContext | None = None) -> list[Problem]:
     """Return the problems of all that a reader has read."""
-    context = context or Context(reader.contents)
+    context = context or CheckContext(reader.contents)
     problems = [each for skill in reader.contents.skills for each in check_skill(skill, context)]
     problems += check_files(reader.contents)
     return with_clashes(reader.contents, reader.problems() + problems)

@@ -15,7 +15,7 @@ from hatch_skills._discovery.frontmatter.split import (
     raw_frontmatter,
     read_markdown,
 )
-from hatch_skills._discovery.results import Contents, Kind, SourceFile
+from hatch_skills._discovery.results import BundleContents, Kind, SourceFile
 from hatch_skills._discovery.scan.walk import Directory, Listing, Walker
 from hatch_skills._model import limits
 from hatch_skills._model.names import from_os, is_skill_file, join
@@ -49,7 +49,7 @@ class FolderReader(AbstractContextManager["FolderReader"]):
         requires_python: str = "",
     ) -> None:
         self.walker = walker
-        self.contents = Contents(keep_layout, withheld=walker.withheld)
+        self.contents = BundleContents(keep_layout, withheld=walker.withheld)
         self._keeps_layout = keep_layout
         self._imports_reader = imports_reader
         self._requires_python = requires_python
@@ -89,22 +89,22 @@ class FolderReader(AbstractContextManager["FolderReader"]):
             else:
                 self._read_top(folder, listing)
 
-    def read_own_folder(self, folder: Directory, landing: str, any_label: bool) -> None:
+    def read_own_folder(self, folder: Directory, bundle_path: str, any_label: bool) -> None:
         """Read a folder as one skill, whatever else it holds."""
-        self._root = landing
+        self._root = bundle_path
         with self:
             listing = self.walker.listing(folder)
             if entry := _skill_file_in(listing):
                 self._read_packaged(folder, listing, entry, any_label)
 
-    def read_shared_folder(self, folder: Directory, landing: str) -> None:
-        self._root = landing
+    def read_shared_folder(self, folder: Directory, bundle_path: str) -> None:
+        self._root = bundle_path
         with self:
             self._add_extras(folder, self.walker.skill_tree(folder, self.walker.listing(folder)))
 
-    def read_flat(self, file: SourceFile, stem: str, landing: str = "") -> None:
+    def read_flat(self, file: SourceFile, stem: str, bundle_path: str = "") -> None:
         with self:
-            self.read_skill("flat", stem, file, {}, landing)
+            self.read_skill("flat", stem, file, {}, bundle_path)
 
     def _has_other_skills(self, listing: Listing) -> bool:
         """Whether a folder with a `SKILL.md` is a skills folder after all."""
@@ -121,13 +121,13 @@ class FolderReader(AbstractContextManager["FolderReader"]):
             with self:
                 self._read_top_file(name, file)
         if len(self.contents.modules) == modules_before:
-            self._problems[before:] = _with_code_as_one(folder, listing, self._problems[before:])
+            self._problems[before:] = _merge_module_errors(folder, listing, self._problems[before:])
         self._warn_of_empty(self._search_below(listing, hidden=False)[1])
 
     def _read_top_file(self, name: str, file: SourceFile) -> None:
-        (stem, suffix), landing = os.path.splitext(name), join(self._root, name)
+        (stem, suffix), bundle_path = os.path.splitext(name), join(self._root, name)
         if name.startswith(_PRIVATE):
-            self.contents.extras.append((landing, file))
+            self.contents.extras.append((bundle_path, file))
         elif is_skill_file(name):
             cause = "a SKILL.md directly in the skills folder has no folder to name it"
             fix = (
@@ -135,15 +135,15 @@ class FolderReader(AbstractContextManager["FolderReader"]):
             )
             self._no_skill(Code.MISPLACED_SKILL_FILE(file.display_path, cause, fix))
             if self._keeps_layout:
-                self.contents.extras.append((landing, file))
+                self.contents.extras.append((bundle_path, file))
         elif suffix.lower() == ".md" and self._is_meant_as_skill(stem, file):
-            self.read_flat(file, stem, landing)
+            self.read_flat(file, stem, bundle_path)
         elif suffix == ".py" and not is_test_module(name) and self._is_module_skill(file):
-            module, problems = read_module(landing, file, self._requires_python)
+            module, problems = read_module(bundle_path, file, self._requires_python)
             self.contents.modules.append(module)
             self._problems += problems
         else:
-            self.contents.extras.append((landing, file))
+            self.contents.extras.append((bundle_path, file))
 
     def _is_meant_as_skill(self, stem: str, page: SourceFile) -> bool:
         if _PROJECT_DOCUMENT.fullmatch(stem):
@@ -212,8 +212,8 @@ class FolderReader(AbstractContextManager["FolderReader"]):
     ) -> None:
         resources = self.walker.skill_tree(directory, listing)
         folder_name = from_os(os.path.basename(directory.path))
-        main, landing = resources.pop(entry), join(self._root, directory.inner + entry)
-        self.read_skill("packaged", folder_name, main, resources, landing, any_label)
+        main, bundle_path = resources.pop(entry), join(self._root, directory.inner + entry)
+        self.read_skill("packaged", folder_name, main, resources, bundle_path, any_label)
         # A link shows that the author means a `*.env` file to be read.
         for path, file in self.walker.env_files_in(directory).items():
             if path in linked_paths(self.contents.skills[-1].body):
@@ -226,14 +226,14 @@ class FolderReader(AbstractContextManager["FolderReader"]):
         label: str,
         file: SourceFile,
         resources: dict[str, SourceFile],
-        landing: str,
+        bundle_path: str,
         any_label: bool = False,
     ) -> None:
         """`landing` is where the file stands. Unless the layout is kept, the name decides."""
         data = read_markdown(file)
         skill, problems = parse_markdown(data, kind, label, file, resources, any_label=any_label)
         self.contents.skills.append(
-            skill._replace(landing=landing) if self._keeps_layout else skill
+            skill._replace(bundle_path=bundle_path) if self._keeps_layout else skill
         )
         self._problems += problems
 
@@ -267,7 +267,7 @@ def _flat_skills_in_category(listing: Listing) -> Iterator[Problem]:
             yield Code.MISPLACED_SKILL(file.display_path, cause, fix)
 
 
-def _with_code_as_one(
+def _merge_module_errors(
     folder: Directory, listing: Listing, problems: list[Problem]
 ) -> list[Problem]:
     """Report a folder of ordinary code once, and not each of its modules."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from hatch_skills._discovery.folder import FolderReader, is_flat_skill
 from hatch_skills._discovery.project.config import Project
-from hatch_skills._discovery.results import Contents, DiscoveredBundle, SourceFile
+from hatch_skills._discovery.results import BundleContents, DiscoveredBundle, SourceFile
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._discovery.scan.secrets import is_secret
 from hatch_skills._discovery.scan.walk import source_file
@@ -21,44 +21,44 @@ def read_forced(
     if not files:
         return
     homes = {skill.folder: skill.resources for skill in contents.skills if skill.kind == "packaged"}
-    main_files = _new_skills(files, root, {contents.home_of(skill) for skill in contents.skills})
+    main_files = _new_skills(files, root, {contents.own_path(skill) for skill in contents.skills})
     homes |= {folder: _take_extras(contents, folder) for folder in main_files}
-    for landing, file in files.items():
-        folder, _, name = landing.rpartition("/")
-        owner = next((each for each in ancestors(landing) if each in homes), None)
+    for bundle_path, file in files.items():
+        folder, _, name = bundle_path.rpartition("/")
+        owner = next((each for each in ancestors(bundle_path) if each in homes), None)
         if owner is None:
             if folder == root and is_flat_skill(name, file):
-                reader.read_flat(file, name[:-3], landing)
+                reader.read_flat(file, name[:-3], bundle_path)
             elif is_secret(file.path):
                 reader.walker.admit_forced(file)
-        elif (path := landing[len(owner) + 1 :]) in homes[owner]:
+        elif (path := bundle_path[len(owner) + 1 :]) in homes[owner]:
             continue  # The hook reports the clash.
         elif (owner in main_files or not is_skill_file(path)) and reader.walker.admit_forced(file):
             homes[owner][path] = file
     for folder, name in main_files.items():
         with reader:
             label, main = folder.rpartition("/")[2], homes[folder].pop(name)
-            landing = f"{folder}/{name}"
-            reader.read_skill("packaged", label, main, homes[folder], landing, folder == root)
+            bundle_path = f"{folder}/{name}"
+            reader.read_skill("packaged", label, main, homes[folder], bundle_path, folder == root)
     if contents.keep_layout:
         # The folder has turned out to be one skill's own, or else a skills folder.
         others = [each for each in contents.roots if each != root]
         contents.roots = others if root in homes else [*others, root]
 
 
-def _new_skills(landings: Iterable[str], root: str, taken: set[str]) -> dict[str, str]:
+def _new_skills(files_by_path: Iterable[str], root: str, taken: set[str]) -> dict[str, str]:
     """Return the name of each new skill's main file, by the landing of its folder."""
     main_files: dict[str, str] = {}
     hidden = (join(root, "_"), join(root, "."))
-    for landing in sorted(landings, key=lambda path: path.count("/")):
-        folder, _, name = landing.rpartition("/")
-        is_free = not any(each in taken or each in main_files for each in ancestors(landing))
-        if is_skill_file(name) and folder and is_free and not landing.startswith(hidden):
+    for bundle_path in sorted(files_by_path, key=lambda path: path.count("/")):
+        folder, _, name = bundle_path.rpartition("/")
+        is_free = not any(each in taken or each in main_files for each in ancestors(bundle_path))
+        if is_skill_file(name) and folder and is_free and not bundle_path.startswith(hidden):
             main_files[folder] = name
     return main_files
 
 
-def _take_extras(contents: Contents, folder: str) -> dict[str, SourceFile]:
+def _take_extras(contents: BundleContents, folder: str) -> dict[str, SourceFile]:
     """In a kept layout, what already stands where a forced skill lands becomes that skill's."""
     if not contents.keep_layout:
         return {}

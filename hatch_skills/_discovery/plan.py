@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hatch_skills._discovery.project.config import Project
-from hatch_skills._discovery.project.outside import PLACE_FILE, place_in_repository
-from hatch_skills._discovery.results import Contents, DiscoveredBundle, SourceFile
+from hatch_skills._discovery.project.outside import PROJECT_PATH_FILE, path_in_repository
+from hatch_skills._discovery.results import BundleContents, DiscoveredBundle, SourceFile
 from hatch_skills._model import manifest
 from hatch_skills._model.files import FileInfo, measure_path
 from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file
@@ -73,7 +73,7 @@ def plan_sdist(
     project: Project,
 ) -> ArchivePlan:
     """Keep the author's files where they stand, so that the sdist builds the same wheel."""
-    plan = plan_nothing(bundles)
+    plan = plan_withholding_only(bundles)
     plan.sources = []
     for file in (file for bundle in bundles for file in bundle.own_files()):
         if project.sdist_excludes and project.sdist_excludes(file):
@@ -82,26 +82,28 @@ def plan_sdist(
         path = sdist_path(file.manifest_source.replace("/", os.sep)).replace(os.sep, "/")
         plan.files[path] = PlannedFile(file, FileInfo(file.size, file.executable))
         plan.sources.append(file)
-    if place := place_in_repository(project):
-        plan.add(sdist_path(os.path.normpath(PLACE_FILE)).replace(os.sep, "/"), place.encode())
-        plan.withheld.add(os.path.normpath(project.root / PLACE_FILE))
+    if place := path_in_repository(project):
+        plan.add(
+            sdist_path(os.path.normpath(PROJECT_PATH_FILE)).replace(os.sep, "/"), place.encode()
+        )
+        plan.withheld.add(os.path.normpath(project.root / PROJECT_PATH_FILE))
     return plan
 
 
 def outline_wheel(bundles: list[DiscoveredBundle]) -> ArchivePlan:
     """Return where each file lands in the wheel. It reads no file, so it has no digests."""
-    plan = plan_nothing(bundles)
+    plan = plan_withholding_only(bundles)
     for bundle in bundles:
         contents, package = bundle.contents, bundle.package.replace(".", "/")
-        base, homes = bundle.in_wheel(""), {contents.home_of(each) for each in contents.skills}
+        base, homes = bundle.in_wheel(""), {contents.own_path(each) for each in contents.skills}
         plan.skill_folders.update(f"{base}/{home}" for home in homes)
         if contents.keep_layout:
             alone = (home for home in homes if set(ancestors(home)).isdisjoint(contents.roots))
             plan.roots += map(bundle.in_wheel, [*contents.roots, *alone])
         else:
             plan.roots.append(base)
-        for landing, file in contents.landings().items():
-            plan.files[f"{base}/{landing}"] = PlannedFile(
+        for bundle_path, file in contents.files_by_path().items():
+            plan.files[f"{base}/{bundle_path}"] = PlannedFile(
                 file, FileInfo(file.size, file.executable)
             )
         if not bundle.is_empty:
@@ -127,13 +129,13 @@ def plan_wheel(
         if index := indexes.get(bundle.package):
             info = plan.add(f"{package}/{manifest.INDEX_NAME}", index)
             head["search_index"] = manifest.describe_file(info) | {"crc32": zlib.crc32(index)}
-        shared = {landing: infos[landing] for landing in contents.shared_files()}
+        shared = {bundle_path: infos[bundle_path] for bundle_path in contents.shared_files()}
         document = manifest.dump(head, _entries(contents, infos), shared)
         plan.add(f"{package}/{manifest.MANIFEST_NAME}", document)
     return plan
 
 
-def plan_nothing(bundles: list[DiscoveredBundle]) -> ArchivePlan:
+def plan_withholding_only(bundles: list[DiscoveredBundle]) -> ArchivePlan:
     """Return a plan that adds no file and only withholds, as an editable wheel needs."""
     return ArchivePlan(
         source_folders=[folder for bundle in bundles for folder in bundle.folders],
@@ -146,33 +148,33 @@ def _measure(plan: ArchivePlan, bundle: DiscoveredBundle) -> dict[str, FileInfo]
     """Give the bundle's files their content and digest in the plan. Return those by landing."""
     contents, base, infos = bundle.contents, bundle.in_wheel(""), {}
     checked, rewritten = contents.checked_content(), contents.rewritten()
-    for landing, file in contents.landings().items():
+    for bundle_path, file in contents.files_by_path().items():
         # The digest is of the bytes that were checked, so the audit sees any later edit.
-        if (data := checked.get(landing, file.content)) is not None:
+        if (data := checked.get(bundle_path, file.content)) is not None:
             info = _described(data, file.executable)
         else:
             size, digest = measure_path(file.path)
             info = FileInfo(size, file.executable, digest)
-        content = checked[landing] if landing in rewritten else file
-        plan.files[f"{base}/{landing}"], infos[landing] = PlannedFile(content, info), info
+        content = checked[bundle_path] if bundle_path in rewritten else file
+        plan.files[f"{base}/{bundle_path}"], infos[bundle_path] = PlannedFile(content, info), info
     return infos
 
 
-def _entries(contents: Contents, infos: Mapping[str, FileInfo]) -> Iterator[manifest.Entry]:
+def _entries(contents: BundleContents, infos: Mapping[str, FileInfo]) -> Iterator[manifest.Entry]:
     for skill in contents.skills:
         files = {path: infos[f"{skill.folder}/{path}"] for path in skill.resources}
-        files[SKILL_FILE] = infos[skill.landing]
+        files[SKILL_FILE] = infos[skill.bundle_path]
         source = skill.file.manifest_source
         entry = manifest.markdown_entry(skill.kind, source, skill.frontmatter, files)
         if contents.keep_layout:
-            entry["path"] = skill.landing
+            entry["path"] = skill.bundle_path
             if skill.rewritten:
                 portable = _described(skill.content)
                 entry["portable"] = manifest.describe_portable(skill.content, skill.body, portable)
         yield entry
-    for stem, literals, file, landing in contents.modules:
-        entry = manifest.module_entry(file.manifest_source, stem, literals, infos[landing])
-        yield entry | {"path": landing} if contents.keep_layout else entry
+    for stem, literals, file, bundle_path in contents.modules:
+        entry = manifest.module_entry(file.manifest_source, stem, literals, infos[bundle_path])
+        yield entry | {"path": bundle_path} if contents.keep_layout else entry
 
 
 def _described(content: bytes, executable: bool = False) -> FileInfo:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from hatch_skills._model.names import join, shared_among
+from hatch_skills._model.names import filter_shared, join
 from hatch_skills._model.problems import (
     Code,
     FatalProblemError,
@@ -69,7 +69,7 @@ class MarkdownSkill(NamedTuple):
     """Where the body starts in `content`, which is held alone to halve a build's memory."""
     body_line: int
     key_lines: dict[str, int]
-    landing: str
+    bundle_path: str
     """Where the main file lands. See `Contents`."""
 
     @property
@@ -79,11 +79,11 @@ class MarkdownSkill(NamedTuple):
     @property
     def folder(self) -> str:
         """The folder that the main file lands in, which the skill's links start from."""
-        return self.landing.rpartition("/")[0]
+        return self.bundle_path.rpartition("/")[0]
 
-    def landings(self) -> dict[str, SourceFile]:
+    def files_by_path(self) -> dict[str, SourceFile]:
         others = {f"{self.folder}/{path}": file for path, file in self.resources.items()}
-        return {self.landing: self.file} | others
+        return {self.bundle_path: self.file} | others
 
     def problem_at(self, key: str, code: Code, cause: str, fix: str) -> Problem:
         """Return a problem at the line of a frontmatter key."""
@@ -95,7 +95,7 @@ class ModuleSkill(NamedTuple):
     literals: dict[str, str]
     """The name and the description, as far as they are known without running the module."""
     file: SourceFile
-    landing: str
+    bundle_path: str
 
     @property
     def name(self) -> str | None:
@@ -103,7 +103,7 @@ class ModuleSkill(NamedTuple):
 
 
 @dataclass
-class Contents:
+class BundleContents:
     """Everything that ships from one or more skills folders, and where each file lands.
 
     A landing is a path below the package's `target` or, in a kept layout, below the package.
@@ -121,25 +121,27 @@ class Contents:
 
     def shared_files(self) -> dict[str, SourceFile]:
         extras = dict(self.extras)
-        return {path: extras[path] for path in shared_among(extras, self.roots or [""])}
+        return {path: extras[path] for path in filter_shared(extras, self.roots or [""])}
 
-    def landings(self) -> dict[str, SourceFile]:
-        files = dict(self.extras) | {module.landing: module.file for module in self.modules}
+    def files_by_path(self) -> dict[str, SourceFile]:
+        files = dict(self.extras) | {module.bundle_path: module.file for module in self.modules}
         for skill in self.skills:
-            files |= skill.landings()
+            files |= skill.files_by_path()
         return files
 
     def checked_content(self) -> dict[str, bytes]:
         """Return the bytes that land in place of each `SKILL.md`. A kept layout rewrites none."""
-        return {s.landing: s.content for s in self.skills if not (self.keep_layout and s.rewritten)}
+        return {
+            s.bundle_path: s.content for s in self.skills if not (self.keep_layout and s.rewritten)
+        }
 
     def rewritten(self) -> set[str]:
         """Return the landings whose content is not the author's."""
-        return set() if self.keep_layout else {s.landing for s in self.skills if s.rewritten}
+        return set() if self.keep_layout else {s.bundle_path for s in self.skills if s.rewritten}
 
-    def home_of(self, skill: MarkdownSkill) -> str:
+    def own_path(self, skill: MarkdownSkill) -> str:
         """Return the landing that is the skill's alone: its folder, or a flat file that stays."""
-        return skill.landing if self.keep_layout and skill.kind == "flat" else skill.folder
+        return skill.bundle_path if self.keep_layout and skill.kind == "flat" else skill.folder
 
     def source_files(self) -> list[SourceFile]:
         files = [module.file for module in self.modules] + [file for _, file in self.extras]
@@ -155,7 +157,7 @@ class DiscoveredBundle(NamedTuple):
     folders: list[str]
     """Absolute, links unresolved."""
     target: str
-    contents: Contents
+    contents: BundleContents
     wants_index: bool = False
 
     @property
@@ -163,8 +165,8 @@ class DiscoveredBundle(NamedTuple):
         """The folder of the package that landings start from."""
         return "" if self.contents.keep_layout else self.target
 
-    def in_wheel(self, landing: str) -> str:
-        return join(self.package.replace(".", "/"), self.base, landing)
+    def in_wheel(self, bundle_path: str) -> str:
+        return join(self.package.replace(".", "/"), self.base, bundle_path)
 
     def own_files(self) -> list[SourceFile]:
         """Return the files that ship from the skills folders, and not by `force-include`."""

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from hatch_skills._discovery.checks.skill import Context
+from hatch_skills._discovery.checks.skill import CheckContext
 from hatch_skills._discovery.discover import checked, make_report
 from hatch_skills._discovery.folder import FolderReader, is_flat_skill
 from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS
-from hatch_skills._discovery.project.tree import Tree, parent
+from hatch_skills._discovery.project.tree import FileTree, parent
 from hatch_skills._discovery.results import (
-    Contents,
+    BundleContents,
     DiscoveredBundle,
     FileRules,
     Report,
@@ -27,7 +27,7 @@ from hatch_skills._model.problems import Code, Problem
 
 def survey_project(root: Path, is_artifact: Callable[[SourceFile], bool] | None = None) -> Report:
     """Check the skills of a project's packages or, if those have none, its other skills."""
-    tree, rules = Tree.of_folder(root), _git_rules(root, is_artifact)
+    tree, rules = FileTree.of_folder(root), _git_rules(root, is_artifact)
     # Those in a dot folder at the top are for the developers' own tools.
     own = [path for path in project_skills(root, tree) if not path.startswith(".")]
     skills = list(filter(tree.is_in_package, own)) or _without_copies(root, tree, own)
@@ -37,7 +37,7 @@ def survey_project(root: Path, is_artifact: Callable[[SourceFile], bool] | None 
     return _of_sources(survey(root, tree, skills, rules, str(requires_python)))
 
 
-def project_skills(root: Path, tree: Tree) -> list[str]:
+def project_skills(root: Path, tree: FileTree) -> list[str]:
     """Return the skills in a project's folder, but for those of tests and of other projects."""
     others = {parent(path) for path in tree.paths if path.endswith("/pyproject.toml")}
     found = _selected(root, tree, _git_rules(root), tree.default_folders())
@@ -46,20 +46,20 @@ def project_skills(root: Path, tree: Tree) -> list[str]:
 
 def survey_repository(root: Path) -> Report:
     """Check the skills of a repository that is no project, and nothing else in it."""
-    tree, rules = Tree.of_folder(root), _git_rules(root)
+    tree, rules = FileTree.of_folder(root), _git_rules(root)
     found = _selected(root, tree, rules, ["", *tree.default_folders()])
     return _of_sources(survey(root, tree, _without_copies(root, tree, found), rules))
 
 
 def survey(
-    root: Path, tree: Tree, skills: Iterable[str], rules: FileRules, requires_python: str = ""
+    root: Path, tree: FileTree, skills: Iterable[str], rules: FileRules, requires_python: str = ""
 ) -> Report:
     """Check these skills of the tree. Each folder is a bundle, as names clash only there."""
     by_folder: defaultdict[str, list[str]] = defaultdict(list)
     for path in skills:
         by_folder[parent(path) if _is_flat(path) else parent(parent(path))].append(path)
     # Other loaders open any file, so a link is dead only if it leads to none.
-    context = Context(Contents(keep_layout=True), other_paths=tree.paths)
+    context = CheckContext(BundleContents(keep_layout=True), other_paths=tree.paths)
     defaults = tree.default_folders()
     bundles, problems = [], []
     for folder in sorted(by_folder, key=lambda folder: (folder not in defaults, folder)):
@@ -70,20 +70,22 @@ def survey(
     return make_report(bundles, problems, root, requires_python=requires_python)
 
 
-def _read_siblings(reader: FolderReader, root: Path, tree: Tree, skills: list[str]) -> list[str]:
+def _read_siblings(
+    reader: FolderReader, root: Path, tree: FileTree, skills: list[str]
+) -> list[str]:
     """Read the skills of one folder and their shared files. Return the paths that were read."""
     homes = []
     for path in skills:
         folder, _, name = path.rpartition("/")
         if _is_flat(path):
             reader.read_flat(_file(root, path), name[:-3], path)
-        elif tree.stands_alone(path):
+        elif tree.lacks_own_folder(path):
             label = from_os((root / to_os(folder)).name)
             with reader:
                 reader.read_skill("packaged", label, _file(root, path), {}, path, any_label=True)
         else:
             reader.read_own_folder(_directory(root, folder), folder, any_label=len(skills) == 1)
-        homes.append(path if _is_flat(path) or tree.stands_alone(path) else folder)
+        homes.append(path if _is_flat(path) or tree.lacks_own_folder(path) else folder)
     top = parent(skills[0]) if _is_flat(skills[0]) else tree.skills_folder(skills[0])
     if top is not None:
         reader.contents.roots.append(top)
@@ -94,7 +96,7 @@ def _read_siblings(reader: FolderReader, root: Path, tree: Tree, skills: list[st
     return [str(root / to_os(each)) for each in homes]
 
 
-def _selected(root: Path, tree: Tree, rules: FileRules, flat_folders: list[str]) -> list[str]:
+def _selected(root: Path, tree: FileTree, rules: FileRules, flat_folders: list[str]) -> list[str]:
     """Return the skills that are meant for release, with the flat ones of some folders."""
     pages = (path for path in tree.paths if _is_flat(path) and parent(path) in flat_folders)
     flat = [
@@ -107,7 +109,7 @@ def _selected(root: Path, tree: Tree, rules: FileRules, flat_folders: list[str])
     return [path for path in found if rules.selects(_file(root, path))]
 
 
-def _without_copies(root: Path, tree: Tree, skills: list[str]) -> list[str]:
+def _without_copies(root: Path, tree: FileTree, skills: list[str]) -> list[str]:
     """Of skills with the same name and the same files, keep the one nearest the top."""
     by_name: defaultdict[str, list[str]] = defaultdict(list)
     for path in sorted(skills, key=lambda path: (path.startswith("."), path.count("/"))):
@@ -122,7 +124,7 @@ def _without_copies(root: Path, tree: Tree, skills: list[str]) -> list[str]:
     return sorted(kept)
 
 
-def _digests(root: Path, tree: Tree, skill: str) -> Iterator[tuple[str, object]]:
+def _digests(root: Path, tree: FileTree, skill: str) -> Iterator[tuple[str, object]]:
     start = skill if _is_flat(skill) else f"{parent(skill)}/"
     for path in (each for each in tree.paths if each.startswith(start)):
         if os.path.isfile(on_disk := root / to_os(path)):

@@ -12,7 +12,7 @@ from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 
 from hatch_skills._discovery.discover import discover_project
-from hatch_skills._discovery.plan import ArchivePlan, plan_nothing, plan_sdist, plan_wheel
+from hatch_skills._discovery.plan import ArchivePlan, plan_sdist, plan_wheel, plan_withholding_only
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.results import Report
 from hatch_skills._hatch import patches
@@ -48,7 +48,7 @@ class SkillsBuildHook(BuildHookInterface):  # type: ignore[type-arg]
         """The reader goes to the sources, so a broken skill can be fixed without reinstalling."""
         with self._stopping_on_problems():
             _, report = self._discover()
-            with withholding(plan_nothing(report.bundles), self.build_config.builder):
+            with withholding(plan_withholding_only(report.bundles), self.build_config.builder):
                 yield
 
     @contextmanager

@@ -15,7 +15,7 @@ from hatch_skills._discovery.project.config import Project, TomlReader, read_tom
 from hatch_skills._discovery.results import Report
 from hatch_skills._hatch.exclusion import SkillFileFilter, other_files
 from hatch_skills._hatch.patches import destination_of
-from hatch_skills._hatch.project import inert_builder
+from hatch_skills._hatch.project import builder_without_hooks
 from hatch_skills._model.names import from_os
 from hatch_skills._model.problems import sorted_problems
 
@@ -29,7 +29,7 @@ def predict_wheel(project: Project, read: TomlReader = read_toml) -> tuple[Repor
     unchanged = _by_destination(others)
     for bundle in report.bundles:
         rewritten = bundle.contents.rewritten()
-        files = bundle.contents.landings().items()
+        files = bundle.contents.files_by_path().items()
         unchanged |= {bundle.in_wheel(at): file.path for at, file in files if at not in rewritten}
     # A build that has other errors stops before it looks for clashes.
     problems = report.problems if report.errors else sorted_problems([*report.problems, *clashes])
@@ -48,7 +48,7 @@ def _by_destination(files: Iterable[IncludedFile]) -> dict[str, str]:
 
 @contextmanager
 def _selecting(root: Path, read: TomlReader) -> Iterator[Any]:
-    wheel = inert_builder(WheelBuilder, root, read)
+    wheel = builder_without_hooks(WheelBuilder, root, read)
     forced = wheel.config.force_include
     # A hook may be about to make what is missing.
     for source in [each for each in forced if not os.path.exists(each)]:

@@ -52,7 +52,9 @@ def read_project(root: Path, read: TomlReader = read_toml) -> Project:
     try:
         metadata, build = read_tables(root, read)
         name = metadata.get("name", "")
-        wheel, sdist = (inert_builder(kind, root, read) for kind in (WheelBuilder, SdistBuilder))
+        wheel, sdist = (
+            builder_without_hooks(kind, root, read) for kind in (WheelBuilder, SdistBuilder)
+        )
         declared = map(wheel.metadata.context.format, metadata.get("dependencies", []))
         is_dynamic = "dependencies" in metadata.get("dynamic", [])
         forced, guards_sdist = wheel.config.force_include, hook_table(build, "sdist") is not None
@@ -73,10 +75,12 @@ def read_project(root: Path, read: TomlReader = read_toml) -> Project:
         raise bad_project(root, error) from None
 
 
-def inert_builder(kind: Any, root: Path, read: TomlReader) -> Any:
+def builder_without_hooks(kind: Any, root: Path, read: TomlReader) -> Any:
     """Return a builder that can select files, and runs no hook."""
     metadata, build = read_tables(root, read)
-    return kind(str(root), metadata=_InertMetadata(str(root), metadata.get("name", ""), build))
+    return kind(
+        str(root), metadata=_MetadataWithoutHooks(str(root), metadata.get("name", ""), build)
+    )
 
 
 def _destinations(wheel: Any, forced: Mapping[str, str]) -> dict[str, str]:
@@ -93,7 +97,7 @@ def bad_project(root: Path, error: Exception) -> FatalProblemError:
     return FatalProblemError(Code.BAD_PROJECT("pyproject.toml", cause, fix))
 
 
-class _InertMetadata(ProjectMetadata):  # type: ignore[type-arg]
+class _MetadataWithoutHooks(ProjectMetadata):  # type: ignore[type-arg]
     """Metadata with a name and a build table only, so that no metadata hook can run."""
 
     def __init__(self, root: str, name: str, build: dict[str, Any]) -> None:

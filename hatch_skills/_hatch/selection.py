@@ -11,7 +11,7 @@ from hatch_skills._discovery.project.outside import OUTSIDE
 from hatch_skills._discovery.results import FileRules, SourceFile
 from hatch_skills._discovery.scan.git import GitIgnore, gitignore_for, submodules_around
 from hatch_skills._discovery.scan.gitignore import Patterns
-from hatch_skills._discovery.scan.links import real_paths
+from hatch_skills._discovery.scan.links import link_resolver
 from hatch_skills._model.names import to_os
 
 
@@ -23,7 +23,7 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Any, guards_sdist: 
     # The hook has filtered what is in such an sdist. A monorepo's .gitignore, which Hatch copies
     # there, would mean something else at its root.
     is_filtered = guards_sdist and (root / "PKG-INFO").is_file() and not (root / ".git").exists()
-    real = real_paths()
+    real = link_resolver()
 
     @cache
     def rules_from(top: str) -> GitIgnore:

@@ -27,7 +27,7 @@ class _Copy:
 
 
 # Callers hold the paths of these, so they stay until the process ends.
-_promised: dict[Hashable, _Copy] = {}
+_permanent: dict[Hashable, _Copy] = {}
 # Only scripts needed these. The one that was used last comes last.
 _leased: dict[Hashable, _Copy] = {}
 
@@ -41,13 +41,13 @@ def private_copy(
     """
     key = root, tuple((folder, source.fingerprint()) for folder, source in sources.items())
     with copying_lock:
-        is_promised = lease is None or key in _promised
+        is_permanent = lease is None or key in _permanent
         leased = _leased.pop(key, None)
         # A parent process may remove its leased copies at any time.
-        copy = _promised.get(key) or (leased if leased and leased.process == os.getpid() else None)
+        copy = _permanent.get(key) or (leased if leased and leased.process == os.getpid() else None)
         if copy is None or not copy.top.is_dir():
             copy = _new_copy()
-        (_promised if is_promised else _leased)[key] = copy
+        (_permanent if is_permanent else _leased)[key] = copy
         _write_missing(copy.top / to_os(root), sources, owner)
         if lease is not None:
             copy.users += 1

@@ -93,7 +93,7 @@ class File:
             raise
         # Folders, zips and their decompressors share no narrower base class.
         except Exception as error:
-            cause = "the file is missing" if means_missing(error) else str(error)
+            cause = "the file is missing" if is_missing_file_error(error) else str(error)
             raise SkillError(
                 f"Cannot read {self}: {cause}. Restore the file, or reinstall the package."
             ) from error
@@ -140,7 +140,7 @@ def digest_of(files: Iterable[tuple[str, object, bytes]]) -> bytes:
     return digest.digest()
 
 
-def means_missing(error: BaseException | None) -> bool:
+def is_missing_file_error(error: BaseException | None) -> bool:
     return isinstance(error, FileNotFoundError | KeyError)
 
 

@@ -47,7 +47,7 @@ class SkillsFolder:
             return self.kept_paths[name].rpartition("/")[0]
         return join(*self.roots[:1], name)
 
-    def loose_files(self) -> FileSource:
+    def shared_and_module_files(self) -> FileSource:
         """Return what `verify` covers beside the skills: shared files and modules."""
         return self._shared
 

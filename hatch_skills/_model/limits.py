@@ -18,4 +18,4 @@ SEARCH_HITS = 5
 # A file up to this size is read once, and so much of a larger one is searched for a private key.
 SMALL_FILE_BYTES = 64 << 10
 # So much of the skills' small files stays in memory. The others are read again when needed.
-HELD_BYTES = 2 << 20
+CACHED_BYTES = 2 << 20

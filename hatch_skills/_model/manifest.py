@@ -11,8 +11,8 @@ from hatch_skills.exceptions import SkillError
 MANIFEST_NAME = "skills-manifest.json"
 INDEX_NAME = "skills-index.sqlite"
 # A wheel gets format 2 only with `keep-layout`, so that older readers open all others.
-DEFAULT_LAYOUT, KEPT_LAYOUT = 1, 2
-FORMAT = KEPT_LAYOUT
+DEFAULT_FORMAT, KEEP_LAYOUT_FORMAT = 1, 2
+FORMAT = KEEP_LAYOUT_FORMAT
 
 # One skill, as docs/manifest.schema.json describes it. Entries stay the dicts that `json` made,
 # because start-up has no time to copy thousands of them.
@@ -28,8 +28,8 @@ def head(name: str, version: str, place: str | list[str]) -> dict[str, Any]:
     """`place` is the one folder where skills land, or the skills folders of a kept layout."""
     distribution = {"distribution": {"name": name, "version": version}}
     if isinstance(place, str):
-        return distribution | {"format": DEFAULT_LAYOUT, "root": place}
-    return distribution | {"format": KEPT_LAYOUT, "roots": sorted(set(place))}
+        return distribution | {"format": DEFAULT_FORMAT, "root": place}
+    return distribution | {"format": KEEP_LAYOUT_FORMAT, "roots": sorted(set(place))}
 
 
 def markdown_entry(
@@ -94,14 +94,14 @@ def parse(data: bytes, package: str) -> dict[str, Any]:
             f"The {MANIFEST_NAME} of package {package!r} has format {version}, and this reader "
             f"knows formats up to {FORMAT}: upgrade hatch-skills."
         )
-    is_kept, entries = version == KEPT_LAYOUT, document.get("skills")
+    is_kept, entries = version == KEEP_LAYOUT_FORMAT, document.get("skills")
     roots = document.get("roots") if is_kept else [document.get("root")]
     if not isinstance(roots, list) or not all(map(_is_path, roots)):
         raise damaged(package, "its root is not a folder inside the package")
     if not isinstance(entries, list):
         raise damaged(package, "it has no list of skills")
     for number, entry in enumerate(entries, 1):
-        if not _is_valid_entry(entry) or (is_kept and not _has_valid_place(entry)):
+        if not _is_valid_entry(entry) or (is_kept and not _has_valid_location(entry)):
             raise damaged(package, f"skill number {number} lacks a field or has a wrong one")
     return cast(dict[str, Any], document)
 
@@ -148,7 +148,7 @@ def _is_valid_entry(entry: Any) -> bool:
     )
 
 
-def _has_valid_place(entry: Entry) -> bool:
+def _has_valid_location(entry: Entry) -> bool:
     if not _is_path(entry.get("path")) or "/" not in entry["path"]:
         return False
     match entry.get("portable"):

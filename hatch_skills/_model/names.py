@@ -62,7 +62,7 @@ def ancestors(path: str) -> Iterator[str]:
         yield path
 
 
-def shared_among(paths: Collection[str], roots: Iterable[str]) -> list[str]:
+def filter_shared(paths: Collection[str], roots: Iterable[str]) -> list[str]:
     """Return the shared files: those under a `_name/` folder at the top of a skills folder.
 
     Dot files are not shared, and nor is a skill that its folder's name hides.

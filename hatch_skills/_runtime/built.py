@@ -7,9 +7,9 @@ from pathlib import Path
 
 from hatch_skills._model import manifest
 from hatch_skills._model.files import File, FileInfo, FileSource, files_in
-from hatch_skills._model.names import SKILL_FILE, ancestors, join, shared_among
+from hatch_skills._model.names import SKILL_FILE, ancestors, filter_shared, join
 from hatch_skills._model.skill import Skill
-from hatch_skills._runtime.built_files import KeptFiles, RootFiles, SkillFiles, scan_roots
+from hatch_skills._runtime.built_files import PortableFiles, RootFiles, SkillFiles, scan_roots
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._runtime.compat import Traversable
 from hatch_skills._runtime.package_data import PackageData
@@ -23,22 +23,22 @@ class BuiltBundle(Bundle):
     ) -> None:
         self._data = data = PackageData(package, directory)
         document = data.manifest
-        self._is_kept = document["format"] == manifest.KEPT_LAYOUT
-        super().__init__(package, "" if self._is_kept else document["root"])
+        self._keep_layout = document["format"] == manifest.KEEP_LAYOUT_FORMAT
+        super().__init__(package, "" if self._keep_layout else document["root"])
         self.unpickler = unpickler
         self.distribution: object = document.get("distribution")
-        if self._is_kept:
+        if self._keep_layout:
             self.roots = document["roots"]
             markdown = (each for each in document["skills"] if each["kind"] != "module")
             self.kept_paths = {entry["name"]: entry["path"] for entry in markdown}
         self.folders = [data.locate(folder) for folder in self.places()]
-        files_class = KeptFiles if self._is_kept else SkillFiles
+        files_class = PortableFiles if self._keep_layout else SkillFiles
         for entry in document["skills"]:
             frontmatter, kind, source = entry["frontmatter"], entry["kind"], entry["source"]
             if kind == "module":
-                landing = self._module_path(entry)
-                folder = data.locate(join(self.target, landing.rpartition("/")[0]))
-                self._add_module(landing, frontmatter, source, [folder])
+                bundle_path = self._module_path(entry)
+                folder = data.locate(join(self.target, bundle_path.rpartition("/")[0]))
+                self._add_module(bundle_path, frontmatter, source, [folder])
             else:
                 files = files_class(data, entry)
                 self.markdown_skills[entry["name"]] = self._skill(frontmatter, files, kind, source)
@@ -47,18 +47,18 @@ class BuiltBundle(Bundle):
 
     def places(self) -> list[str]:
         """Return the package's skills folders, and the folders of skills that stand alone."""
-        if not self._is_kept:
+        if not self._keep_layout:
             return [self.target]
         roots = set(self.roots)
         alone = (path for path in self.kept_paths.values() if roots.isdisjoint(ancestors(path)))
         return [*self.roots, *(path.rpartition("/")[0] for path in alone)]
 
     def shared_files(self) -> dict[str, File]:
-        files = files_in(self._loose, str(self))
-        return {path: files[path] for path in shared_among(files, self.roots)}
+        files = files_in(self._shared_and_modules, str(self))
+        return {path: files[path] for path in filter_shared(files, self.roots)}
 
-    def loose_files(self) -> FileSource:
-        return self._loose
+    def shared_and_module_files(self) -> FileSource:
+        return self._shared_and_modules
 
     def stored_index(self) -> bytes | None:
         described = self._data.manifest.get("search_index")
@@ -82,7 +82,7 @@ class BuiltBundle(Bundle):
         return Path(str(self._data.locate(join(self.target, self.link_base(name))))).absolute()
 
     def _module_path(self, entry: manifest.Entry) -> str:
-        return entry["path"] if self._is_kept else f"{entry['module']}.py"
+        return entry["path"] if self._keep_layout else f"{entry['module']}.py"
 
     def _contents(self) -> dict[str, FileSource]:
         return {"": self._whole}
@@ -93,19 +93,21 @@ class BuiltBundle(Bundle):
         for name, skill in self.markdown_skills.items():
             # Not every zip keeps the executable bits.
             for path, info in skill._record.source.stored().listing().items():
-                landing = f"{self.link_base(name)}/{path}"
-                files[self.kept_paths.get(name, landing) if path == SKILL_FILE else landing] = info
+                bundle_path = f"{self.link_base(name)}/{path}"
+                files[
+                    self.kept_paths.get(name, bundle_path) if path == SKILL_FILE else bundle_path
+                ] = info
         return RootFiles(self._data, self.target, self.roots, files)
 
     @cached_property
-    def _loose(self) -> FileSource:
+    def _shared_and_modules(self) -> FileSource:
         data, document = self._data, self._data.manifest
         # Manifests of the first release list no shared files, and no digests of modules.
-        if "shared" in document or self._is_kept:
+        if "shared" in document or self._keep_layout:
             files = manifest.listing(document.get("shared", {}), "the shared files", data.package)
         else:
             found = data.scan(self.target)
-            files = {path: found[path] for path in shared_among(found, self.roots)}
+            files = {path: found[path] for path in filter_shared(found, self.roots)}
         modules = {self._module_path(e): e for e in document["skills"] if e["kind"] == "module"}
         digested = {path: entry for path, entry in modules.items() if "sha256" in entry}
         files |= dict.fromkeys(modules, FileInfo(0))

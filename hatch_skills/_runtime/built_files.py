@@ -7,7 +7,7 @@ from typing import IO
 
 from hatch_skills._model import limits, manifest
 from hatch_skills._model.files import FileInfo, FileSource
-from hatch_skills._model.names import SKILL_FILE, join, shared_among
+from hatch_skills._model.names import SKILL_FILE, filter_shared, join
 from hatch_skills._model.text import decode, with_lf
 from hatch_skills._runtime.package_data import PackageData
 
@@ -58,7 +58,7 @@ class _StoredFiles(SkillFiles):
         return [path for path in found if f"{self._folder}/{path}" != self._entry["path"]]
 
 
-class KeptFiles(_StoredFiles):
+class PortableFiles(_StoredFiles):
     """A skill in a kept layout, with its `SKILL.md` made portable as it is read."""
 
     __slots__ = ()
@@ -105,7 +105,7 @@ class RootFiles(FileSource):
         return self._data.open(join(self._base, path))
 
     def unlisted(self) -> list[str]:
-        found = shared_among(scan_roots(self._data, self._base, self._roots), self._roots)
+        found = filter_shared(scan_roots(self._data, self._base, self._roots), self._roots)
         return sorted(set(found) - self._listing.keys())
 
 

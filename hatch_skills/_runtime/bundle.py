@@ -47,9 +47,9 @@ class Bundle(SkillsFolder):
         return own is not None and own._record.source is files and self.has_own_folder(name)
 
     def _add_module(
-        self, landing: str, literals: Mapping[str, str], path: str, folders: list[Traversable]
+        self, bundle_path: str, literals: Mapping[str, str], path: str, folders: list[Traversable]
     ) -> None:
-        folder, _, stem = landing.removesuffix(".py").rpartition("/")
+        folder, _, stem = bundle_path.removesuffix(".py").rpartition("/")
         parent = module_parent(folder)
         known = self.module_folders.setdefault(parent, [])
         known += [each for each in folders if str(each) not in map(str, known)]

@@ -15,8 +15,8 @@ from hatch_skills._runtime.config import aevaluate, evaluate, skills_in
 from hatch_skills._runtime.skillset import SkillSet, merged
 from hatch_skills.exceptions import InvalidValueError, NoSkillsError, SkillError
 
-_Entry: TypeAlias = Skill | SkillSet | str | os.PathLike[str]
-Config: TypeAlias = _Entry | Iterable[_Entry] | None
+_ConfigItem: TypeAlias = Skill | SkillSet | str | os.PathLike[str]
+Config: TypeAlias = _ConfigItem | Iterable[_ConfigItem] | None
 """What `config` can hold, and what a config function returns."""
 
 # One set for each built package, so that every caller shares its search index.

@@ -13,7 +13,7 @@ from hatch_skills._discovery.discover import (
 )
 from hatch_skills._discovery.files import FolderFiles
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
-from hatch_skills._discovery.results import Contents, DiscoveredBundle, Report
+from hatch_skills._discovery.results import BundleContents, DiscoveredBundle, Report
 from hatch_skills._model.files import FileSource, MemoryFiles
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE
@@ -29,7 +29,7 @@ class SourceBundle(Bundle):
     """The skills that discovery could read. `report` has the problems of the others."""
 
     def __init__(self, report: Report, subject: str, discovered: DiscoveredBundle | None) -> None:
-        discovered = discovered or DiscoveredBundle("", [], SKILLS, Contents())
+        discovered = discovered or DiscoveredBundle("", [], SKILLS, BundleContents())
         super().__init__(discovered.package or None, discovered.base)
         self.report = report
         self.folders = list(map(Path, discovered.folders))
@@ -39,13 +39,13 @@ class SourceBundle(Bundle):
         self._discovered = {skill.name: skill for skill in contents.skills}
         if contents.keep_layout:
             self.roots = sorted(set(contents.roots))
-            self.kept_paths = {skill.name: skill.landing for skill in contents.skills}
+            self.kept_paths = {skill.name: skill.bundle_path for skill in contents.skills}
         for name, skill in sorted(self._discovered.items()):
             files, source = FolderFiles.of_skill(skill), skill.file.manifest_source
             self.markdown_skills[name] = self._skill(skill.frontmatter, files, skill.kind, source)
-        for _, literals, file, landing in contents.modules:
+        for _, literals, file, bundle_path in contents.modules:
             folders = [Path(file.path).parent] if contents.keep_layout else self.folders
-            self._add_module(landing, literals, file.manifest_source, list(folders))
+            self._add_module(bundle_path, literals, file.manifest_source, list(folders))
 
     def __str__(self) -> str:
         return super().__str__() if self.package else f"the skills {self._subject}"
@@ -69,7 +69,7 @@ class SourceBundle(Bundle):
         _raise_or_log(self.report, self._subject)
 
     def _contents(self) -> dict[str, FileSource]:
-        return {"": FolderFiles(self.contents.landings(), self.contents.checked_content())}
+        return {"": FolderFiles(self.contents.files_by_path(), self.contents.checked_content())}
 
 
 def bundle_of_package(package: str, directories: list[Traversable]) -> SourceBundle | None:

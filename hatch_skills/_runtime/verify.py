@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from hatch_skills._model.files import FileSource, files_in, means_missing
+from hatch_skills._model.files import FileSource, files_in, is_missing_file_error
 from hatch_skills._model.folder import SkillsFolder
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import printable
@@ -31,7 +31,7 @@ def differences(skills: Iterable[Skill], folders: Iterable[SkillsFolder]) -> Ite
     for skill in skills:
         yield from _compare(skill._record.source.stored(), skill.name, skill.origin)
     for folder in dict.fromkeys(folders):
-        yield from _compare(folder.loose_files(), "", str(folder))
+        yield from _compare(folder.shared_and_module_files(), "", str(folder))
 
 
 def _compare(source: FileSource, skill: str, origin: str) -> Iterator[Difference]:
@@ -41,7 +41,7 @@ def _compare(source: FileSource, skill: str, origin: str) -> Iterator[Difference
             actual = file.measure()
         except SkillError as error:
             reason = error.__cause__ or error
-            cause = "is missing" if means_missing(reason) else f"cannot be read ({reason})"
+            cause = "is missing" if is_missing_file_error(reason) else f"cannot be read ({reason})"
             yield Difference(skill, path, cause, origin)
         else:
             if file.info.sha256 and actual != (file.info.size, file.info.sha256):

@@ -61,7 +61,7 @@ class Index:
             lengths = [sum(_varints(size)) for (size,) in sizes]
             summary = json.dumps([VERSION, [skill.name for skill in skills], lengths])
             run("CREATE TABLE summary AS SELECT ? AS json", [summary])
-        return index._holding(skills, lengths)
+        return index._set_skills(skills, lengths)
 
     @classmethod
     def load(cls, data: bytes, skills: Mapping[str, Skill]) -> "Index | None":
@@ -73,7 +73,7 @@ class Index:
             version, names, lengths = json.loads(summary)
             index._database.execute(_SCORES, ["probe"]).fetchall()
             ordered = [skills[name] for name in names]
-            return index._holding(ordered, lengths) if version == VERSION else None
+            return index._set_skills(ordered, lengths) if version == VERSION else None
         except (sqlite3.Error, OSError, LookupError, TypeError, ValueError, ZeroDivisionError):
             return None
 
@@ -107,7 +107,7 @@ class Index:
                 int(10 * (base + slope * lengths[row]) * score / (ceiling - score) + 0.5) / 10,
             )
 
-    def _holding(self, skills: Iterable[Skill], lengths: list[int]) -> "Index":
+    def _set_skills(self, skills: Iterable[Skill], lengths: list[int]) -> "Index":
         self.rows = {skill._record.source.fingerprint(): row for row, skill in enumerate(skills)}
         self.lengths = lengths
         self._mean_length = sum(lengths) / len(lengths)

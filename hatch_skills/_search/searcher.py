@@ -28,12 +28,12 @@ class _Part(NamedTuple):
     fts: Index
     positions: dict[int, int]
     """Where the skill of each row stands in the set."""
-    foreign: set[int]
+    other_rows: set[int]
     """The rows of skills that the set hides or lacks."""
 
     def count(self, term: str) -> int:
         rows = self.fts.rows_with(term)
-        return len(rows) - (len(self.foreign.intersection(rows)) if self.foreign else 0)
+        return len(rows) - (len(self.other_rows.intersection(rows)) if self.other_rows else 0)
 
 
 class Searcher:

@@ -13,7 +13,7 @@ _MAX_REUSED = 8
 # A folder of fewer skills shares an index with the rest of the set.
 _MIN_FOR_OWN_INDEX = 8
 
-_of_folder: WeakKeyDictionary[SkillsFolder, Index] = WeakKeyDictionary()
+_index_by_folder: WeakKeyDictionary[SkillsFolder, Index] = WeakKeyDictionary()
 # A server merges a new set for each request, so the latest indexes outlive their sets.
 _latest: deque[Index] = deque(maxlen=16)
 
@@ -42,7 +42,7 @@ def cover(skills: Sequence[Skill], errors: list[str]) -> dict[Index, dict[int, i
 
 def _folder_index(folder: SkillsFolder, used: list[Index], errors: list[str]) -> Index | None:
     """Index a whole folder at once, because the next selection from it will want other skills."""
-    if folder not in _of_folder:
+    if folder not in _index_by_folder:
         skills, stored = folder.indexed_skills(), folder.stored_index()
         index = Index.load(stored, skills) if stored else None
         if index is None:
@@ -50,8 +50,8 @@ def _folder_index(folder: SkillsFolder, used: list[Index], errors: list[str]) ->
             if len(new) < _MIN_FOR_OWN_INDEX:
                 return None
             index = Index.build(new, errors)
-        _of_folder[folder] = index
-    return _of_folder[folder]
+        _index_by_folder[folder] = index
+    return _index_by_folder[folder]
 
 
 def _key(skill: Skill) -> Hashable:

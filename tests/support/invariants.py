@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 
 from hatch_skills import SkillError, SkillSet
 from hatch_skills._cli import main
-from hatch_skills._discovery.checks.skill import Context, check_skill
+from hatch_skills._discovery.checks.skill import CheckContext, check_skill
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.results import SourceFile
 from hatch_skills._model.problems import FatalProblemError
@@ -31,7 +31,7 @@ def read(data, kind="flat", label="a"):
         skill, problems = parse_markdown(data, kind, label, file, {})
     except FatalProblemError as fatal:
         return None, [fatal.problem]
-    return skill, problems + check_skill(skill, Context())
+    return skill, problems + check_skill(skill, CheckContext())
 
 
 def assert_portable(content, frontmatter):

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from hatch_skills._cli.export.about import about
 from hatch_skills._cli.export.folder import Changes, plain_changes
-from hatch_skills._cli.export.formats import FORMATS, Entries, Input
+from hatch_skills._cli.export.formats import FORMATS, Entries, FormatInput
 from hatch_skills._cli.export.losses import losses
 from hatch_skills._cli.export.sync import RECORD, Record
 from hatch_skills._cli.replace import replace_all
@@ -49,7 +49,7 @@ def run(options: Namespace) -> int:
         print_error(warning, "warning")
 
     with TemporaryDirectory(prefix="hatch-skills-", ignore_cleanup_errors=True) as scratch:
-        entries = chosen.entries(Input(skills, lambda: about(source), Path(scratch)))
+        entries = chosen.entries(FormatInput(skills, lambda: about(source), Path(scratch)))
         _refuse_to_touch(source, folder, entries)
         _refuse_folder_for_file(folder, entries)
         changes = (

@@ -27,7 +27,7 @@ class Entry(NamedTuple):
     skill: Skill | None = None
 
 
-class Input(NamedTuple):
+class FormatInput(NamedTuple):
     skills: Sequence[Skill]
     about: Callable[[], dict[str, object]]
     """Gives the distribution's name, version and so on."""
@@ -37,7 +37,7 @@ class Input(NamedTuple):
 Entries = dict[str, Entry]
 
 
-def folders(given: Input, top: str = "") -> Entries:
+def folders(given: FormatInput, top: str = "") -> Entries:
     entries = {
         top + skill.name: Entry({top + p: f for p, f in skill_files([skill]).items()}, skill)
         for skill in given.skills
@@ -47,7 +47,7 @@ def folders(given: Input, top: str = "") -> Entries:
     return entries | {top + path: Entry({top + path: file}) for path, file in shared}
 
 
-def plugin(given: Input) -> Entries:
+def plugin(given: FormatInput) -> Entries:
     about = given.about()
     return (
         folders(given, "skills/")
@@ -56,7 +56,7 @@ def plugin(given: Input) -> Entries:
     )
 
 
-def well_known(given: Input) -> Entries:
+def well_known(given: FormatInput) -> Entries:
     entries, index = {}, []
     for skill in sorted(given.skills, key=lambda skill: skill.name):
         if skill.files:
@@ -74,7 +74,7 @@ def well_known(given: Input) -> Entries:
 
 
 class Format(NamedTuple):
-    entries: Callable[[Input], Entries]
+    entries: Callable[[FormatInput], Entries]
     has_one_source: bool = True
     is_site: bool = False
     """A site serves each skill alone, under an ASCII name, from one index."""

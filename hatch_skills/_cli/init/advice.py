@@ -9,23 +9,23 @@ from hatch_skills._cli.init.options import Choice
 from hatch_skills._discovery.checks.modules import imports_reader
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.packages import SKILLS
-from hatch_skills._discovery.project.tree import Tree, is_named_for_skills, parent
+from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
 from hatch_skills._discovery.results import Report
-from hatch_skills._discovery.scan.ignored import some_of
+from hatch_skills._discovery.scan.ignored import summarize_paths
 from hatch_skills._discovery.survey import project_skills
 from hatch_skills._model.names import to_os
 
 
 def unshipped_folders(project: Project, choice: Choice) -> list[str]:
     """Return the `paths` that would ship the repository's other skills."""
-    root, tree, report = project.root, Tree.of_folder(project.root), choice.report
+    root, tree, report = project.root, FileTree.of_folder(project.root), choice.report
     seen = {os.path.realpath(f.path) for b in report.bundles for f in b.contents.source_files()}
     seen.update(os.path.realpath(root / to_os(problem.path)) for problem in report.errors)
     seen.update(os.path.realpath(source) for source in choice.shipped_today)
     folders = set()
     for path in project_skills(root, tree):
         is_passed_over = path.startswith(".claude/") or os.path.realpath(root / to_os(path)) in seen
-        if not is_passed_over and not tree.stands_alone(path):
+        if not is_passed_over and not tree.lacks_own_folder(path):
             is_packaged = path.lower().endswith("/skill.md")
             top = (tree.skills_folder(path) if is_packaged else None) or ""
             folders.add(top if is_named_for_skills(top) else parent(path))
@@ -35,7 +35,7 @@ def unshipped_folders(project: Project, choice: Choice) -> list[str]:
 def on_skills(choice: Choice, unshipped: list[str]) -> Iterator[str]:
     yield from (f"{path} ships, but is not listed: {why}." for path, why in choice.unlisted.items())
     if choice.changed:
-        what = choice.changed[0] if len(choice.changed) == 1 else some_of(choice.changed)
+        what = choice.changed[0] if len(choice.changed) == 1 else summarize_paths(choice.changed)
         yield f"The hook moves, rewrites or leaves out {what}. `hatch-skills check` says why."
     if unshipped:
         paths = json.dumps(unshipped, ensure_ascii=False)
@@ -66,5 +66,5 @@ def _shared_in_monorepo(root: Path, report: Report) -> list[str]:
     used = {os.path.realpath(folder) for bundle in report.bundles for folder in bundle.folders}
     if top == root or os.path.realpath(top / SKILLS) in used or root.is_relative_to(top / SKILLS):
         return []
-    has_skills = bool(Tree.of_folder(top / SKILLS).skills())
+    has_skills = bool(FileTree.of_folder(top / SKILLS).skills())
     return [Path(os.path.relpath(top / SKILLS, root)).as_posix()] if has_skills else []

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.frontmatter.split import read_markdown
 from hatch_skills._discovery.project.config import Project, TomlReader
-from hatch_skills._discovery.project.tree import Tree, is_named_for_skills, parent
+from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
 from hatch_skills._discovery.results import Report
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._discovery.scan.walk import source_file
@@ -34,8 +34,8 @@ class Choice(NamedTuple):
 def choose_options(project: Project, read: TomlReader) -> Choice:
     """Try tables from the smallest up, and return the first that does best."""
     today = shipped_files(project.root, read)
-    tree = Tree(today)
-    wanted, unlisted = _sort_out(project, tree, today)
+    tree = FileTree(today)
+    wanted, unlisted = _split_listable(project, tree, today)
     in_defaults = _flat_and_module_skills(project, today, read)
 
     def outcome(table: Table) -> tuple[tuple[int, int, int], Choice]:
@@ -57,7 +57,7 @@ def choose_options(project: Project, read: TomlReader) -> Choice:
 
 
 def _tables(
-    project: Project, tree: Tree, wanted: list[str], flat: list[str], unlisted: Iterable[str]
+    project: Project, tree: FileTree, wanted: list[str], flat: list[str], unlisted: Iterable[str]
 ) -> Iterator[Table]:
     yield from ({}, KEEP)
     if len(project.packages) > 1:
@@ -79,8 +79,8 @@ def _tables(
             yield from ({"paths": paths}, {"paths": paths} | KEEP)
 
 
-def _sort_out(
-    project: Project, tree: Tree, today: dict[str, str]
+def _split_listable(
+    project: Project, tree: FileTree, today: dict[str, str]
 ) -> tuple[list[str], dict[str, str]]:
     """Return the wheel's packaged skills that can be listed, and why each of the others cannot."""
     defaults = tuple(f"{each}/" for each in tree.default_folders())
@@ -91,7 +91,7 @@ def _sort_out(
         top = tree.skills_folder(path) or parent(parent(path))
         below = path.removeprefix(top)
         is_private = is_named_for_skills(top) and ("/_" in below or "/." in below)
-        if tree.stands_alone(path) or not _in_project(project, parent(path)):
+        if tree.lacks_own_folder(path) or not _in_project(project, parent(path)):
             unlisted[path] = "it has no folder of its own inside a package"
         elif not is_private:
             key = tree.package_of(top), _name_of(path, today[path])

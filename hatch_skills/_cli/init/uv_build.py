@@ -9,7 +9,7 @@ from packaging.utils import canonicalize_name
 from hatch_skills._cli.init.toml_file import Configuration
 from hatch_skills._discovery.scan.git import gitignore_for
 from hatch_skills._discovery.scan.gitignore import escape
-from hatch_skills._discovery.scan.ignored import some_of
+from hatch_skills._discovery.scan.ignored import summarize_paths
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._discovery.scan.secrets import is_secret
 from hatch_skills._hatch.prediction import shipped_files
@@ -61,7 +61,7 @@ def carry_over(config: Configuration, name: str) -> list[str]:
         config.set(["build"], "artifacts", [*known, *_artifacts(root, lost, modules)])
     if lost := _lost(config, before):
         raise SkillError(
-            f"Hatchling's wheel would lack {lost[0] if len(lost) == 1 else some_of(lost)}"
+            f"Hatchling's wheel would lack {lost[0] if len(lost) == 1 else summarize_paths(lost)}"
         )
     return [_ADVICE]
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from hatch_skills._cli.sources import unpack
 from hatch_skills._cli.sources.projects import discover_untrusted
 from hatch_skills._cli.sources.skills import Source
-from hatch_skills._discovery.project.tree import Tree, parent
+from hatch_skills._discovery.project.tree import FileTree, parent
 from hatch_skills._discovery.results import FileRules, Report, SourceFile
 from hatch_skills._discovery.survey import survey
 from hatch_skills._model import limits
@@ -54,8 +54,8 @@ def _open_wheel(path: Path, root: Path, with_unlisted: bool, is_artifact: FileTe
         raise SkillError(f"{path} is not a readable wheel: {error}. Build it again.") from None
     members = unpack.wheel_members(wheel)
     metadata = unpack.core_metadata(wheel, members)
-    tree, built = Tree(members), _bundles(wheel, members)
-    homes = {parent(each) for each in tree.skills() if not tree.stands_alone(each)}
+    tree, built = FileTree(members), _bundles(wheel, members)
+    homes = {parent(each) for each in tree.skills() if not tree.lacks_own_folder(each)}
     places = {place for bundle in built for place in _places(bundle)}
     unpack.require_safe(_below(members, places), homes)
     unlisted = [each for each in tree.skills() if not _is_known(each, built)]
@@ -88,7 +88,7 @@ def _open_sdist(path: Path, root: Path, is_artifact: FileTest) -> Source:
         cause = "it has no PKG-INFO in its top folder, so it is no sdist"
         raise FatalProblemError(Code.BAD_ARCHIVE(path.name, cause, "give a wheel or an sdist"))
     report = discover_untrusted(root, is_artifact)
-    tree, folders = Tree.of_folder(root), [f for each in report.bundles for f in each.folders]
+    tree, folders = FileTree.of_folder(root), [f for each in report.bundles for f in each.folders]
     for link in links:
         is_in_skill = any((root / to_os(link)).is_relative_to(folder) for folder in folders)
         is_main = is_skill_file(link.rpartition("/")[2]) and tree.is_in_package(link)

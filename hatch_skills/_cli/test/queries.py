@@ -45,9 +45,9 @@ def read_queries(
         files = list(_own_files(source, skill))
         if path := extra.get(skill.name):
             files.append((path.as_posix(), path.read_bytes(), True))
-        for filename, data, is_surely_ours in files:
+        for filename, data, must_be_queries in files:
             try:
-                queries += _parse(skill, filename, data, is_surely_ours)
+                queries += _parse(skill, filename, data, must_be_queries)
             except FatalProblemError as fatal:
                 problems.append(fatal.problem)
     names = {skill.name for skill in skills}
@@ -76,13 +76,13 @@ def _own_files(source: Source, skill: Skill) -> Iterator[tuple[str, bytes, bool]
         yield f"{shown}/{path}", file.read_bytes(), path == _MAIN_FILE
 
 
-def _parse(skill: Skill, filename: str, data: bytes, is_surely_ours: bool) -> list[Query]:
+def _parse(skill: Skill, filename: str, data: bytes, must_be_queries: bool) -> list[Query]:
     """Return a file's queries. Other tools keep JSON under evals/ too, which gives none."""
 
     def malformed(cause: str, line: int | None) -> FatalProblemError:
         return FatalProblemError(Code.BAD_QUERIES(filename, cause, _FORMAT, line))
 
-    if not is_surely_ours and "should_trigger" not in decode_leniently(data):
+    if not must_be_queries and "should_trigger" not in decode_leniently(data):
         return []
     try:
         document = json.loads(text := with_lf(decode(data)))
@@ -96,7 +96,7 @@ def _parse(skill: Skill, filename: str, data: bytes, is_surely_ours: bool) -> li
         document.get("queries", document.get("evals")) if isinstance(document, dict) else document
     )
     listed = items if isinstance(items, list) else []
-    if not is_surely_ours and not any(
+    if not must_be_queries and not any(
         isinstance(i, dict) and "should_trigger" in i for i in listed
     ):
         return []

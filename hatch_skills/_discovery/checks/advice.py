@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hatch_skills._discovery.results import Contents, MarkdownSkill
+from hatch_skills._discovery.results import BundleContents, MarkdownSkill
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.text import estimate_tokens
 
@@ -17,7 +17,7 @@ _MAX_BODY_TOKENS = 5000
 _TAG = re.compile(r"</?[A-Za-z][^<>]{0,100}>")
 
 
-def advise(contents: Contents) -> Iterator[Problem]:
+def advise(contents: BundleContents) -> Iterator[Problem]:
     described: list[tuple[str, str, int | None]] = [
         (skill.frontmatter["description"], skill.file.display_path, skill.key_lines["description"])
         for skill in contents.skills

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hatch_skills._discovery.results import Contents, MarkdownSkill, ModuleSkill
+from hatch_skills._discovery.results import BundleContents, MarkdownSkill, ModuleSkill
 from hatch_skills._discovery.scan.file_names import case_clash
 from hatch_skills._model.names import ancestors, case_folded, module_parent
 from hatch_skills._model.problems import Code, Problem
 
 
 class _Claim(NamedTuple):
-    landing: str
+    bundle_path: str
     filename: str
     skill: str | None = None
 
 
-def with_clashes(contents: Contents, problems: list[Problem]) -> list[Problem]:
+def with_clashes(contents: BundleContents, problems: list[Problem]) -> list[Problem]:
     clashes = [*_duplicate_names(contents), *_path_clashes(contents), *_module_clashes(contents)]
     # `units/notes.md` beside `units.md` is one mistake, and the error says it best.
     return clashes + [
@@ -26,7 +26,7 @@ def with_clashes(contents: Contents, problems: list[Problem]) -> list[Problem]:
     ]
 
 
-def _duplicate_names(contents: Contents) -> Iterator[Problem]:
+def _duplicate_names(contents: BundleContents) -> Iterator[Problem]:
     first: dict[str, str] = {}
     named: list[MarkdownSkill | ModuleSkill] = [*contents.skills, *contents.modules]
     for skill in named:
@@ -39,14 +39,14 @@ def _duplicate_names(contents: Contents) -> Iterator[Problem]:
             )
 
 
-def _path_clashes(contents: Contents) -> Iterator[Problem]:
+def _path_clashes(contents: BundleContents) -> Iterator[Problem]:
     # Skills come first, so that of two at one path the other file is the one that is reported.
-    claims = [_Claim(contents.home_of(s), s.file.display_path, s.name) for s in contents.skills]
-    claims += (_Claim(module.landing, module.file.display_path) for module in contents.modules)
-    claims += (_Claim(landing, file.display_path) for landing, file in contents.extras)
+    claims = [_Claim(contents.own_path(s), s.file.display_path, s.name) for s in contents.skills]
+    claims += (_Claim(module.bundle_path, module.file.display_path) for module in contents.modules)
+    claims += (_Claim(bundle_path, file.display_path) for bundle_path, file in contents.extras)
     taken: dict[str, _Claim] = {}
-    for claim in sorted(claims, key=lambda each: each.landing.count("/")):
-        key = case_folded(claim.landing)
+    for claim in sorted(claims, key=lambda each: each.bundle_path.count("/")):
+        key = case_folded(claim.bundle_path)
         other = next((taken[each] for each in (key, *ancestors(key)) if each in taken), None)
         if other is None:
             taken[key] = claim
@@ -62,16 +62,18 @@ def _clash(claim: _Claim, other: _Claim) -> Problem:
             f"if it belongs to that skill, keep both in one folder with {other.skill}/SKILL.md; "
             "if not, rename one",
         )
-    if other.landing != claim.landing and case_folded(other.landing) == case_folded(claim.landing):
+    if other.bundle_path != claim.bundle_path and case_folded(other.bundle_path) == case_folded(
+        claim.bundle_path
+    ):
         return case_clash(claim.filename, other.filename)
     cause = f"it would land on the same path as {other.filename}"
     return Code.PATH_CLASH(claim.filename, cause, "rename one")
 
 
-def _module_clashes(contents: Contents) -> Iterator[Problem]:
+def _module_clashes(contents: BundleContents) -> Iterator[Problem]:
     first: dict[str, ModuleSkill] = {}
     for module in contents.modules:
-        name = f"{module_parent(module.landing.rpartition('/')[0])}.{module.stem}"
-        if (other := first.setdefault(name, module)).landing != module.landing:
+        name = f"{module_parent(module.bundle_path.rpartition('/')[0])}.{module.stem}"
+        if (other := first.setdefault(name, module)).bundle_path != module.bundle_path:
             cause = f"it would be imported as {name}, and so would {other.file.display_path}"
             yield Code.PATH_CLASH(module.file.display_path, cause, "rename one")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from hatch_skills._discovery.checks.markdown import outside_code_blocks
 from hatch_skills._discovery.checks.python import CompileError, parse_python
 from hatch_skills._discovery.frontmatter.split import CONFLICT, FETCH_LFS, LFS_POINTER
-from hatch_skills._discovery.results import Contents, MarkdownSkill, SourceFile
+from hatch_skills._discovery.results import BundleContents, MarkdownSkill, SourceFile
 from hatch_skills._model import limits
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.text import decode_leniently, is_text
@@ -23,7 +23,7 @@ _FIXTURE = re.compile(
 )
 
 
-def check_files(contents: Contents) -> Iterator[Problem]:
+def check_files(contents: BundleContents) -> Iterator[Problem]:
     groups = [contents.shared_files()]
     for skill in contents.skills:
         yield from check_skill_file(skill, skill.file.read)

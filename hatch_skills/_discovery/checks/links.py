@@ -48,7 +48,7 @@ def broken(
     paths = {path for _, path in _targets(body)} if _may_have_links(body) else set()
     if not paths:
         return
-    known = with_folders([".", posixpath.basename(skill.landing), *skill.resources])
+    known = with_folders([".", posixpath.basename(skill.bundle_path), *skill.resources])
     unknown = {path for path in paths - known if not is_reachable(path)}
     if not unknown:
         return
@@ -70,7 +70,7 @@ def broken(
             cause = f"the link to {path} leads outside the skill, where a model cannot follow it"
             fix = "copy the file into the skill or into _shared/, or link to another skill's file"
         else:
-            hint = close_files(path, skill, len(known) * len(missing))
+            hint = suggest_files(path, skill, len(known) * len(missing))
             fix = f"add the file, or correct the link.{hint}"
         yield Code.BROKEN_LINK(filename, cause, fix, line)
 
@@ -79,7 +79,7 @@ def linked_paths(body: str) -> set[str]:
     return {path for _, path in _targets(without_code(body))} if _may_have_links(body) else set()
 
 
-def close_files(path: str, skill: MarkdownSkill, comparisons: int) -> str:
+def suggest_files(path: str, skill: MarkdownSkill, comparisons: int) -> str:
     """Suggest the skill's files that are spelled like a path, unless that would take too long."""
     return did_you_mean(path, skill.resources) if comparisons < _MAX_COMPARISONS else ""
 

@@ -55,9 +55,9 @@ class _Blocks:
             opened.append(0 if mark.re is _QUOTE else mark.end())
             rest = rest[mark.end() :]
         # A paragraph may go on without the marks of the blocks around it.
-        goes_on = self.in_paragraph and not opened and rest.strip() != ""
-        is_code = not goes_on and rest.startswith("    ")
-        if not goes_on:
+        continues_paragraph = self.in_paragraph and not opened and rest.strip() != ""
+        is_code = not continues_paragraph and rest.startswith("    ")
+        if not continues_paragraph:
             self._open = continued + opened
         self.in_paragraph = not is_code and rest.strip()[:1] not in ("", "#")
         return is_code

@@ -7,7 +7,7 @@ something shows that it means this skill's.
 import re
 from collections.abc import Iterator
 
-from hatch_skills._discovery.checks.links import MAX_REPORTED, close_files, with_folders
+from hatch_skills._discovery.checks.links import MAX_REPORTED, suggest_files, with_folders
 from hatch_skills._discovery.checks.markdown import CODE_SPAN, outside_code_blocks
 from hatch_skills._discovery.results import MarkdownSkill
 from hatch_skills._model.names import PLACEHOLDER, SKILL_FILE
@@ -32,13 +32,15 @@ def missing_files(skill: MarkdownSkill, siblings: list[MarkdownSkill]) -> Iterat
     first_mentions: dict[str, int] = {}
     for number, path in _mentions(lines, skill.name, known):
         is_new = path not in known and path not in first_mentions
-        if is_new and not _is_of_sibling(path, lines[max(number - 3, 0) : number + 3], siblings):
+        if is_new and not _belongs_to_sibling(
+            path, lines[max(number - 3, 0) : number + 3], siblings
+        ):
             first_mentions[path] = number
             if len(first_mentions) == MAX_REPORTED:
                 break
     for path, number in first_mentions.items():
         cause = f"the instructions name {path}, which the skill lacks"
-        hint = close_files(path, skill, len(known) * len(first_mentions))
+        hint = suggest_files(path, skill, len(known) * len(first_mentions))
         fix = f"add the file or correct the path, unless it is the user's own.{hint}"
         yield Code.MISSING_FILE(skill.file.display_path, cause, fix, skill.body_line + number)
 
@@ -78,6 +80,6 @@ def _implicit_paths(code: str, is_command: bool, known: set[str]) -> Iterator[st
             yield f"{module}.py"
 
 
-def _is_of_sibling(path: str, around: list[str], siblings: list[MarkdownSkill]) -> bool:
+def _belongs_to_sibling(path: str, around: list[str], siblings: list[MarkdownSkill]) -> bool:
     owners = (each.name for each in siblings if path in each.resources)
     return any(name in line for name in owners for line in around)

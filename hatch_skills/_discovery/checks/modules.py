@@ -36,7 +36,7 @@ def assigns_skill(file: SourceFile) -> bool:
     """Whether a module among ordinary code is meant as a skill. A loop's variable is not."""
     source = file.read()
     try:
-        nodes = list(_run_on_import(parse_python(source))) if b"skill" in source else []
+        nodes = list(_module_level_nodes(parse_python(source))) if b"skill" in source else []
     except CompileError:
         return _READER_IMPORT.search(source) is not None
     targets = [target for node in nodes if isinstance(node, ast.Assign) for target in node.targets]
@@ -46,17 +46,17 @@ def assigns_skill(file: SourceFile) -> bool:
 
 
 def read_module(
-    landing: str, file: SourceFile, requires_python: str
+    bundle_path: str, file: SourceFile, requires_python: str
 ) -> tuple[ModuleSkill, list[Problem]]:
-    stem = landing.rpartition("/")[2].removesuffix(".py")
+    stem = bundle_path.rpartition("/")[2].removesuffix(".py")
     if any(char in stem for char in ".:\\"):
         cause, fix = "Python cannot import a module of this name", "use letters, digits and `_`"
         raise FatalProblemError(Code.FILE_NAME(file.display_path, cause, fix))
     try:
-        nodes = list(_run_on_import(parse_python(file.read())))
+        nodes = list(_module_level_nodes(parse_python(file.read())))
     except CompileError as error:
         if needs_newer_python(requires_python):
-            return ModuleSkill(stem, {}, file, landing), []
+            return ModuleSkill(stem, {}, file, bundle_path), []
         cause = f"the module does not compile: {error}"
         problem = Code.MODULE_SYNTAX(file.display_path, cause, "correct the code", error.line)
         raise FatalProblemError(problem) from None
@@ -68,12 +68,12 @@ def read_module(
         )
     call = _creating_call(nodes, bindings[0]) if len(bindings) == 1 else None
     if call is None:
-        return ModuleSkill(stem, {}, file, landing), []
+        return ModuleSkill(stem, {}, file, bundle_path), []
     literals, problems = _read_call(call, file.display_path)
-    return ModuleSkill(stem, literals, file, landing), problems
+    return ModuleSkill(stem, literals, file, bundle_path), problems
 
 
-def _run_on_import(module: ast.Module) -> Iterator[ast.AST]:
+def _module_level_nodes(module: ast.Module) -> Iterator[ast.AST]:
     """The nodes that an import can execute in the module's own scope."""
     pending: list[ast.AST] = [module]
     while pending:
@@ -128,7 +128,7 @@ def _dotted(function: ast.expr) -> str | None:
 
 def _read_call(call: ast.Call, filename: str) -> tuple[dict[str, str], list[Problem]]:
     arguments = {keyword.arg: keyword.value for keyword in call.keywords}
-    if problem := _incomplete(call, set(arguments), filename):
+    if problem := _call_problem(call, set(arguments), filename):
         return {}, [problem]
     literals: dict[str, str] = {}
     problems: list[Problem] = []
@@ -151,7 +151,7 @@ def _read_call(call: ast.Call, filename: str) -> tuple[dict[str, str], list[Prob
     return literals, problems
 
 
-def _incomplete(call: ast.Call, given: set[str | None], filename: str) -> Problem | None:
+def _call_problem(call: ast.Call, given: set[str | None], filename: str) -> Problem | None:
     fix = 'call create_skill(name="...", description="Use when ...", instructions="...")'
     if call.args:
         return Code.MODULE_CALL(

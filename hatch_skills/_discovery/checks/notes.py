@@ -29,7 +29,7 @@ def find_notes(
         for skill in contents.skills:
             yield from script_notes(_code_files(skill.resources), dependencies, requires_python)
             yield from missing_files(skill, contents.skills)
-            if f"/{LIBRARY_SKILLS}/" in f"/{bundle.in_wheel(skill.landing)}":
+            if f"/{LIBRARY_SKILLS}/" in f"/{bundle.in_wheel(skill.bundle_path)}":
                 yield from argument_notes(skill)
 
 

@@ -10,7 +10,7 @@ from hatch_skills._discovery.project.layout import default_folders
 from hatch_skills._discovery.project.options import Options
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS
 from hatch_skills._discovery.results import DiscoveredBundle, SourceFile
-from hatch_skills._discovery.scan.ignored import some_of
+from hatch_skills._discovery.scan.ignored import summarize_paths
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.names import module_parent, to_os
@@ -86,7 +86,11 @@ def _why_the_hook_is_off(project: Project) -> tuple[str, str, str] | None:
 
 def _not_in_sdist(files: list[SourceFile]) -> Iterator[Problem]:
     if files:
-        what = "this file" if len(files) == 1 else some_of([file.display_path for file in files])
+        what = (
+            "this file"
+            if len(files) == 1
+            else summarize_paths([file.display_path for file in files])
+        )
         cause = f"the sdist's `exclude` drops {what}, which a wheel built from the sdist will lack"
         fix = "take it out of that list, or add it to the hook's `exclude` to drop it from both"
         yield Code.NOT_IN_SDIST(files[0].display_path, cause, fix)
@@ -158,7 +162,9 @@ def check_package(
     if (project.root / to_os(prefix + MANIFEST_NAME)).exists():
         cause = "the build writes this file, and this copy would hide edits to the skills"
         yield Code.PATH_CLASH(prefix + MANIFEST_NAME, cause, "delete it")
-    parents = {module_parent(each.landing.rpartition("/")[0]) for each in bundle.contents.modules}
+    parents = {
+        module_parent(each.bundle_path.rpartition("/")[0]) for each in bundle.contents.modules
+    }
     for name in (spelling for parent in parents for spelling in (f"{parent}.py", parent)):
         path = project.root / to_os(prefix + name)
         is_ours = any(os.path.realpath(path) == os.path.realpath(each) for each in bundle.folders)

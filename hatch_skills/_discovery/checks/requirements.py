@@ -9,7 +9,7 @@ from hatch_skills._discovery.project.config import Dependencies
 from hatch_skills._model.problems import Code, Problem
 
 
-def unmet(
+def check_requires_dist(
     wanted: object, dependencies: Dependencies | None, filename: str, line: int
 ) -> Iterator[Problem]:
     """Check a `metadata.requires-dist`: PEP 508 requirements, one a line."""
@@ -22,7 +22,7 @@ def unmet(
                 filename, cause, "write one a line, such as `pypdf>=5`", line
             )
             continue
-        if dependencies is not None and (cause := shortfall(requirement, dependencies)):
+        if dependencies is not None and (cause := why_unmet(requirement, dependencies)):
             fix = f"add {text!r} to `dependencies` in [project]"
             yield Code.UNDECLARED_REQUIREMENT(
                 filename, f"the skill requires {text}, but {cause}", fix, line
@@ -35,7 +35,7 @@ def requirement_lines(wanted: object) -> list[str]:
     return list(filter(None, texts))
 
 
-def shortfall(wanted: Requirement, dependencies: Dependencies) -> str:
+def why_unmet(wanted: Requirement, dependencies: Dependencies) -> str:
     declared = dependencies.get(canonicalize_name(wanted.name))
     if declared is None:
         return "the project does not depend on it"

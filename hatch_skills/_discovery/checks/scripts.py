@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from packaging.requirements import InvalidRequirement, Requirement
 
 from hatch_skills._discovery.checks.python import CompileError, needs_newer_python, parse_python
-from hatch_skills._discovery.checks.requirements import shortfall
+from hatch_skills._discovery.checks.requirements import why_unmet
 from hatch_skills._discovery.compat import tomllib
 from hatch_skills._discovery.project.config import Dependencies
 from hatch_skills._model.problems import Code, Problem
@@ -70,7 +70,7 @@ def script_notes(
             if isinstance(requirement, str):
                 fix = "write PEP 508 requirements, such as `pypdf>=5`"
                 yield Code.SCRIPT_REQUIREMENT(file.display_path, requirement, fix, line)
-            elif dependencies is not None and (reason := shortfall(requirement, dependencies)):
+            elif dependencies is not None and (reason := why_unmet(requirement, dependencies)):
                 cause = f"it requires {requirement}, but {reason}"
                 fix = f"add {str(requirement)!r} to `dependencies` in [project]"
                 yield Code.SCRIPT_REQUIREMENT(file.display_path, cause, fix, line)
@@ -82,7 +82,7 @@ def declared_requirements(file: CodeFile) -> Iterator[tuple[int, Requirement | s
         return
     text = decode_leniently(file.content)
     try:
-        declared = list(_inline(text) if file.is_python else _listed(text))
+        declared = list(_inline_requirements(text) if file.is_python else _listed(text))
     except (tomllib.TOMLDecodeError, TypeError) as error:
         line = text.count("\n", 0, text.index("# /// script")) + 1
         yield line, f"its `# /// script` block cannot be read: {error}"
@@ -94,7 +94,7 @@ def declared_requirements(file: CodeFile) -> Iterator[tuple[int, Requirement | s
             yield line, f"{written!r} is not a requirement"
 
 
-def _inline(text: str) -> Iterator[tuple[int, str]]:
+def _inline_requirements(text: str) -> Iterator[tuple[int, str]]:
     if block := _INLINE_METADATA.search(text):
         if not isinstance(declared := _table(block).get("dependencies", []), list):
             raise TypeError("`dependencies` must be a list")

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from hatch_skills._discovery.checks import links, requirements
 from hatch_skills._discovery.project.config import Dependencies
-from hatch_skills._discovery.results import Contents, MarkdownSkill
+from hatch_skills._discovery.results import BundleContents, MarkdownSkill
 from hatch_skills._discovery.scan.file_names import is_valid_on_windows
 from hatch_skills._model.invocation import POLICY_FILE, allows_model_invocation
 from hatch_skills._model.names import MAX_COMPATIBILITY_LENGTH, MAX_DESCRIPTION_LENGTH
@@ -14,10 +14,10 @@ from hatch_skills._model.problems import Code, Problem
 
 
 @dataclass
-class Context:
+class CheckContext:
     """What a check may know beyond the skill itself."""
 
-    contents: Contents = field(default_factory=Contents)
+    contents: BundleContents = field(default_factory=BundleContents)
     dependencies: Dependencies | None = None
     """The project's, or None if they are not known."""
     other_paths: Collection[str] = ()
@@ -30,11 +30,11 @@ class Context:
         for skill in self.contents.skills:
             policy = skill.resources.get(POLICY_FILE)
             if allows_model_invocation(skill.frontmatter, policy.read() if policy else b""):
-                paths += skill.landings()
+                paths += skill.files_by_path()
         return links.with_folders(paths)
 
 
-def check_skill(skill: MarkdownSkill, context: Context) -> list[Problem]:
+def check_skill(skill: MarkdownSkill, context: CheckContext) -> list[Problem]:
     return [problem for check in CHECKS for problem in check(skill, context)]
 
 
@@ -57,16 +57,16 @@ def name_problems(name: str, filename: str, line: int) -> Iterator[Problem]:
         )
 
 
-def _long_description(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+def _long_description(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
     description, line = skill.frontmatter["description"], skill.key_lines["description"]
     return description_problems(description, skill.file.display_path, line)
 
 
-def _non_ascii_name(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+def _non_ascii_name(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
     return name_problems(skill.name, skill.file.display_path, skill.key_lines.get("name", 1))
 
 
-def _device_name(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+def _device_name(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
     # Where the file or folder has that name too, the walk has already said so.
     name = skill.name
     if context.contents.keep_layout:
@@ -78,7 +78,7 @@ def _device_name(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
         yield skill.problem_at("name", Code.WINDOWS_NAME, cause, "choose another name")
 
 
-def _long_compatibility(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+def _long_compatibility(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
     if len(skill.frontmatter.get("compatibility", "")) > MAX_COMPATIBILITY_LENGTH:
         cause = (
             f"strict loaders refuse a `compatibility` over {MAX_COMPATIBILITY_LENGTH} characters"
@@ -88,13 +88,13 @@ def _long_compatibility(skill: MarkdownSkill, context: Context) -> Iterator[Prob
         )
 
 
-def _empty_body(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+def _empty_body(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
     if not skill.body.strip():
         cause, fix = "the skill has no instructions", "write them below the frontmatter"
         yield Code.EMPTY_BODY(skill.file.display_path, cause, fix, skill.body_line - 1)
 
 
-def _nested_metadata(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+def _nested_metadata(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
     metadata = skill.frontmatter.get("metadata", {})
     nested = [key for key, value in metadata.items() if isinstance(value, dict | list)]
     # ADK takes nothing but a list for this one.
@@ -104,17 +104,17 @@ def _nested_metadata(skill: MarkdownSkill, context: Context) -> Iterator[Problem
         yield skill.problem_at("metadata", Code.NESTED_METADATA, cause, fix)
 
 
-def _broken_links(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+def _broken_links(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
     return links.broken(skill, lambda: context.reachable, context.contents.keep_layout)
 
 
-def _undeclared_requirements(skill: MarkdownSkill, context: Context) -> Iterator[Problem]:
+def _undeclared_requirements(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
     if wanted := skill.frontmatter.get("metadata", {}).get("requires-dist"):
         filename, line = skill.file.display_path, skill.key_lines["metadata"]
-        yield from requirements.unmet(wanted, context.dependencies, filename, line)
+        yield from requirements.check_requires_dist(wanted, context.dependencies, filename, line)
 
 
-CHECKS: tuple[Callable[[MarkdownSkill, Context], Iterator[Problem]], ...] = (
+CHECKS: tuple[Callable[[MarkdownSkill, CheckContext], Iterator[Problem]], ...] = (
     _long_description,
     _non_ascii_name,
     _device_name,

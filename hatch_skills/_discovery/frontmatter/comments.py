@@ -3,12 +3,12 @@
 import re
 from bisect import bisect_right
 
-from hatch_skills._discovery.frontmatter.yaml_tree import Tree
+from hatch_skills._discovery.frontmatter.yaml_tree import ParsedYaml
 
 _COMMENT = re.compile(r"#.*")
 
 
-def comments_by_key(tree: Tree, key_lines: dict[str, int]) -> dict[str, list[str]]:
+def comments_by_key(tree: ParsedYaml, key_lines: dict[str, int]) -> dict[str, list[str]]:
     """Each comment, under the key whose entry holds it or, if it is not indented, follows it."""
     if "#" not in tree.text:
         return {}

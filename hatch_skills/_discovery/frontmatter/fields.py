@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from hatch_skills._discovery.frontmatter.split import FRONTMATTER_EXAMPLE
-from hatch_skills._discovery.frontmatter.yaml_tree import Plain, Tree
+from hatch_skills._discovery.frontmatter.yaml_tree import ParsedYaml, Plain
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.render import reads_as_string
 
@@ -26,7 +26,7 @@ class Fields(NamedTuple):
     """Whether any YAML parser would read just these values from the author's frontmatter."""
 
 
-def resolve(tree: Tree, filename: str) -> tuple[Fields, list[Problem]]:
+def resolve(tree: ParsedYaml, filename: str) -> tuple[Fields, list[Problem]]:
     resolver = _Resolver(filename)
     values: dict[str, Any] = {}
     lines: dict[str, int] = {}

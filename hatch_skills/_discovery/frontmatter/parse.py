@@ -6,7 +6,7 @@ import yaml
 
 from hatch_skills._discovery.frontmatter import repair, yaml_tree
 from hatch_skills._discovery.frontmatter.fields import SPEC_KEYS
-from hatch_skills._discovery.frontmatter.yaml_tree import Tree
+from hatch_skills._discovery.frontmatter.yaml_tree import ParsedYaml
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 _FORBIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
@@ -22,7 +22,7 @@ _SWALLOWED_KEY = re.compile(rf"[^\S ]|(?i:{'|'.join(SPEC_KEYS)})(?:\s*[:：]|[^\
 _NO_SPACE = re.compile(r" *([\w-]+):\S")
 
 
-def parse(frontmatter: str, filename: str) -> tuple[Tree, list[Problem]]:
+def parse(frontmatter: str, filename: str) -> tuple[ParsedYaml, list[Problem]]:
     """The frontmatter as a tree whose value is a dict, and the repairs that this took."""
     if forbidden := _FORBIDDEN.search(frontmatter):
         raise FatalProblemError(_invisible(frontmatter, forbidden, filename))
@@ -45,26 +45,26 @@ def parse(frontmatter: str, filename: str) -> tuple[Tree, list[Problem]]:
     return tree, problems
 
 
-def _description_line(tree: Tree) -> int | None:
+def _description_line(tree: ParsedYaml) -> int | None:
     key = next((key for key in tree.value if key.lower() == "description"), "")
     key = "description" if "description" in tree.value else key
     return tree.key_lines.get(key) if isinstance(tree.value.get(key), yaml_tree.Plain) else None
 
 
-def _ends_in_line_break(tree: Tree) -> bool:
+def _ends_in_line_break(tree: ParsedYaml) -> bool:
     """Loaders differ on whether the line break before the closing fence belongs to a block."""
     last = tree.scalars[-1] if tree.scalars else None
     return last is not None and last.style in ("|", ">") and last.value.endswith("\n")
 
 
-def _load_or_explain(frontmatter: str, filename: str) -> Tree:
+def _load_or_explain(frontmatter: str, filename: str) -> ParsedYaml:
     try:
         return yaml_tree.load(frontmatter, filename)
     except yaml.YAMLError as error:
         raise FatalProblemError(_explain(error, frontmatter, filename)) from None
 
 
-def _require_mapping(tree: Tree, frontmatter: str, filename: str) -> None:
+def _require_mapping(tree: ParsedYaml, frontmatter: str, filename: str) -> None:
     if tree.value is None:
         tree.value = {}
     if isinstance(tree.value, dict):

@@ -21,7 +21,7 @@ _TEXT_AFTER_QUOTES = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'(?!'))\s*
 _ALIAS = re.compile(r"\*[\w-]+")
 
 
-class _Entry(NamedTuple):
+class _KeyValue(NamedTuple):
     """A `key: value` line with the more deeply indented lines that continue its value."""
 
     start: int
@@ -75,7 +75,7 @@ def keep_hash_words(frontmatter: str, line: int, filename: str) -> tuple[str, li
     return frontmatter, []
 
 
-def _entries(lines: list[str], start: int = 0) -> Iterator[_Entry]:
+def _entries(lines: list[str], start: int = 0) -> Iterator[_KeyValue]:
     while start < len(lines):
         match, end = _ENTRY.match(lines[start]), start + 1
         # A key with no value opens a map or a list, but a description can only be text.
@@ -87,11 +87,11 @@ def _entries(lines: list[str], start: int = 0) -> Iterator[_Entry]:
             while end < len(lines) and (lines[end].startswith(deeper) or not lines[end].strip()):
                 end += 1
             value = [match["value"], *lines[start + 1 : end]]
-            yield _Entry(start, match["lead"], match["key"].strip(), value)
+            yield _KeyValue(start, match["lead"], match["key"].strip(), value)
         start = end
 
 
-def _why_not_yaml(entry: _Entry) -> str | None:
+def _why_not_yaml(entry: _KeyValue) -> str | None:
     text = entry.text()
     if not text or _BLOCK_SCALAR.match(text) or _swallows_a_key(entry):
         return None
@@ -103,14 +103,14 @@ def _why_not_yaml(entry: _Entry) -> str | None:
         if _COLON.search(text):
             return "holds an unquoted `: `"
         return "holds an unquoted `#`" if _HASH_WORD.search(text) else None
-    return f"starts with `{text[0]}`" if _is_text_after_all(text) else None
+    return f"starts with `{text[0]}`" if _is_meant_as_text(text) else None
 
 
 def _is_plain(text: str) -> bool:
     return text[:1] not in "\"'[]{}|>&*!%@`," and not text.startswith(("- ", "? "))
 
 
-def _is_text_after_all(text: str) -> bool:
+def _is_meant_as_text(text: str) -> bool:
     """False for what is more likely YAML with a typo, such as an unclosed quote or list."""
     if text[0] in "\"'":
         return _TEXT_AFTER_QUOTES.match(text) is not None
@@ -119,7 +119,7 @@ def _is_text_after_all(text: str) -> bool:
     return not _ALIAS.fullmatch(text) and not text.startswith("!!")
 
 
-def _swallows_a_key(entry: _Entry) -> bool:
+def _swallows_a_key(entry: _KeyValue) -> bool:
     """Whether a further line is a key of the specification with a stray indent."""
     matches = map(_ENTRY.match, entry.lines[1:])
     return any(match and match["key"] in SPEC_KEYS for match in matches)

@@ -49,7 +49,7 @@ def parse_markdown(
         len(content) - len(parts.body.encode()),
         parts.body_line,
         lines,
-        landing=f"{name}/{SKILL_FILE}",
+        bundle_path=f"{name}/{SKILL_FILE}",
     )
     return skill, problems + repairs + notes + renames
 

@@ -32,7 +32,7 @@ class Plain(str):
 
 
 @dataclass
-class Tree:
+class ParsedYaml:
     text: str
     value: Any = None
     key_lines: dict[str, int] = field(default_factory=dict)
@@ -50,10 +50,10 @@ class _Anchored(NamedTuple):
     levels: int
 
 
-def load(text: str, filename: str) -> Tree:
+def load(text: str, filename: str) -> ParsedYaml:
     """Raises `yaml.YAMLError` on bad syntax, and `FatalProblemError` on other faults."""
     try:
-        tree: Tree = HANDLER.load(text, Loader=partial(_Loader, filename=filename))
+        tree: ParsedYaml = HANDLER.load(text, Loader=partial(_Loader, filename=filename))
     except yaml.MarkedYAMLError as error:
         if _is_too_deep(error):
             raise _over_limit(filename, _LEVELS, error.problem_mark) from None
@@ -96,7 +96,7 @@ class _Loader:
         self._parser = _Parser(text)
         self._next = self._parser.get_event
         self._filename = filename
-        self._tree = Tree(text)
+        self._tree = ParsedYaml(text)
         self._anchors: dict[str, _Anchored] = {}
         self._values = -1  # The frontmatter's own mapping is not one of its values.
         self._characters = 0
@@ -109,7 +109,7 @@ class _Loader:
     def dispose(self) -> None:
         self._parser.dispose()
 
-    def get_single_data(self) -> Tree:
+    def get_single_data(self) -> ParsedYaml:
         self._next()
         start = self._next()
         if isinstance(start, yaml.DocumentStartEvent):
@@ -165,7 +165,7 @@ class _Loader:
         value: str = event.value
         if not value.isascii() and value.encode("utf-8", "ignore").decode() != value:
             _refuse(event, "an escape names half of a surrogate pair")
-        if event.style in ("'", '"') and self._bends_quoting_rules(event, indent):
+        if event.style in ("'", '"') and self._breaks_yaml_1_2_quoting(event, indent):
             self._tree.is_portable = False
         # ruamel.yaml takes the indentation of a block from its first line, even a blank one.
         if event.style in ("|", ">") and "".join(self._lines_of(event)[1:2]).isspace():
@@ -176,7 +176,7 @@ class _Loader:
     def _lines_of(self, event: Any) -> list[str]:
         return self._lines[event.start_mark.line : event.end_mark.line + 1]
 
-    def _bends_quoting_rules(self, event: Any, indent: int) -> bool:
+    def _breaks_yaml_1_2_quoting(self, event: Any, indent: int) -> bool:
         """YAML 1.2 wants further lines indented, and a space before a comment. 1.1 does not."""
         lines = self._lines_of(event)
         return any(line[: indent + 1].strip() for line in lines[1:]) or any(

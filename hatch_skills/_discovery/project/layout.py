@@ -13,7 +13,7 @@ from hatch_skills._discovery.project.outside import (
     OUTSIDE,
     is_outside,
     outside_base,
-    place_in_repository,
+    path_in_repository,
 )
 from hatch_skills._discovery.project.packages import (
     LIBRARY_SKILLS,
@@ -36,7 +36,7 @@ class Placement(NamedTuple):
     folders: list[Directory]
     target: str
 
-    def kept_landings(self, folder: Directory) -> tuple[str, str]:
+    def keep_layout_paths(self, folder: Directory) -> tuple[str, str]:
         """Return where a kept layout has a folder: as a skills folder, and as one skill's own."""
         is_outside_project = folder.manifest_source.startswith(f"{OUTSIDE}/")
         if not is_outside_project and (inner := self.package.inner(folder.display_path)):
@@ -153,7 +153,7 @@ def _project_folder(project: Project, path: str, globbed: bool) -> _Folder:
 
 
 def _outside(project: Project, pattern: str) -> Iterator[_Folder]:
-    place = place_in_repository(project)
+    place = path_in_repository(project)
     if place is None or is_outside(in_repository := posixpath.normpath(f"{place}/{pattern}")):
         cause = f"the path {pattern!r} lies outside the project, and outside its repository"
         fix = "keep the skills under a parent folder that has .git, .hg or [tool.uv.workspace]"

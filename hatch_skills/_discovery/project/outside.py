@@ -10,17 +10,17 @@ from hatch_skills._model.names import from_os, to_os
 
 OUTSIDE = "_outside_skills"
 # An sdist has left its repository, so it needs this to know what `..` meant.
-PLACE_FILE = f"{OUTSIDE}/.project-path"
+PROJECT_PATH_FILE = f"{OUTSIDE}/.project-path"
 
 
 def is_outside(pattern: str) -> bool:
     return pattern.partition("/")[0] == ".."
 
 
-def place_in_repository(project: Project) -> str | None:
+def path_in_repository(project: Project) -> str | None:
     """Return the project's path below the folder that holds all of its outside `paths`."""
     if project.is_sdist:
-        stored = project.root / PLACE_FILE
+        stored = project.root / PROJECT_PATH_FILE
         return stored.read_text("utf-8") if stored.is_file() else None
     patterns = (project.options or {}).get("paths", [])
     levels = max(

@@ -21,7 +21,7 @@ def is_named_for_skills(folder: str) -> bool:
     return _SKILLS_FOLDER.fullmatch(folder) is not None
 
 
-class Tree:
+class FileTree:
     """The paths of some files, with slashes. A skill is known by the path of its main file."""
 
     def __init__(self, paths: Iterable[str]) -> None:
@@ -31,16 +31,16 @@ class Tree:
         self._code_folders = {folder for folder, _, name in modules if name != "__init__.py"}
 
     @classmethod
-    def of_folder(cls, root: Path) -> "Tree":
+    def of_folder(cls, root: Path) -> "FileTree":
         return cls(files_below(root))
 
     def skills(self) -> list[str]:
         """Return each `SKILL.md` that is not inside another skill."""
         found = [path for path in self.paths if self._is_main_file(path)]
-        homes = {parent(path) for path in found if not self.stands_alone(path)}
+        homes = {parent(path) for path in found if not self.lacks_own_folder(path)}
         return [path for path in found if homes.isdisjoint(ancestors(parent(path)))]
 
-    def stands_alone(self, skill: str) -> bool:
+    def lacks_own_folder(self, skill: str) -> bool:
         """Whether it lies at the top of the tree or of a package, so that no folder is its own."""
         folder = parent(skill)
         is_nested = any(up in self._packages or is_named_for_skills(up) for up in ancestors(folder))
@@ -54,7 +54,7 @@ class Tree:
                 return folder
             if folder in self._code_folders or folder in self._packages:
                 break
-        is_package_root = above in self._packages and self.stands_alone(f"{above}/{SKILL_FILE}")
+        is_package_root = above in self._packages and self.lacks_own_folder(f"{above}/{SKILL_FILE}")
         return None if above in self._code_folders or is_package_root else above
 
     def shared_folders(self, skills_folder: str) -> list[str]:
@@ -67,7 +67,10 @@ class Tree:
         folders = {
             folder for path in self.paths for folder in ancestors(path) if folder.endswith(SKILLS)
         }
-        tops = ["", *(each for each in self._packages if self.stands_alone(join(each, SKILL_FILE)))]
+        tops = [
+            "",
+            *(each for each in self._packages if self.lacks_own_folder(join(each, SKILL_FILE))),
+        ]
         return sorted(
             folders & {join(top, name) for top in tops for name in (SKILLS, LIBRARY_SKILLS)}
         )

@@ -22,7 +22,7 @@ def is_link(status: os.stat_result) -> bool:
     return stat.S_ISLNK(status.st_mode) or is_junction
 
 
-def real_paths() -> Callable[[str], str]:
+def link_resolver() -> Callable[[str], str]:
     """Return a function that resolves the links in a path, and examines each folder only once."""
 
     @cache

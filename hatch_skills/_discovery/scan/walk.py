@@ -164,13 +164,13 @@ class Walker:
         elif is_folder:
             return Directory(path, display_path, manifest_source, f"{inner}/")
         elif self._ships(file := source_file(path, display_path, manifest_source, status), inner):
-            return file if is_skill_file(name) else self._within_memory(file)
+            return file if is_skill_file(name) else self._limit_cached_content(file)
         self.withheld.append(path)
         return None
 
-    def _within_memory(self, file: SourceFile) -> SourceFile:
+    def _limit_cached_content(self, file: SourceFile) -> SourceFile:
         self._small_bytes += len(file.content or b"")
-        return file if self._small_bytes <= limits.HELD_BYTES else file._replace(content=None)
+        return file if self._small_bytes <= limits.CACHED_BYTES else file._replace(content=None)
 
     def _ships(self, file: SourceFile, inner: str) -> bool:
         name = inner.rpartition("/")[2]
