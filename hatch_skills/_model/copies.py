@@ -26,18 +26,19 @@ class _Copy:
     process: int = field(default_factory=os.getpid)
 
 
-# Callers hold the paths of these, so they stay until the process ends.
+# Callers hold paths into these copies, so they stay until the process ends.
 _permanent: dict[Hashable, _Copy] = {}
-# Only scripts needed these. The one that was used last comes last.
+# Copies that only scripts needed, least recently used first.
 _leased: dict[Hashable, _Copy] = {}
 
 
 def private_copy(
     root: str, sources: Mapping[str, FileSource], owner: str, lease: ExitStack | None
 ) -> Path:
-    """Return the folder `root` of a copy of the sources, which is shared by equal ones.
+    """Copy the sources into `root` of a temporary folder, and return the path of `root`.
 
-    It lasts until the process ends or, with a `lease`, at least until that is closed.
+    Equal sources share a copy. The copy lasts until the process ends or, with a `lease`, at least
+    until the lease is closed.
     """
     key = root, tuple((folder, source.fingerprint()) for folder, source in sources.items())
     with copying_lock:
@@ -56,7 +57,7 @@ def private_copy(
 
 
 def write_file(file: File, destination: Path) -> None:
-    """Copy a file to a new path, in constant memory. A failure leaves no part of it."""
+    """Copy a file to a new path, in constant memory. A failure leaves no partial file."""
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
         destination.touch(exist_ok=False)
@@ -89,7 +90,7 @@ def _new_copy() -> _Copy:
 
 
 def _write_missing(top: Path, sources: Mapping[str, FileSource], owner: str) -> None:
-    # Where two sources have one path, the later wins.
+    # Where two sources have the same path, the later source wins.
     for folder, source in reversed(list(sources.items())):
         for path in source.listing():
             if not os.path.lexists(destination := os.path.join(top, to_os(join(folder, path)))):

@@ -109,7 +109,7 @@ def file_contents(references: object, files: object) -> dict[str, bytes]:
 
 
 def _check_limits(entries: list[tuple[str, bytes]]) -> None:
-    """Apply the limits of a skill's folder, in which `SKILL.md` counts too."""
+    """Raise `ValueError` if the files exceed a skill's limits. `SKILL.md` counts as a file too."""
     if len(entries) >= limits.SKILL_FILES:
         limit = f"{limits.SKILL_FILES:,} files"
     elif sum(len(data) for _, data in entries) > limits.SKILL_BYTES:

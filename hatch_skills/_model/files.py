@@ -19,7 +19,7 @@ class FileInfo(NamedTuple):
 
 
 class FileSource:
-    """A tree of files, such as those of one skill: in a package, in a folder or in memory."""
+    """A tree of files, such as a skill's, that lives in a package, in a folder or in memory."""
 
     __slots__ = ()
 
@@ -34,17 +34,17 @@ class FileSource:
         raise NotImplementedError
 
     def stored(self) -> "FileSource":
-        """Return the files as the wheel holds them, where `open` gives a rewritten one."""
+        """Return the files exactly as the wheel holds them, even if `open` rewrites `SKILL.md`."""
         return self
 
     def unlisted(self) -> list[str]:
-        """Return the files that stand among the listed ones and should not."""
+        """Return the files that are in the source's folder but not in its manifest."""
         return []
 
     def fingerprint(self) -> Hashable:
         """Return a value that two sources share only if their content is equal.
 
-        It reads no file, and holds none of the content.
+        Computing it reads no file, and the value holds no file content.
         """
         return self
 
@@ -71,7 +71,7 @@ class MemoryFiles(FileSource):
 
 
 class File:
-    """One listed file of a source. A failure to read it is a `SkillError` that names its owner."""
+    """A file of a `FileSource`. A failure to read it is a `SkillError` that names its owner."""
 
     __slots__ = ("_owner", "_source", "info", "path")
 
@@ -103,7 +103,7 @@ class File:
             return stream.read(limit)
 
     def chunks(self) -> Iterator[bytes]:
-        """Yield the content in pieces. The caller's own errors are not taken for read errors."""
+        """Yield the content in chunks. An exception in the caller's loop is not wrapped."""
         with self.open() as stream:
             while chunk := stream.read(1 << 18):
                 yield chunk
@@ -117,7 +117,7 @@ class File:
             return measure(stream)
 
     def digest(self) -> str:
-        """Return the SHA-256: the manifest's, if there is one."""
+        """Return the SHA-256 from the manifest or, without a manifest, from the content."""
         return self.info.sha256 or self.measure()[1]
 
 
@@ -131,7 +131,7 @@ def in_memory(files: Mapping[str, File]) -> MemoryFiles:
 
 
 def digest_of(files: Iterable[tuple[str, object, bytes]]) -> bytes:
-    """Return one digest of each file's path, its plain facts and as much content as is at hand."""
+    """Hash many files into one digest, given each file's path, metadata and known content."""
     import hashlib
 
     digest = hashlib.sha256()
@@ -145,7 +145,7 @@ def is_missing_file_error(error: BaseException | None) -> bool:
 
 
 def measure(stream: IO[bytes]) -> tuple[int, str]:
-    """The size and SHA-256 of a stream, in constant memory."""
+    """Return the size and SHA-256 of a stream, in constant memory."""
     import hashlib
 
     size, digest = 0, hashlib.sha256()

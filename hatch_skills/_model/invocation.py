@@ -14,7 +14,10 @@ _FORBIDS = r"""(?i)(?:^|[\s{,])["']?allow_implicit_invocation["']? *:\s*["']?(?:
 
 
 def allows_model_invocation(frontmatter: Mapping[str, Any], policy_file: bytes) -> bool:
-    """`policy_file` is the content of Codex's `agents/openai.yaml`, or empty."""
+    """Whether a model may use a skill, by its frontmatter and by Codex's policy file.
+
+    `policy_file` is the content of `agents/openai.yaml`, or empty if the skill has none.
+    """
     if str(frontmatter.get("disable-model-invocation")).lower() in ("true", "yes", "on", "1"):
         return False
     if not policy_file:

@@ -15,7 +15,8 @@ ARCHIVE_BYTES = 4 << 30
 # How many hits of a search a model is shown.
 SEARCH_HITS = 5
 
-# A file up to this size is read once, and so much of a larger one is searched for a private key.
+# A file up to this size is read only once. Of a larger file, this many bytes are searched for a
+# private key.
 SMALL_FILE_BYTES = 64 << 10
-# So much of the skills' small files stays in memory. The others are read again when needed.
+# The total size of the small files that are cached in memory. The rest are read again when needed.
 CACHED_BYTES = 2 << 20

@@ -7,7 +7,7 @@ from functools import cache
 
 
 def _fork_safe_lock() -> "threading.RLock":
-    """Return a lock for a module's state. A fork waits for it, so no child finds it taken."""
+    """Return a lock that `fork` acquires first, so that no child process inherits it locked."""
     lock = threading.RLock()
 
     def release() -> None:
@@ -20,19 +20,19 @@ def _fork_safe_lock() -> "threading.RLock":
     return lock
 
 
-# All are made here and now. One made by a late import would be unknown to a fork that is waiting.
+# Create every lock up front: a fork that is already waiting would miss a lock from a later import.
 copying_lock = _fork_safe_lock()
 manifest_lock = _fork_safe_lock()
 # `catch_warnings` saves and restores global state, so two threads must not interleave in it.
 compiling_lock = _fork_safe_lock()
-# One for all indexes, because SQLite has locks of its own that a fork must not find taken.
-# Nothing logs while it is held: a fork waits for the lock of `logging` too.
+# All indexes share this lock, because a fork must not find SQLite's internal locks taken. Never log
+# while holding it: a fork waits for the lock of `logging` too.
 search_lock = _fork_safe_lock()
 _light_imports = _fork_safe_lock()
 
 
 def importing(light: bool = False) -> "threading.RLock":
-    """Return the lock to hold around a late import. Take it while holding no other lock.
+    """Return the lock to hold around a lazy import. Take it while holding no other lock.
 
     A child that is forked in the middle of an import would wait for that import forever. `light`
     is for modules that import nothing that logs.
@@ -42,10 +42,13 @@ def importing(light: bool = False) -> "threading.RLock":
 
 @cache
 def _heavy_imports() -> "threading.RLock":
-    """A fork takes the newest lock first. This one must come before that of `logging`, which the
-    import that it waits for may need."""
+    """Return the lock for imports that may log.
+
+    It is created after `logging` is imported, because a fork takes the newest lock first. The fork
+    must take this lock before the lock of `logging`, which a running import may need.
+    """
     with _light_imports:
-        # With `logging` come the small modules that our functions import as they need them.
+        # Also import the small modules that our functions import lazily without a lock.
         import difflib, hashlib, inspect, logging, unicodedata  # noqa: E401, F401, I001
 
     return _fork_safe_lock()

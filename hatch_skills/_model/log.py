@@ -9,7 +9,7 @@ _logged: dict[int, object] = {}
 
 
 def warn_once(message: str) -> None:
-    # `setdefault` is atomic, so of many threads just one gets its own token back.
+    # `setdefault` is atomic, so only the first thread gets its own token back.
     token = object()
     if _logged.setdefault(hash(message), token) is not token:
         return

@@ -11,14 +11,14 @@ MAX_DESCRIPTION_LENGTH = 1024
 MAX_COMPATIBILITY_LENGTH = 500
 _MAX_FOLDER_BYTES = 255
 
-# The spellings that stand for a skill's folder.
+# The placeholders that stand for a skill's folder in its instructions.
 PLACEHOLDER = r"\$\{(?:CLAUDE_)?SKILL_DIR\}|\{baseDir\}"
 
 _OS_SPELLS_UTF8 = sys.getfilesystemencoding() == "utf-8"
 
 
 def normalize_name(name: str) -> str:
-    """The Agent Skills form of a name: lower-case words of any script, joined by hyphens."""
+    """Return a name in the specification's form: hyphenated lower-case words of any script."""
     if name.isascii():
         if name.islower() and all(map(str.isalnum, name.split("-"))):
             return name
@@ -33,7 +33,7 @@ def normalize_name(name: str) -> str:
 
 
 def name_error(name: str) -> str | None:
-    """Why this is not a skill's name, or None if it is one."""
+    """Return why a string is not a valid skill name, or None if it is valid."""
     normal = normalize_name(name)
     if not normal:
         return "has no letter or digit"
@@ -47,7 +47,7 @@ def name_error(name: str) -> str | None:
 
 
 def is_skill_file(name: str) -> bool:
-    """Authors may spell `SKILL.md` in any letter case."""
+    """Whether a file name is `SKILL.md`, in any letter case."""
     return name.lower() == "skill.md"
 
 
@@ -63,9 +63,9 @@ def ancestors(path: str) -> Iterator[str]:
 
 
 def filter_shared(paths: Collection[str], roots: Iterable[str]) -> list[str]:
-    """Return the shared files: those under a `_name/` folder at the top of a skills folder.
+    """Return the paths that lie in a `_name/` folder at the top of one of the `roots`.
 
-    Dot files are not shared, and nor is a skill that its folder's name hides.
+    These are the shared files. Dot files and the files of a skill in such a folder are left out.
     """
     starts = tuple(join(root, "_") for root in roots)
     below = [(p, p[len(start) :]) for start in starts for p in paths if p.startswith(start)]
@@ -81,18 +81,18 @@ def filter_shared(paths: Collection[str], roots: Iterable[str]) -> list[str]:
 
 
 def portable_path(shared: str, roots: Iterable[str]) -> str:
-    """Return the path of a shared file inside whichever of the skills folders has it."""
+    """Return the path of a shared file relative to the skills folder that holds it."""
     root = next((each for each in roots if shared.startswith(f"{each}/_")), "")
     return shared.removeprefix(f"{root}/")
 
 
 def module_parent(folder: str) -> str:
-    """Return the subpackage as which a skills folder is imported, given where it lands."""
+    """Return the subpackage name for a skills folder, given the folder's path in the bundle."""
     return folder if folder.isidentifier() else "skills"
 
 
 def expand_placeholders(text: str, folder: object, name: str) -> str:
-    """Put the folder of the skill `name` in place of each spelling that stands for it."""
+    """Replace each placeholder for the folder of the skill `name` with `folder`."""
     in_plugin = rf"\$\{{CLAUDE_PLUGIN_ROOT\}}/skills/{re.escape(name)}(?![\w-])"
     return re.sub(f"{PLACEHOLDER}|{in_plugin}", lambda _: str(folder), text)
 
@@ -113,14 +113,14 @@ def split_tools(text: str) -> tuple[str, ...]:
 
 
 def is_relative_path(path: str) -> bool:
-    """Whether a slash-separated path names something below the folder that it is joined to."""
+    """Whether a slash-separated path is relative, normalised and cannot leave its folder."""
     if "\0" in path or (os.name == "nt" and (":" in path or "\\" in path)):
         return False
     return all(part not in ("", ".", "..") for part in path.split("/"))
 
 
 def case_folded(path: str) -> str:
-    """Equal for two paths that are one file on macOS or Windows."""
+    """Return a key that is equal for two paths that name the same file on macOS or Windows."""
     if path.isascii():
         return path.lower()
 
@@ -130,7 +130,7 @@ def case_folded(path: str) -> str:
 
 
 def from_os(name: str) -> str:
-    """A file name as text. Names on disk are UTF-8 even where the locale is not."""
+    """Convert an OS file name to text. Names on disk are UTF-8 even where the locale is not."""
     return name if _OS_SPELLS_UTF8 else os.fsencode(name).decode("utf-8", "surrogateescape")
 
 

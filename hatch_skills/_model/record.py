@@ -1,4 +1,4 @@
-"""What a skill is made of. The package works with this, and its users with `Skill`."""
+"""The data behind a `Skill`. Internal code uses the record, and users see only the `Skill`."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from hatch_skills.exceptions import SkillError, UnknownFileError
 
 
 class SkillRecord:
-    # Start-up makes thousands, and a NamedTuple is slower to make.
+    # Start-up creates thousands of records, and a NamedTuple is slower to create.
     __slots__ = ("folder", "frontmatter", "kind", "origin", "source")
 
     def __init__(

@@ -11,7 +11,7 @@ from typing import Any
 
 _MAX_IMPLICIT_KEY_BYTES = 1000
 
-# What YAML 1.1 or 1.2 reads as something other than a string, when it stands without quotes.
+# The unquoted scalars that YAML 1.1 or 1.2 reads as something other than a string.
 _NOT_A_STRING = re.compile(
     r"""
       | ~ | null | true | false | yes | no | on | off | y | n | = | <<
@@ -35,7 +35,7 @@ def reads_as_string(plain: str) -> bool:
 def render_skill_file(
     frontmatter: Mapping[str, Any], body: str, comments: Mapping[str, Sequence[str]] | None = None
 ) -> bytes:
-    """The whole file. `comments` are lines to put above the key that they are filed under."""
+    """Return the content of a `SKILL.md`. `comments` has the lines to put above each key."""
     lines = ["---"]
     for key, value in frontmatter.items():
         if comments:
@@ -46,7 +46,7 @@ def render_skill_file(
 
 
 def with_name_line(skill_file: bytes, name: str) -> bytes:
-    """Add `name` to a file that is otherwise portable, and keep the author's layout."""
+    """Insert a `name:` line at the top of the frontmatter, and leave the rest as written."""
     return skill_file.replace(b"---\n", f"---\nname: {_scalar(name)}\n".encode(), 1)
 
 

@@ -1,4 +1,4 @@
-"""The one type that every skill has, wherever it came from."""
+"""`Skill`, the type of every skill wherever it came from, and `SearchHit`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -33,7 +33,7 @@ class Skill:
         folder: SkillsFolder = _NO_FOLDER,
     ) -> None:
         self._record = SkillRecord(frontmatter, source, origin, kind, folder)
-        # Two threads may both fill these; they compute the same value.
+        # Two threads may both fill these caches; they compute the same value.
         self._digest: str | None = None
         self._instructions: str | None = None
         self._model_invocable: bool | None = None
@@ -83,7 +83,7 @@ class Skill:
 
     @property
     def metadata(self) -> Mapping[str, Any]:
-        """Every scalar is text. `frontmatter` has booleans and nested values as typed."""
+        """The `metadata` map, with every scalar as text. `frontmatter` keeps their types."""
         metadata: Mapping[str, Any] = _read_only(
             _as_text(self._record.frontmatter.get("metadata", {}))
         )
@@ -103,7 +103,7 @@ class Skill:
 
     @property
     def bound_tools(self) -> tuple[str, ...]:
-        """The application's tools that loading the skill brings, as its `metadata` names them."""
+        """The names of the application's tools that become available when the skill loads."""
         metadata = self._record.frontmatter.get("metadata", {})
         values = (metadata.get(key) for key in ("include_tools", "adk_additional_tools"))
         items = (item for each in values for item in (each if isinstance(each, list) else [each]))
@@ -197,7 +197,7 @@ class SearchHit(NamedTuple):
     path: str
     """The file that the snippet is from."""
     score: float
-    """Higher is better. It compares only with the other hits of the same search."""
+    """Higher is better. Scores are comparable only within one search."""
     snippet: str
 
 
@@ -210,7 +210,7 @@ def _as_text(value: Any) -> Any:
 
 
 def _read_only(value: Any) -> Any:
-    """A view that equals the value and cannot change it. Sorted, as a manifest has it."""
+    """Return a copy that equals the value, with read-only maps sorted as in a manifest."""
     if isinstance(value, dict):
         return MappingProxyType({key: _read_only(value[key]) for key in sorted(value)})
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""Bytes to text, and text made safe to show."""
+"""Decodes bytes to text, and makes text safe to show."""
 
 import codecs
 import re
@@ -14,12 +14,15 @@ _UNPRINTABLE = "[\x00-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udff
 
 
 def encoding_of(start: bytes) -> str:
-    """The codec for a file that starts with these bytes. Both drop the byte order mark."""
+    """Return the codec for a file that starts with these bytes. The codec drops any BOM."""
     return "utf-16" if start.startswith(_UTF16_MARKS) else "utf-8-sig"
 
 
 def decode(data: bytes, is_whole: bool = True) -> str:
-    """Return the text, or raise `UnicodeDecodeError`. The start of a file may end mid-character."""
+    """Decode text, or raise `UnicodeDecodeError`.
+
+    Pass `is_whole=False` for the start of a file, which may end in the middle of a character.
+    """
     return "".join(_decoded([data], is_whole))
 
 
@@ -34,7 +37,7 @@ def is_text(stream: IO[bytes]) -> bool:
 
 
 def _decoded(chunks: Iterable[bytes], is_whole: bool) -> Iterator[str]:
-    """Text is UTF-8, or UTF-16 with a byte order mark, and holds no NUL."""
+    """Decode chunks of UTF-8, or of UTF-16 with a byte order mark. A NUL is an error."""
     rest = iter(chunks)
     first = next(rest, b"")
     is_utf16 = first.startswith(_UTF16_MARKS)
@@ -48,7 +51,7 @@ def _decoded(chunks: Iterable[bytes], is_whole: bool) -> Iterator[str]:
 
 
 def decode_leniently(data: bytes) -> str:
-    """For a look at a file that may be broken: LF line ends, and U+FFFD for bad bytes."""
+    """Decode a file that may be broken, with LF line ends and U+FFFD for bad bytes."""
     return with_lf(data.decode(encoding_of(data), "replace"))
 
 
@@ -57,7 +60,7 @@ def with_lf(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """One line in which nothing can steer a terminal or break XML: such characters are spelled."""
+    """Escape line breaks and every character that could control a terminal or break XML."""
     if text.isprintable():
         return text
     return re.sub(_UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
@@ -72,7 +75,7 @@ def printable_lines(text: str) -> str:
 
 
 def did_you_mean(wanted: str, known: Iterable[str]) -> str:
-    """A sentence to append that offers the closest known names, or "" if none is close."""
+    """Return a sentence that suggests the closest known names, or "" if none is close."""
     from difflib import get_close_matches
 
     by_folded = {name.casefold(): name for name in known}
@@ -86,6 +89,6 @@ def did_you_mean(wanted: str, known: Iterable[str]) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """A rule of thumb: four ASCII characters make a token, and so does any other character."""
+    """Estimate a token for every four ASCII characters, and one for every other character."""
     plain = len(text.encode("ascii", "ignore"))
     return (plain + 3) // 4 + len(text) - plain

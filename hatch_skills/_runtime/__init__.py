@@ -1,1 +1,1 @@
-"""From a manifest or a source tree to a `SkillSet`. Start-up needs only the standard library."""
+"""Loads a `SkillSet` from a manifest or sources. Start-up needs only the standard library."""

@@ -1,4 +1,4 @@
-"""The files that a manifest lists, as sources."""
+"""`FileSource`s over the files that a manifest lists."""
 
 import posixpath
 from collections.abc import Mapping, Sequence
@@ -31,7 +31,7 @@ class SkillFiles(FileSource):
         return self._listing
 
     def __contains__(self, path: str) -> bool:
-        # The catalog asks this of every skill, so it must not wait for the whole listing.
+        # The catalog calls this for every skill, so avoid building the whole listing.
         return path in self._entry["files"]
 
     def open(self, path: str) -> IO[bytes]:
@@ -42,7 +42,7 @@ class SkillFiles(FileSource):
 
 
 class _StoredFiles(SkillFiles):
-    """A skill in a kept layout, as its author wrote it."""
+    """The files of a skill that was built with `keep-layout`, as its author wrote them."""
 
     __slots__ = ()
 
@@ -59,7 +59,7 @@ class _StoredFiles(SkillFiles):
 
 
 class PortableFiles(_StoredFiles):
-    """A skill in a kept layout, with its `SKILL.md` made portable as it is read."""
+    """The files of a `keep-layout` skill, with `SKILL.md` made portable as it is read."""
 
     __slots__ = ()
 
@@ -77,7 +77,8 @@ class PortableFiles(_StoredFiles):
             return super().open(path)
         with super().open(path) as stream:
             data = stream.read(limits.MARKDOWN_BYTES)
-        # The body is counted from the end, so after any edit it would start in the wrong place.
+        # The body is located from the file's end, so after an edit it would start in the wrong
+        # place.
         if len(data) != self.stored().listing()[path].size:
             raise ValueError("it has changed since the build")
         text = with_lf(decode(data))

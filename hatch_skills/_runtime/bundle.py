@@ -16,10 +16,10 @@ class Bundle(SkillsFolder):
     def __init__(self, package: str | None, target: str) -> None:
         super().__init__(package, target)
         self.folders: list[Traversable] = []
-        """Where the files really are."""
+        """The real locations of the skills folders."""
         self.markdown_skills: dict[str, Skill] = {}
         self.modules: dict[str, Skill] = {}
-        """A stand-in for each module skill, by its name below the package. It has no content."""
+        """A stand-in without content for each module skill, by its module name in the package."""
         self.module_folders: dict[str, list[Traversable]] = {}
         """The folders of each subpackage that holds module skills."""
 
@@ -35,14 +35,14 @@ class Bundle(SkillsFolder):
         return super().directory(name, files, lease)
 
     def report_problems(self) -> None:
-        """Raise the errors of discovery and log its warnings. A built bundle has neither."""
+        """Raise the errors of discovery and log its warnings. A built bundle has none."""
 
     def _skill(self, frontmatter: dict[str, str], files: FileSource, kind: str, path: str) -> Skill:
         origin = f"{path} (package {self.package})" if self.package else path
         return Skill(frontmatter, files, origin, kind, self)
 
     def _holds_folder(self, name: str, files: FileSource) -> bool:
-        """Whether the layout has a folder for the skill that has this name and these files."""
+        """Whether this is one of the bundle's Markdown skills, and has a folder of its own."""
         own = self.markdown_skills.get(name)
         return own is not None and own._record.source is files and self.has_own_folder(name)
 

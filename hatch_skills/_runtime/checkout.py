@@ -16,14 +16,14 @@ class _Checkout(NamedTuple):
     project: Project
     layout: Layout
     not_loaded: set[str]
-    """The packages with skills that have not asked for them yet."""
+    """The packages whose skills have not been loaded from this layout yet."""
 
 
 _checkouts: dict[Path, _Checkout] = {}
 
 
 def discover_in_checkout(package: str, directory: Path) -> Report | None:
-    """Return None if no project above builds this very directory with the hook."""
+    """Discover a package's skills. Return None if no project with the hook builds `directory`."""
     for root in projects_with_hook(directory.resolve()):
         try:
             _, project, layout, _ = _checkout_for(package, root)
@@ -37,7 +37,7 @@ def discover_in_checkout(package: str, directory: Path) -> Report | None:
 
 
 def _checkout_for(package: str, root: Path) -> _Checkout:
-    """Lay a project out once for all of its agents, and afresh for one that loads again."""
+    """Return a project and its layout, cached until its config changes or a package loads twice."""
     tables, checkout = read_tables(root), _checkouts.get(root)
     if checkout is None or checkout.tables != tables or package not in checkout.not_loaded:
         # Only a checkout needs hatchling.

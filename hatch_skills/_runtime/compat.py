@@ -1,4 +1,4 @@
-"""What has moved since Python 3.10."""
+"""`Traversable`, which moved in Python 3.11."""
 
 import sys
 

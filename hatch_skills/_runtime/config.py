@@ -11,16 +11,16 @@ from hatch_skills.exceptions import InvalidValueError
 
 
 def skills_in(config: object) -> Iterator[Skill]:
-    """Yield the skills of a config that is no function."""
+    """Yield the skills of a config value. A config function must be evaluated first."""
     if config is None:
         return
-    # A dict would yield its keys, and bytes their numbers.
+    # Do not iterate over these: a dict would yield its keys, and bytes their numbers.
     is_one = isinstance(config, str | bytes | Mapping)
     for entry in config if isinstance(config, Iterable) and not is_one else [config]:
         if isinstance(entry, Skill):
             yield entry
         elif isinstance(entry, Mapping) and not isinstance(entry, MutableMapping):
-            yield from entry.values()  # A SkillSet, whose module is built on this one.
+            yield from entry.values()  # A SkillSet. Importing that class here would be circular.
         elif isinstance(entry, str | os.PathLike):
             yield from skills_at(entry).values()
         else:
@@ -57,7 +57,7 @@ async def aevaluate(function: Callable[..., Any], context: object = None) -> obj
 
 
 def _call(function: Callable[..., Any], context: object) -> Any:
-    """Pass the context if the function takes one. Without a context, its own default is used."""
+    """Call a config function, with the context if it takes one. None leaves its default alone."""
     from inspect import signature
 
     try:

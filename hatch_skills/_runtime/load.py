@@ -31,7 +31,7 @@ def load_skills(
     context: object = None,
     missing_ok: bool = False,
 ) -> SkillSet:
-    """The skills that a package ships, merged with those of `config`.
+    """Return the skills that a package ships, merged with the skills of `config`.
 
     `config` holds skills, skill sets, and paths to a Markdown file, a skill or a skills folder.
     Where a name collides, config wins, with a warning. If `config` is a function, the package's
@@ -92,7 +92,7 @@ def parse_skill(
         contents = file_contents(None, files)
     except ValueError as error:
         raise InvalidValueError(f"parse_skill(): {error}.") from None
-    # Half a surrogate pair then fails as any text does that is not UTF-8.
+    # A lone surrogate then gets the same error as any other text that is not UTF-8.
     data = text if isinstance(text, bytes) else text.encode("utf-8", "surrogatepass")
     return skill_from_text(data, name, contents)
 
@@ -119,7 +119,7 @@ def _warn_if_package_skills_ignored(module: ModuleType, returned: SkillSet) -> N
     if module in _warned_of_function or any(each.package == package for each in returned.values()):
         return
     _warned_of_function.add(module)
-    # These skills are not wanted, so nothing that is wrong with them may fail the call.
+    # The package's skills are ignored, so their errors must not fail the call.
     with suppress(SkillError, ImportError, OSError):
         if count := len(reader.find_bundle(module)):
             warn_once(

@@ -1,6 +1,6 @@
 """Imports module skills as `<package>.skills.<stem>`, wherever their folder is.
 
-In a kept layout, a folder directly in the package is imported under its own name.
+With `keep-layout`, a folder directly in the package is imported under its own name.
 """
 
 import importlib
@@ -18,14 +18,14 @@ _ABSENT = object()
 
 
 class _SkillsFolders:
-    """Finds and loads `<package>.skills`. As an importer, it gets Python's own thread safety."""
+    """An importer for `<package>.skills`. The import system provides its thread safety."""
 
     def __init__(self) -> None:
         self.folders: dict[str, list[Traversable]] = {}
         self.owners: dict[str, ModuleType] = {}
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        # A package that was imported afresh may be another one of the same name.
+        # A package that was imported again may be a different package with the same name.
         owner = self.owners.get(name)
         if owner is None or sys.modules.get(owner.__name__) is not owner:
             return None
@@ -90,12 +90,13 @@ def _import(package: ModuleType, child: str, folders: list[Traversable], stem: s
     parent = f"{package.__name__}.{child}"
     if f"{parent}.{stem}" not in sys.modules:
         _importer.folders[parent], _importer.owners[parent] = folders, package
-        # Importing a submodule binds it in its package, where `skills` may be the author's name.
+        # Importing a submodule sets an attribute on the package, which may overwrite the author's
+        # own `skills`.
         attribute = vars(package).get(child, _ABSENT)
         skills_package = importlib.import_module(parent)
         if attribute is not _ABSENT and attribute is not skills_package:
             vars(package)[child] = attribute
-        # The program may have imported it before us, from its one natural folder.
+        # If the program imported the subpackage first, its `__path__` lacks the other folders.
         known = list(skills_package.__path__)
         if missing := [each for each in _locations(folders) if each not in known]:
             skills_package.__path__ = known + missing

@@ -14,7 +14,7 @@ from hatch_skills.exceptions import SkillError
 
 
 class PackageData:
-    """The files that belong to one manifest. Once that is replaced, reading them is an error."""
+    """The data files of a built package. Reading fails once its manifest has been replaced."""
 
     def __init__(self, package: str, directory: Traversable) -> None:
         self.package = package
@@ -54,7 +54,7 @@ class PackageData:
         self._stamp, self._process = stamp, process
 
     def scan(self, folder: str) -> dict[str, FileInfo]:
-        """Return the files that really are below a folder, but for what installers compile."""
+        """Return the files that exist below a folder, listed or not, except for `__pycache__`."""
         files = self._walk(folder) if self.is_on_disk else self._zipped.get(folder, {})
         return {path: info for path, info in files.items() if "__pycache__" not in path.split("/")}
 
@@ -68,7 +68,7 @@ class PackageData:
 
     @cached_property
     def _zipped(self) -> dict[str, dict[str, FileInfo]]:
-        """The files below each folder. Listing one folder of a zip scans all of it."""
+        """The zip's files by folder. Cached, because listing any folder scans the whole zip."""
         zipped: Any = self._directory
         folders: dict[str, dict[str, FileInfo]] = {}
         for member in zipped.root.infolist() if hasattr(zipped, "root") else []:

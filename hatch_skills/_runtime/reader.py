@@ -90,7 +90,7 @@ def _frozen_hint(module: ModuleType) -> str:
 
 
 def resolve(package: str | ModuleType) -> ModuleType:
-    """The package of this name, or the one that holds the module of this name."""
+    """Import and return a package, given the package or one of its modules, or their name."""
     if isinstance(package, ModuleType):
         module = package
     elif isinstance(package, str) and package and not package.startswith("."):
@@ -135,7 +135,7 @@ def _portion(location: str) -> Traversable | None:
 
 
 def _bundled_skill(package: str, name: str) -> Skill:
-    """Stored pickles name this function."""
+    """Unpickle a skill of a built package. Stored pickles name this function, so keep its name."""
     skills = package_skills(resolve(package))
     if name not in skills:
         raise UnknownSkillError(f"Package {package!r} no longer has the skill {name!r}.")

@@ -35,7 +35,7 @@ def differences(skills: Iterable[Skill], folders: Iterable[SkillsFolder]) -> Ite
 
 
 def _compare(source: FileSource, skill: str, origin: str) -> Iterator[Difference]:
-    """Files without a manifest have no digests, so they need only be readable."""
+    """Yield a source's differences from its manifest. A file without a digest need only open."""
     for path, file in files_in(source, origin).items():
         try:
             actual = file.measure()

@@ -12,7 +12,7 @@ _INDEXED_BYTES_OF_A_FILE = 1 << 20
 
 
 def columns_of(skill: Skill, errors: list[str]) -> list[str]:
-    """Return name, description, body and references. What cannot be read goes to `errors`."""
+    """Return a skill's name, description, body and references. Read errors go to `errors`."""
     texts = [skill.name, skill._record.summary(), "", ""]
     try:
         # Not `instructions`, which would keep every body in memory.
@@ -24,7 +24,7 @@ def columns_of(skill: Skill, errors: list[str]) -> list[str]:
 
 
 def reference_texts(skill: Skill) -> Iterator[tuple[str, str]]:
-    """The text under `references/`, and Markdown anywhere in the skill, by path."""
+    """Yield (path, text) for the files under `references/`, and for all other Markdown files."""
     for path in skill.files:
         if path.startswith("references/") or path.lower().endswith(".md"):
             data = skill._record.file(path).read(_INDEXED_BYTES_OF_A_FILE)

@@ -1,4 +1,4 @@
-"""Which skills hold a word, and how often: an index in SQLite's FTS5. It does no ranking."""
+"""An SQLite FTS5 index of which skills hold a word, and how often. It does no ranking."""
 
 import json
 import math
@@ -13,7 +13,8 @@ from hatch_skills._search.documents import columns_of
 from hatch_skills._search.tokenizer import marks_of_unspaced_scripts
 from hatch_skills.exceptions import SkillError
 
-# Raise it whenever the same skills would give another index, so that stored ones are passed over.
+# Raise this whenever the same skills would give a different index, so that stored indexes are
+# ignored.
 VERSION = 2
 # BM25's constants, as FTS5 has them.
 K1, B = 1.2, 0.75
@@ -32,11 +33,11 @@ _MAX_CACHED_TERMS = 4096
 
 
 class Index:
-    """The words of some skills. It knows them by content alone, so many sets can share it."""
+    """An index of some skills. It identifies them by content, so many skill sets can share it."""
 
     def __init__(self) -> None:
         self.rows: dict[Hashable, int] = {}
-        """By the fingerprint of a skill."""
+        """The row of each skill, by the skill's fingerprint."""
         self.lengths: list[int] = []
         """The number of words in each row."""
         self._database = database.connect()
@@ -65,7 +66,7 @@ class Index:
 
     @classmethod
     def load(cls, data: bytes, skills: Mapping[str, Skill]) -> "Index | None":
-        """Return None if the index is not for these skills, or not for this SQLite."""
+        """Load a stored index, or return None if it does not fit these skills or this SQLite."""
         index = cls()
         try:
             database.load(index._database, data)

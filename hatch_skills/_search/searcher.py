@@ -15,8 +15,8 @@ from hatch_skills._search.snippets import best_passage
 from hatch_skills._search.tokenizer import query_terms
 
 _MAX_TERMS = 2000
-# A long query stops after this many scored rows for each skill. What is left are its most common
-# words, which cost the most and tell the least.
+# A long query stops after scoring this many rows per skill. The terms that are left are its most
+# common words, which cost the most and tell the least.
 _ROWS_PER_SKILL = 12
 _MIN_ROWS = 3000
 
@@ -27,7 +27,7 @@ _Scores = dict[str, dict[int, float]]
 class _Part(NamedTuple):
     fts: Index
     positions: dict[int, int]
-    """Where the skill of each row stands in the set."""
+    """The position in the set of each row's skill, by row."""
     other_rows: set[int]
     """The rows of skills that the set hides or lacks."""
 
@@ -80,8 +80,8 @@ class Searcher:
         size, weights = len(self._skills), {}
         for term in sorted(terms, key=terms.__getitem__, reverse=True)[:_MAX_TERMS]:
             if count := sum(part.count(term) for part in self._parts):
-                # The usual IDF counts a word that half of the skills have as nothing, and in a set
-                # of four that is most words. This one stays positive.
+                # The usual IDF is zero for a word that half of the skills have, which in a set of
+                # four is most words. This variant stays positive.
                 weights[term] = terms[term] * math.log1p((size - count + 0.5) / (count + 0.5))
         scores, budget = {}, max(_ROWS_PER_SKILL * size, _MIN_ROWS)
         base, slope = K1 * (1 - B), K1 * B / self._mean_length

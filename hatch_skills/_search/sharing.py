@@ -1,4 +1,4 @@
-"""Finds indexes that cover a set of skills, and builds only what none of them has."""
+"""Finds indexes that cover a set of skills, and builds a new index only for the rest."""
 
 from collections import deque
 from collections.abc import Hashable, Sequence
@@ -19,7 +19,7 @@ _latest: deque[Index] = deque(maxlen=16)
 
 
 def cover(skills: Sequence[Skill], errors: list[str]) -> dict[Index, dict[int, int]]:
-    """Return, for each index to use, the position in `skills` of each row that belongs to them."""
+    """Return indexes that cover `skills`, each with a map from row to position in `skills`."""
     parts: dict[Index, dict[int, int]] = {}
     missing = {_key(skill): at for at, skill in enumerate(skills)}
 
@@ -41,7 +41,7 @@ def cover(skills: Sequence[Skill], errors: list[str]) -> dict[Index, dict[int, i
 
 
 def _folder_index(folder: SkillsFolder, used: list[Index], errors: list[str]) -> Index | None:
-    """Index a whole folder at once, because the next selection from it will want other skills."""
+    """Return an index of a whole folder, which later sets can reuse. A small folder gets None."""
     if folder not in _index_by_folder:
         skills, stored = folder.indexed_skills(), folder.stored_index()
         index = Index.load(stored, skills) if stored else None

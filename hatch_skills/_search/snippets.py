@@ -21,7 +21,7 @@ _ENDING = re.compile(r"(?<=...)(?:ations?|ing|ies|ed|es|ly|[esy])$")
 
 
 def best_passage(skill: Skill, weights: dict[str, float]) -> tuple[str, str]:
-    """Return the path and the text. `weights` is what each term added to the skill's score."""
+    """Return the best snippet's path and text. `weights` is each term's share of the score."""
     best_terms = sorted(weights, key=weights.__getitem__, reverse=True)[:_MAX_TERMS]
     stems = {_ENDING.sub("", as_written(term)): weights[term] for term in best_terms}
     best = (0.0, SKILL_FILE, skill.description, 0)
@@ -36,7 +36,7 @@ def best_passage(skill: Skill, weights: dict[str, float]) -> tuple[str, str]:
 
 
 def _texts(skill: Skill) -> Iterator[tuple[str, str]]:
-    """A file that cannot be read costs only its snippet. Loading the skill will report it."""
+    """Yield (path, text) for a skill's texts. Skip unreadable files: loading reports them."""
     with suppress(SkillError):
         yield SKILL_FILE, skill.instructions
     yield SKILL_FILE, skill._record.summary()
@@ -45,7 +45,7 @@ def _texts(skill: Skill) -> Iterator[tuple[str, str]]:
 
 
 def _best_window(text: str, stems: dict[str, float]) -> tuple[float, int]:
-    # The one letter whose lower case is longer would shift every position after it.
+    # "İ" is the only letter whose lower case is longer, which would shift every later position.
     lowered = text.replace("İ", "i").lower()
     places = sorted(
         (place, stem)

@@ -22,7 +22,7 @@ _LONE_HAN = f"(?<![{_HAN}])[{_HAN}](?![{_HAN}])"
 # Python's \w lacks the combining marks that Hebrew, Arabic, Indic and Thai words are made with.
 _WORD = rf"(?:[^\W_]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0eff{_OTHERS}]){{1,100}}"
 _ASCII_WORD = "[a-z0-9]{1,100}"
-# SQLite drops punctuation, which is all that tells C++ and C# from C.
+# SQLite drops punctuation, which is all that distinguishes C++ and C# from C.
 _SIGNS = {"plusplus": "++", "sharp": "#"}
 # Normalising sorts a run of combining marks in quadratic time, and no word has more than a few.
 _ENDLESS_MARKS = r"(?:[^\w\s\x00-\x7f]|[\uff9e\uff9f]){31,}"
@@ -45,12 +45,12 @@ def indexable(text: str) -> str:
 
 
 def as_written(term: str) -> str:
-    """Return a term as a text would spell it."""
+    """Return a term as a text would spell it: `c++` for `cplusplus`."""
     return term[0] + _SIGNS[term[1:]] if term[1:] in _SIGNS else term
 
 
 def marks_of_unspaced_scripts() -> str:
-    """Return their vowel signs and tone marks, at which SQLite would otherwise end a word."""
+    """Return the vowel signs and tone marks of unspaced scripts, which SQLite would split at."""
     characters = (chr(n) for first, last in _OTHER_RANGES for n in range(first, last + 1))
     return "".join(each for each in characters if unicodedata.category(each).startswith("M"))
 
@@ -65,7 +65,10 @@ def query_terms(query: str) -> dict[str, float]:
 
 
 def _in_pairs(text: str, singly: str) -> str:
-    """Normalise the text, and spell out the pairs and the single characters of unspaced runs."""
+    """Normalise text, and split runs of unspaced scripts into overlapping character pairs.
+
+    The characters that match the pattern `singly` are also added on their own.
+    """
     if text.isascii():
         return _with_signs_spelled(text)
     text = re.sub(_ENDLESS_MARKS, lambda run: run[0][:30], text)
