@@ -1,1 +1,1 @@
-"""From source folders to checked skills and a plan of the archive. It runs no author's code."""
+"""Turns source folders into checked skills and a plan of the archive. It runs no author's code."""

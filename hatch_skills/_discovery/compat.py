@@ -1,4 +1,4 @@
-"""What Python 3.10 lacks."""
+"""`tomllib`, which Python 3.10 lacks."""
 
 import sys
 

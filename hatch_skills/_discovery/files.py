@@ -1,4 +1,4 @@
-"""The author's files, as the source of a `Skill` or of a copy of its folder."""
+"""A `FileSource` over the author's files on disk."""
 
 import io
 from collections.abc import Hashable, Mapping
@@ -11,7 +11,7 @@ from hatch_skills._model.names import SKILL_FILE
 
 
 class FolderFiles(FileSource):
-    """Files on disk. Those in `replaced` have that content, and not their own."""
+    """Files on disk. `replaced` gives other content for some of the paths."""
 
     def __init__(
         self, files: dict[str, SourceFile], replaced: Mapping[str, bytes] | None = None

@@ -1,1 +1,1 @@
-"""All that imports hatchling: reading a project, the hook, the patches and the audit."""
+"""The code that imports hatchling: reading a project, the hook, the patches and the audit."""

@@ -23,7 +23,7 @@ class ArchiveError(Exception):
 
 @contextmanager
 def applying(plan: ArchivePlan, builder: Any, output: str) -> Iterator[None]:
-    """Within this context the builder follows the plan. A failure leaves nothing in `output`."""
+    """Make the builder follow the plan within this context. A failure leaves no new archive."""
     before = _artifacts(output, builder)
     file_filter = SkillFileFilter(builder.root, plan)
     others, clashes = other_files(builder, plan, file_filter)
@@ -39,7 +39,7 @@ def applying(plan: ArchivePlan, builder: Any, output: str) -> Iterator[None]:
                 path = os.path.normpath(os.path.join(builder.root, name))
                 if not file_filter.allows(path, named_by_author=[path]):
                     plan.withheld.add(path)
-            # Now, and not in `finalize`, where another hook may have renamed the archive.
+            # Audit now, because by `finalize` another hook may have renamed the archive.
             written = [path for path, _ in _artifacts(output, builder) - before]
             if problems := audit(plan, written, file_filter.allowed):
                 raise ArchiveError(*problems)
@@ -50,7 +50,7 @@ def applying(plan: ArchivePlan, builder: Any, output: str) -> Iterator[None]:
 
 
 def withholding(plan: ArchivePlan, builder: Any) -> AbstractContextManager[None]:
-    """For an editable wheel, which gets no skill but must get no secret either."""
+    """Keep withheld files, such as secrets, out of an editable wheel, which gets no skills."""
     return _filtering(builder, SkillFileFilter(builder.root, plan))
 
 
@@ -61,9 +61,9 @@ def _filtering(builder: Any, file_filter: SkillFileFilter) -> AbstractContextMan
 
 
 def _included_files(plan: ArchivePlan, scratch: str) -> Iterator[IncludedFile]:
-    """Files go in straight from the source, unless their content or their mode is to differ."""
+    """Yield the plan's files for Hatch, staged in `scratch` if content or mode must differ."""
     for number, (destination, (content, info)) in enumerate(plan.files.items()):
-        # Windows has no executable bit. Python reports one there for a few suffixes, like this one.
+        # Windows has no executable bit, but Python reports one there for suffixes such as `.exe`.
         staged = os.path.join(scratch, f"{number}.exe" if info.executable else str(number))
         if isinstance(content, bytes):
             with open(staged, "wb") as stream:

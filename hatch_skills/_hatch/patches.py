@@ -11,7 +11,8 @@ the process can see is changed.
    `extra-metadata` and an editable wheel's `force-include`.
 4. `recurse_project_files`, and those two, to keep hatchling's walk out of some folders.
 
-If a release drops one, the build stops here; if it no longer calls one, the audit fails.
+If a hatchling release drops one of these methods, the build stops here. If a release no longer
+calls one, the audit fails.
 """
 
 import os
@@ -101,9 +102,9 @@ def unsupported(what: str) -> Problem:
 def _pruned(builder: Any, name: str, may_enter: PathTest) -> Callable[..., Any]:
     """Return a copy of the builder's method whose walk enters only what `may_enter` allows.
 
-    Filtering afterwards would not do. Hatchling visits a folder once, so a link in a skill would
-    take the place of the folder that it leads to. The method finds `safe_walk` among its globals,
-    so the copy gets globals of its own.
+    Filtering afterwards is not enough: hatchling visits each folder once, so a link in a skill
+    would take the place of the folder that it leads to. The method finds `safe_walk` among its
+    globals, so the copy gets globals of its own.
     """
     safe_walk, method = _required(interface, "safe_walk"), _required(type(builder), name)
 

@@ -7,7 +7,7 @@ from hatch_skills._discovery.results import BundleContents, MarkdownSkill
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.text import estimate_tokens
 
-# What `hatch-skills new` writes.
+# The template text that `hatch-skills new` writes.
 NEW_DESCRIPTION = "Use when ... (a model reads only this line to decide whether to load the skill)"
 NEW_INSTRUCTIONS = "Write here what the model should do once it has loaded this skill."
 
@@ -42,7 +42,7 @@ def advise(contents: BundleContents) -> Iterator[Problem]:
 
 
 def argument_notes(skill: MarkdownSkill) -> Iterator[Problem]:
-    """For a skill that coding agents will load."""
+    """Yield a note if the body has text like `$1`, which Claude Code takes for an argument."""
     takes_arguments = not {"arguments", "argument-hint"}.isdisjoint(skill.frontmatter)
     if not takes_arguments and (match := re.search(r"\$\d+", skill.body, re.ASCII)):
         line = skill.body_line + skill.body.count("\n", 0, match.start())

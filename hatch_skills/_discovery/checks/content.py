@@ -1,4 +1,4 @@
-"""Finds content that was damaged on its way into the checkout, or that hides something."""
+"""Finds damaged content, such as conflict markers and LFS pointers, and invisible text."""
 
 import io
 import json
@@ -13,9 +13,9 @@ from hatch_skills._model import limits
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.text import decode_leniently, is_text
 
-# The flags of England, Scotland and Wales are the one honest use of tag characters.
+# The flags of England, Scotland and Wales are the only legitimate use of tag characters.
 _TAGS = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f|([\U000e0000-\U000e007f])")
-# Looking for one byte is many times as fast as looking for two, and this one is rare.
+# The first byte of a tag character. It is rare, and one byte is much faster to find than two.
 _TAG_IN_UTF8 = b"\xf3"
 _SHELL_SHEBANG = re.compile(rb"#![^\n]*\b(?:ba|da|k|z)?sh\b")
 _FIXTURE = re.compile(
@@ -39,7 +39,8 @@ def check_skill_file(skill: MarkdownSkill, as_written: Callable[[], bytes]) -> I
     filename = skill.file.display_path
     yield from _conflict(skill.body, filename, skill.body_line, is_markdown=True)
     if _TAG_IN_UTF8 in skill.content:
-        # From the author's file, which also has the comments. YAML can spell them as escapes too.
+        # Search the author's file, which has the comments, and the parsed values, where YAML
+        # escapes can spell tag characters.
         texts = [
             decode_leniently(as_written()),
             json.dumps(skill.frontmatter, ensure_ascii=False),

@@ -1,4 +1,4 @@
-"""Tells the prose of a Markdown text from its code."""
+"""Separates the prose of a Markdown text from its code."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def without_code(body: str) -> str:
-    """Return the text with code and comments blanked, and every line still in its place."""
+    """Return the text with code and HTML comments blanked out. Line numbers stay the same."""
     prose = "\n".join(outside_code_blocks(body.split("\n")))
     for pattern in (CODE_SPAN, _HTML_COMMENT):
         prose = pattern.sub(lambda match: " " + "\n" * match[0].count("\n"), prose)
@@ -21,7 +21,7 @@ def without_code(body: str) -> str:
 
 
 def outside_code_blocks(lines: list[str]) -> Iterator[str]:
-    """Yield each line, or "" in place of one of a fenced or an indented code block."""
+    """Yield each line, with "" in place of the lines of fenced and indented code blocks."""
     fences: list[str] = []
     blocks = _Blocks()
     for line in lines:
@@ -39,12 +39,12 @@ def outside_code_blocks(lines: list[str]) -> Iterator[str]:
 
 
 class _Blocks:
-    """Follows the open quotes and list items, since indentation counts from inside them."""
+    """Tracks the open block quotes and list items, because indentation is relative to them."""
 
     def __init__(self) -> None:
         self.in_paragraph = False
         self._open: list[int] = []
-        """For a list item the indentation of its content, and for a quote 0."""
+        """For each open block: the indentation of a list item's content, or 0 for a quote."""
 
     def is_indented_code(self, line: str) -> bool:
         rest, continued = self._continue(line.expandtabs(4))
@@ -54,7 +54,7 @@ class _Blocks:
         ):
             opened.append(0 if mark.re is _QUOTE else mark.end())
             rest = rest[mark.end() :]
-        # A paragraph may go on without the marks of the blocks around it.
+        # A paragraph may continue without the markers of the blocks around it.
         continues_paragraph = self.in_paragraph and not opened and rest.strip() != ""
         is_code = not continues_paragraph and rest.startswith("    ")
         if not continues_paragraph:
@@ -63,7 +63,7 @@ class _Blocks:
         return is_code
 
     def _continue(self, line: str) -> tuple[str, list[int]]:
-        """Return the line without the marks of the open blocks that it is in, and those blocks."""
+        """Strip the markers of the open blocks from a line. Return the rest and those blocks."""
         for depth, width in enumerate(self._open):
             if width and not line[:width].strip():
                 line = line[width:]

@@ -28,7 +28,7 @@ def parse_python(source: bytes) -> ast.Module:
 
 
 def needs_newer_python(requires_python: str) -> bool:
-    """Whether code is only for Pythons after this one, whose syntax this one cannot judge."""
+    """Whether `requires_python` allows only newer Pythons, whose syntax we cannot check."""
     if not requires_python:
         return False
     from packaging.specifiers import InvalidSpecifier, SpecifierSet

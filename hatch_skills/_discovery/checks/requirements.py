@@ -12,7 +12,7 @@ from hatch_skills._model.problems import Code, Problem
 def check_requires_dist(
     wanted: object, dependencies: Dependencies | None, filename: str, line: int
 ) -> Iterator[Problem]:
-    """Check a `metadata.requires-dist`: PEP 508 requirements, one a line."""
+    """Yield a warning for each line of `metadata.requires-dist` that is invalid or undeclared."""
     for text in requirement_lines(wanted):
         try:
             requirement = Requirement(text)

@@ -10,7 +10,7 @@ from hatch_skills._model.render import reads_as_string
 
 SPEC_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
 
-# The spellings on which YAML 1.1 and 1.2 agree.
+# The booleans and nulls on which YAML 1.1 and 1.2 agree.
 _CONSTANTS: dict[str, bool | None] = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
@@ -23,7 +23,7 @@ class Fields(NamedTuple):
     values: dict[str, Any]
     lines: dict[str, int]
     as_written: bool
-    """Whether any YAML parser would read just these values from the author's frontmatter."""
+    """Whether every YAML parser would read exactly these values from the author's frontmatter."""
 
 
 def resolve(tree: ParsedYaml, filename: str) -> tuple[Fields, list[Problem]]:
@@ -43,7 +43,7 @@ def resolve(tree: ParsedYaml, filename: str) -> tuple[Fields, list[Problem]]:
         elif value := resolver.spec_value(key, raw, line):
             values[key] = value
         else:
-            # Strict loaders refuse an empty key, and it says nothing.
+            # Drop an empty key: it says nothing, and strict loaders refuse it.
             resolver.as_written = False
     if "description" not in values:
         line = lines.get("description", 1)
@@ -63,7 +63,7 @@ class _Resolver:
         self.as_written = False
 
     def typed(self, raw: Any) -> Any:
-        """Booleans, null and numbers that print back as typed keep their type."""
+        """Convert booleans, null, and numbers that print back unchanged. The rest stays text."""
         if isinstance(raw, dict):
             return {key: self.typed(item) for key, item in raw.items()}
         if isinstance(raw, list):
@@ -78,7 +78,7 @@ class _Resolver:
         return self.textual(raw)
 
     def textual(self, raw: Any) -> Any:
-        """Every scalar is the text that was typed."""
+        """Return a value with every scalar as the text that the author wrote."""
         if isinstance(raw, dict):
             return {key: self.textual(item) for key, item in raw.items()}
         if isinstance(raw, list):
@@ -105,7 +105,10 @@ class _Resolver:
         return value
 
     def _metadata_value(self, raw: Any) -> Any:
-        """The specification wants text, but hosts read booleans and nested values as typed."""
+        """Convert a `metadata` value to text, except for booleans and nested values.
+
+        The specification wants text, but hosts read those two kinds with their types.
+        """
         is_boolean = type(raw) is Plain and isinstance(_CONSTANTS.get(raw), bool)
         return self.textual(raw) if isinstance(raw, str) and not is_boolean else self.typed(raw)
 

@@ -10,20 +10,20 @@ from hatch_skills._discovery.frontmatter.yaml_tree import ParsedYaml
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 _FORBIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
-# Line breaks to YAML 1.1 and ordinary characters to 1.2, and a stray byte order mark.
+# Characters that are line breaks in YAML 1.1 but not in 1.2, and a stray byte order mark.
 _DISPUTED = re.compile("[\x85\u2028\u2029\ufeff]")
 _NOT_PORTABLE = re.compile(
     r"""[\t\x85\u2028\u2029\ufeff]|---|^[ -]*\? |[:-] +[|>][-+0-9]*#""", re.MULTILINE
 )
 _FULL_WIDTH = re.compile(r" *([\w-]+) *：")
-# Pasting from a web page brings no-break spaces, and an input method ideographic ones.
+# Pasting from a web page brings no-break spaces, and an input method brings ideographic spaces.
 _ODD_SPACE = re.compile(r" *(?:[\w-]+:?)?([^\S \t])")
 _SWALLOWED_KEY = re.compile(rf"[^\S ]|(?i:{'|'.join(SPEC_KEYS)})(?:\s*[:：]|[^\S ]$)")
 _NO_SPACE = re.compile(r" *([\w-]+):\S")
 
 
 def parse(frontmatter: str, filename: str) -> tuple[ParsedYaml, list[Problem]]:
-    """The frontmatter as a tree whose value is a dict, and the repairs that this took."""
+    """Parse frontmatter into a mapping. Return it with a problem for each repair that was made."""
     if forbidden := _FORBIDDEN.search(frontmatter):
         raise FatalProblemError(_invisible(frontmatter, forbidden, filename))
     problems: list[Problem] = []
@@ -52,7 +52,10 @@ def _description_line(tree: ParsedYaml) -> int | None:
 
 
 def _ends_in_line_break(tree: ParsedYaml) -> bool:
-    """Loaders differ on whether the line break before the closing fence belongs to a block."""
+    """Whether the last value is a block scalar that ends in a line break.
+
+    Loaders differ on whether the line break before the closing fence belongs to the value.
+    """
     last = tree.scalars[-1] if tree.scalars else None
     return last is not None and last.style in ("|", ">") and last.value.endswith("\n")
 

@@ -1,6 +1,6 @@
 """Quotes the values that an author meant as text and YAML does not read as text.
 
-Every repair keeps the number of lines, so later messages still name the right one.
+Every repair keeps the number of lines, so that later messages have the right line numbers.
 """
 
 import json
@@ -30,7 +30,7 @@ class _KeyValue(NamedTuple):
     lines: list[str]
 
     def text(self) -> str:
-        """The value folded as YAML folds plain text, without `# comments` but with `#words`."""
+        """Return the value folded like a plain scalar, without `# comments` but with `#words`."""
         stripped = [_COMMENT.sub("", line).strip(" \t") for line in self.lines]
         kept = [new for new, old in zip(stripped, self.lines, strict=True) if new or "#" not in old]
         folded = "\n".join(kept).strip("\n")
@@ -43,7 +43,7 @@ class _KeyValue(NamedTuple):
 
 
 def quote_text_values(frontmatter: str, filename: str) -> tuple[str, list[Problem]]:
-    """For frontmatter that does not parse: quote each value that cannot be YAML but can be text."""
+    """Repair frontmatter that does not parse, by quoting the values that are meant as text."""
     lines, problems = frontmatter.split("\n"), []
     for entry in list(_entries(lines)):
         if reason := _why_not_yaml(entry):
@@ -56,7 +56,7 @@ def quote_text_values(frontmatter: str, filename: str) -> tuple[str, list[Proble
 
 
 def keep_hash_words(frontmatter: str, line: int, filename: str) -> tuple[str, list[Problem]]:
-    """For frontmatter that parses: keep `#word` in the unquoted description on that line."""
+    """Quote the description on `line` if YAML would take a `#word` in it for a comment."""
     lines = frontmatter.split("\n")
     entry = next(_entries(lines, line - 1), None)
     if entry is None or entry.start != line - 1 or not _is_plain(entry.text()):
@@ -111,7 +111,7 @@ def _is_plain(text: str) -> bool:
 
 
 def _is_meant_as_text(text: str) -> bool:
-    """False for what is more likely YAML with a typo, such as an unclosed quote or list."""
+    """Whether an invalid value is meant as text, and is not YAML with an unclosed quote or list."""
     if text[0] in "\"'":
         return _TEXT_AFTER_QUOTES.match(text) is not None
     if text[0] in "[{":
@@ -120,6 +120,6 @@ def _is_meant_as_text(text: str) -> bool:
 
 
 def _swallows_a_key(entry: _KeyValue) -> bool:
-    """Whether a further line is a key of the specification with a stray indent."""
+    """Whether a continuation line is really a key of the specification with a stray indent."""
     matches = map(_ENTRY.match, entry.lines[1:])
     return any(match and match["key"] in SPEC_KEYS for match in matches)

@@ -7,14 +7,14 @@ from hatch_skills._model.problems import Code, Problem
 _ZERO_WIDTH = "\u200b-\u200d\u2060\ufeff"
 _ODD = f"\xa0\u2000-\u200a\u202f\u205f\u3000{_ZERO_WIDTH}"
 _ODD_SPACE = re.compile(f"[{_ODD}]")
-# Few files get as far as these, so they are compiled on first use.
+# Few files need these patterns, so they are compiled on first use.
 _NO_WIDTH = f"[{_ZERO_WIDTH}]"
 _FENCE = rf"[{_ODD}]*-{{3,}}[\s{_ODD}]*"
 _KEY = rf"([ {_ODD}]*)([\w-]+)([ {_ODD}]*):([{_ODD}][ {_ODD}]*|(?= |\t|$))(.*)"
 
 
 def repair_spaces(text: str, filename: str) -> tuple[str, list[Problem]]:
-    """Values stay as they are, as does the number of lines."""
+    """Replace odd spaces around fences and keys. Values and line numbers stay the same."""
     if text.isascii() or not _ODD_SPACE.search(text):
         return text, []
     lines = text.split("\n")
@@ -22,7 +22,7 @@ def repair_spaces(text: str, filename: str) -> tuple[str, list[Problem]]:
     if len(fences) < 2:
         return text, []
     first, last = fences
-    # The splitter itself passes over spaces after a fence, and before the first.
+    # `split` already skips spaces after a fence and before the first fence.
     repaired = {
         first: "---" if re.search(_NO_WIDTH, lines[first].lstrip("\ufeff")) else lines[first],
         last: lines[last] if lines[last].rstrip().strip("-") == "" else "---",
@@ -31,7 +31,7 @@ def repair_spaces(text: str, filename: str) -> tuple[str, list[Problem]]:
     for number in range(first + 1, last):
         line = lines[number]
         if value_indent is not None and line.startswith(" " * (value_indent + 1)):
-            continue  # It goes on with a value, such as French text with a colon.
+            continue  # The line continues a value, such as French text with a colon.
         if key := re.fullmatch(_KEY, line):
             indent = " " * len(re.sub(_NO_WIDTH, "", key[1]))
             if _ODD_SPACE.search(line, 0, key.start(5)):

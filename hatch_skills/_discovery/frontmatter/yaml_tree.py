@@ -26,7 +26,7 @@ _KNOWN_TAGS = _TEXT_TAGS | {_CORE + name for name in ("int", "float", "bool", "n
 
 
 class Plain(str):
-    """A scalar that stood without quotes, and so may be a number, a boolean or null."""
+    """An unquoted scalar, which may therefore be a number, a boolean or null."""
 
     __slots__ = ()
 
@@ -38,9 +38,9 @@ class ParsedYaml:
     key_lines: dict[str, int] = field(default_factory=dict)
     """The line of each top-level key, from 1."""
     scalars: list[Any] = field(default_factory=list)
-    """The events of all scalars, which know where they stand."""
+    """The parser's events for all scalars, which carry their positions."""
     is_portable: bool = True
-    """False if it uses syntax that some skill loader refuses or reads otherwise."""
+    """False if the YAML uses syntax that some skill loader refuses or reads differently."""
 
 
 class _Anchored(NamedTuple):
@@ -51,7 +51,7 @@ class _Anchored(NamedTuple):
 
 
 def load(text: str, filename: str) -> ParsedYaml:
-    """Raises `yaml.YAMLError` on bad syntax, and `FatalProblemError` on other faults."""
+    """Parse YAML. Raises `yaml.YAMLError` on bad syntax and `FatalProblemError` on other faults."""
     try:
         tree: ParsedYaml = HANDLER.load(text, Loader=partial(_Loader, filename=filename))
     except yaml.MarkedYAMLError as error:
@@ -80,7 +80,7 @@ def is_well_formed(text: str) -> bool:
 
 
 def _is_too_deep(error: yaml.YAMLError) -> bool:
-    """libyaml scans ahead, and so can meet its own limit before we meet ours."""
+    """Whether an error is libyaml's own depth limit, which its look-ahead can reach before ours."""
     return "maximum nesting depth" in str(getattr(error, "problem", ""))
 
 
@@ -90,7 +90,7 @@ def _over_limit(filename: str, limit: str, mark: Any) -> FatalProblemError:
 
 
 class _Loader:
-    """What `yaml.load` needs of a loader."""
+    """A loader for `yaml.load` that builds a `ParsedYaml` from the parser's events."""
 
     def __init__(self, text: str, filename: str) -> None:
         self._parser = _Parser(text)
@@ -177,7 +177,10 @@ class _Loader:
         return self._lines[event.start_mark.line : event.end_mark.line + 1]
 
     def _breaks_yaml_1_2_quoting(self, event: Any, indent: int) -> bool:
-        """YAML 1.2 wants further lines indented, and a space before a comment. 1.1 does not."""
+        """Whether a quoted scalar is valid in YAML 1.1 only.
+
+        YAML 1.2 requires continuation lines to be indented, and a space before a comment.
+        """
         lines = self._lines_of(event)
         return any(line[: indent + 1].strip() for line in lines[1:]) or any(
             line.startswith("#", event.end_mark.column) for line in lines[-1:]
@@ -188,7 +191,7 @@ class _Loader:
         inherited: dict[str, Any] = {}
         lines = self._tree.key_lines if level == 1 else {}
         while type(event := self._next()) is not yaml.MappingEndEvent:
-            self._values -= 1  # Nor is a key.
+            self._values -= 1  # A key does not count as a value.
             key, line = self._node(event, level, -1), event.start_mark.line + 1
             if not isinstance(key, str):
                 _refuse(event, "a list or a map stands where a key should")
@@ -224,7 +227,10 @@ class _Loader:
 
 
 def _merged(value: Any) -> dict[str, Any] | None:
-    """What YAML 1.1's `<<: *defaults` brings in. Of several maps, the first wins."""
+    """Return the entries that `<<: *defaults` merges in, or None if a value is not a map.
+
+    If several maps have a key, the first map wins.
+    """
     parents = value if isinstance(value, list) else [value]
     if not all(isinstance(parent, dict) for parent in parents):
         return None

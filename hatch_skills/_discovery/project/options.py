@@ -38,11 +38,11 @@ class Options:
 
 
 class _BadValueError(Exception):
-    """Carries a cause and a fix."""
+    """An invalid option. Its arguments are the cause and the fix."""
 
 
 def parse_options(table: Mapping[str, Any], report: Reporter) -> tuple[Options, list[Problem]]:
-    """Return the valid options, and a problem for each of the others."""
+    """Return the valid options, and a problem for each invalid or unknown option."""
     values, problems = {}, []
     for key, value in table.items():
         if key in _PARSERS:
@@ -122,7 +122,7 @@ def _ignore(key: str, value: object) -> tuple[str, ...]:
 
 
 def why_not_ignorable(code: str) -> tuple[str, str] | None:
-    """Return a cause and a fix, or None if `ignore` takes this code."""
+    """Return the cause and the fix if `ignore` refuses this code, or else None."""
     ignorable = [c.code for c in Code if c.severity != "error" or c is Code.SECRET_SHIPPED]
     if code in ignorable:
         return None

@@ -18,7 +18,7 @@ _DEEPEST_NAMESPACE = 6
 class Package(NamedTuple):
     name: str
     path: str
-    """Relative to the project, with slashes; "." for the project's own folder."""
+    """The path relative to the project, with slashes; "." for the project's own folder."""
 
     def join(self, inner: str) -> str:
         return posixpath.normpath(f"{self.path}/{inner}")
@@ -27,7 +27,7 @@ class Package(NamedTuple):
         return Package(".".join([self.name, *filter(None, inner.split("/"))]), self.join(inner))
 
     def inner(self, path: str) -> str | None:
-        """A project path as seen from this package, or None if it lies outside."""
+        """Return a project path relative to this package, or None if it lies outside."""
         if self.path == ".":
             return "" if path == "." else path
         return path[len(self.path) + 1 :] if f"{path}/".startswith(f"{self.path}/") else None
@@ -42,7 +42,7 @@ class Selection(NamedTuple):
 
 
 def top_level_packages(root: Path, selection: Selection) -> list[Package]:
-    """The outermost packages, looking through namespace folders."""
+    """Return the outermost packages of the wheel, looking inside namespace folders."""
     packages: set[Package] = set()
     for start in selection.starts:
         packages.update(_packages_at(root, _outermost(root, start, selection), selection, depth=0))

@@ -1,4 +1,4 @@
-"""Names that some system cannot hold."""
+"""Finds file names that a wheel, Windows or macOS cannot hold."""
 
 import re
 

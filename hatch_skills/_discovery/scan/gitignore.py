@@ -23,14 +23,14 @@ class Patterns:
     """The lines of one `.gitignore`."""
 
     def __init__(self, lines: Iterable[str], ignores_case: bool = False) -> None:
-        # The last line that matches decides, and an alternation takes its first.
+        # In git the last matching line wins, and in a regex the first alternative, so reverse them.
         rules = [rule for line in lines if (rule := _parse(line))][::-1]
         self._ignores = [not is_negated for _, is_negated, _ in rules]
         self._for_folders = _any_of((regex for regex, _, _ in rules), ignores_case)
         self._for_files = _any_of((_NOTHING if only else r for r, _, only in rules), ignores_case)
 
     def decide(self, path: str, is_folder: bool) -> bool | None:
-        """Return whether the path itself is ignored, or None if no line speaks of it."""
+        """Return whether the path itself is ignored, or None if no line matches it."""
         match = (self._for_folders if is_folder else self._for_files).fullmatch(_bytewise(path))
         return self._ignores[match.lastindex - 1] if match and match.lastindex else None
 
@@ -100,5 +100,5 @@ def _any_of(regexes: Iterable[str], ignores_case: bool) -> re.Pattern[str]:
 
 
 def _bytewise(text: str) -> str:
-    """To git, `?` is one byte."""
+    """Return text with one character for each UTF-8 byte, because git's `?` matches a byte."""
     return text if text.isascii() else text.encode("utf-8", "surrogateescape").decode("latin-1")

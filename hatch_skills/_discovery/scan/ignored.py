@@ -15,7 +15,7 @@ _EXAMPLES_SHOWN = 5
 def not_selected(
     files: dict[SourceFile, str], shipping_directories: set[str], table: str | None
 ) -> Iterator[Problem]:
-    """Yield one warning for each file, or for a whole folder of which nothing is left.
+    """Yield a warning for each unselected file, or one for a folder of which nothing ships.
 
     `files` gives each file's path inside its skills folder.
     """
