@@ -15,11 +15,12 @@ _USAGE = (
 )
 _NAMES = "<names>{}</names>\n"
 _SEPARATOR = ", "
-# Less than this says no more than the name does.
+# A shorter description says no more than the skill's name.
 _MIN_DESCRIPTION = 50
 
 
 def catalog(first: Sequence[Skill], rest: Sequence[Skill], budget: int | None) -> str:
+    """Return the catalog in at most `budget` characters. `rest` is cut before `first` is."""
     if budget is not None and type(budget) is not int:
         raise InvalidValueError(f"The budget is a number of characters, not {budget!r}.")
     if not first and not rest:
@@ -53,7 +54,7 @@ def entry(skill: Skill, length: int | None = None) -> str:
 
 
 def _fit(skills: Sequence[Skill], room: int, others: int) -> str | None:
-    """Return as much of the skills as fits into `room`, or None if not even their count does.
+    """List the skills in `room` characters, or return None if not even their number fits.
 
     `others` is the number of skills that are left out in any case.
     """
@@ -64,7 +65,7 @@ def _fit(skills: Sequence[Skill], room: int, others: int) -> str | None:
         return _entries(skills, _MIN_DESCRIPTION + fitting - 1) + more
     names = [_escaped(skill.name) for skill in skills]
     if (spare := room - len(_names(names) + more)) >= 0:
-        # What the names leave over keeps a short description for as many as it can.
+        # Spend the rest of the room on short descriptions, for as many skills as possible.
         costs = (len(entry(s, _MIN_DESCRIPTION)) - len(s.name + _SEPARATOR) for s in skills[:-1])
         described = bisect_right(list(accumulate(costs)), spare)
         return _entries(skills[:described], _MIN_DESCRIPTION) + _names(names[described:]) + more

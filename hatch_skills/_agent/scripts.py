@@ -16,7 +16,7 @@ from hatch_skills._runner.protocol import ScriptResult, describe_output
 
 _MAX_ARGUMENT_CHARACTERS = 100_000
 _WORDS_FOR_NOTHING = ("null", "none", "nil", "undefined", "n/a")
-# The text of a list, a tuple or an object, perhaps quoted or fenced. `{baseDir}/x` is none.
+# The text of a list, a tuple or an object, perhaps quoted or fenced. `{baseDir}/x` is not.
 _STRUCTURE = re.compile(r"""```|\[|"\[\\"|\(\s*["')]|\{\s*(?:["'}]|[\w-]+\s*[:=])""")
 
 
@@ -27,7 +27,7 @@ def scripts_of(skill: Skill) -> Iterator[str]:
 def how_to_run(skill: Skill, runner: object) -> str:
     """Return the advice that `load_skill` adds, or "" if the skill has no script.
 
-    Its example is a script that the runner accepts. If there is none, it says why instead.
+    The advice names a script that the runner accepts. If there is none, it says why.
     """
     scripts = sorted(scripts_of(skill), key=lambda path: path not in skill.instructions)
     example = next((path for path in scripts if not refusal(runner, skill, path)), None)
@@ -42,7 +42,7 @@ def how_to_run(skill: Skill, runner: object) -> str:
 
 
 def parse_arguments(args: object) -> list[str]:
-    """Accept a list, the text of one, or one string in a shell's quoting. Refuse all else."""
+    """Return a script's arguments, given as a list, a list's text, or a shell-quoted string."""
     if args is None:
         return []
     if isinstance(args, str):
@@ -94,7 +94,7 @@ def _not_a_list(args: object) -> BadCallError:
 
 
 def describe_result(result: ScriptResult, split: list[str] | None) -> str:
-    """`split` has the arguments if the model gave them as one string."""
+    """Return a script's answer. `split` has the arguments if the model gave them as one string."""
     stderr = result.stderr or ""
     parts = [f"Exit status: {result.returncode}", describe_output(result.stdout or "", stderr)]
     if result.returncode and "EOFError" in stderr:

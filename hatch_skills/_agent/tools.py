@@ -111,7 +111,10 @@ def tool_schemas() -> dict[str, dict[str, Any]]:
 
 
 def _declared(function: F, name: str) -> F:
-    """Unlike `functools.wraps`, leave no `__wrapped__`, which some frameworks would call."""
+    """Give a function a tool's name, signature and docstring.
+
+    Unlike `functools.wraps`, this leaves no `__wrapped__`, which some frameworks would call.
+    """
     update_wrapper(function, getattr(_Tools, name))
     del vars(function)["__wrapped__"]
     function.__qualname__ = name

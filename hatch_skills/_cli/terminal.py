@@ -1,4 +1,4 @@
-"""All that the command prints passes through here, so no skill can steer the terminal."""
+"""All of the command's output goes through here, so that no skill can control the terminal."""
 
 import errno
 import io
@@ -18,7 +18,7 @@ from hatch_skills._model.text import decode_leniently, one_line, printable, prin
 
 SUCCESS, FAILURE, USAGE_ERROR = 0, 1, 2
 
-# None is a number that is not known.
+# None stands for an unknown number.
 Cell = str | int | None
 
 _MAX_BYTES_READ = 5 << 20
@@ -55,7 +55,7 @@ def print_bytes(chunks: Iterable[bytes]) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[Cell]], width: int) -> None:
-    """Numbers align right. The last column is cut to fit `width`, unless that is 0."""
+    """Print a table, with numbers aligned right. A nonzero `width` cuts the last column to fit."""
     cells = [list(headings), *([_cell(value) for value in row] for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)][:-1]
     numeric = [not isinstance(rows[0][index], str) for index in range(len(widths))]
@@ -108,7 +108,7 @@ def _write(stream: TextIO, text: str) -> None:
 
 @contextmanager
 def _ignoring_broken_pipe(stream: TextIO) -> Iterator[None]:
-    """After `| head`, go on in silence, so that the exit status still tells the truth."""
+    """Ignore a closed pipe, as after `| head`, so that the exit status stays correct."""
     try:
         yield
         stream.flush()

@@ -17,7 +17,7 @@ _GRACE_SECONDS = 1.0
 
 
 class Cancellation:
-    """Lets another thread end a process, whether that has started yet or not."""
+    """Lets another thread end a process, even before the process has started."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -46,7 +46,7 @@ def describe_output(stdout: str, stderr: str) -> str:
 
 
 def _cut(text: str) -> str:
-    """`LocalRunner` has cut its output already, but another runner may not have."""
+    """Keep the start and the end of long output, for runners that do not do so themselves."""
     left_out = len(text) - 2 * KEPT_AT_EACH_END
     if left_out <= 100:
         return text

@@ -1,4 +1,4 @@
-"""Reads a script's `#!` line, and `env`'s part in it."""
+"""Reads a script's `#!` line, with the options and variables that it gives to `env`."""
 
 import posixpath
 import re
@@ -20,16 +20,16 @@ _LONG_OPTIONS = {
 
 @dataclass
 class Launch:
-    """How to start a script, whose path follows `words`."""
+    """How to start a script. `words` is the command line up to the script's path."""
 
     words: list[str]
     environment: dict[str, str] = field(default_factory=dict)
     folder: str = ""
-    """Where to start, from the workspace."""
+    """The folder to start in, relative to the runner's `cwd`."""
 
 
 def read_shebang(script: File, environment: Mapping[str, str]) -> Launch:
-    """Return no words if the script has no such line."""
+    """Return how a script's `#!` line starts it. `words` is empty if it has no such line."""
     line = script.read(512).partition(b"\n")[0].decode("utf-8", "replace")
     program, rest = [*line[2:].split(None, 1), "", ""][:2] if line.startswith("#!") else ("", "")
     if posixpath.basename(program) != "env":
@@ -52,7 +52,7 @@ def _as_env_would(words: list[str], environment: dict[str, str]) -> Launch:
 
 
 def _apply_option(launch: Launch, letters: str) -> None:
-    """Follow one word of short options, such as `iS` or `uNAME`."""
+    """Apply one word of `env`'s short options, such as `iS` or `uNAME`."""
     letter, rest = letters[0], letters[1:]
     if letter in "uC":
         value = rest or (launch.words.pop(0) if launch.words else "")

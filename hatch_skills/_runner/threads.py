@@ -1,4 +1,4 @@
-"""Crosses between sync and async code. Both keep the caller's context variables."""
+"""Calls sync code from async code and the reverse, keeping the caller's context variables."""
 
 import contextvars
 import threading
@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """Run in a thread of its own. Slow scripts would fill the pool of `asyncio.to_thread`."""
+    """Run a function in a new thread. Slow scripts would fill `asyncio.to_thread`'s pool."""
     import asyncio
 
     return await asyncio.wrap_future(_start(work))

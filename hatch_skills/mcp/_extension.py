@@ -37,7 +37,7 @@ _SCHEME = "skill://"
 def skills_extension(
     skills: SkillSet, *, tools: bool = True, runner: Runner | AsyncRunner | None = None
 ) -> Skills:
-    """The Skills extension for `MCPServer(name, extensions=[...])`.
+    """Return the Skills extension for `MCPServer(name, extensions=[...])`.
 
     With `tools`, it also adds `load_skill`, `read_skill_file` and `search_skills`, for clients that
     lack the extension. A `runner` adds `run_skill_script`.
@@ -102,7 +102,7 @@ class _SkillSetExtension(Skills):
 
 
 def _entry(skill: Skill) -> types.Skill:
-    """Files without a manifest are measured on each call, because they may have been edited."""
+    """Describe a skill for MCP. Files without a manifest may change, so are hashed each time."""
     resources = []
     for path, file in sorted(skill._record.files().items()):
         try:
@@ -148,7 +148,7 @@ def _folder(skill: Skill, path: str) -> mcp_types.Resource:
 def _contents(
     uri: str, path: str, data: bytes
 ) -> mcp_types.TextResourceContents | mcp_types.BlobResourceContents:
-    # The client encodes text as UTF-8 again to check the digest, so all else must be a blob.
+    # The client encodes text as UTF-8 again to check the digest, so anything else must be a blob.
     text = data.decode("utf-8", "replace")
     if "\0" not in text and text.encode() == data:
         media_type = media_type_of(path) or "text/plain"

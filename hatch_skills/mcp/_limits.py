@@ -61,7 +61,7 @@ def _fit_name(frontmatter: dict[str, Any], taken: set[str]) -> Iterator[str]:
     words = re.findall(
         "[a-z0-9]+", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
     )
-    # The digest keeps names apart, and the same from one run to the next.
+    # The digest keeps names distinct, and stable from one run to the next.
     digest = hashlib.sha256(name.encode()).hexdigest()
     for length in range(8, 56):
         stem = "-".join(words)[: MAX_NAME_LENGTH - length - 1].rstrip("-") or "skill"
@@ -100,7 +100,7 @@ def _fit_size(frontmatter: dict[str, Any]) -> Iterator[str]:
 
 
 def _usable_paths(listing: Iterable[str]) -> dict[str, str]:
-    """Each file by a path that a URI can hold: clients refuse backslashes and controls."""
+    """Map a URI-safe path to each real path. Clients refuse backslashes and control characters."""
     paths = {path: path for path in listing}
     for path in list(paths):
         if (usable := re.sub(r"[\\\x00-\x1f\x7f]", "_", path)) != path:
@@ -111,7 +111,7 @@ def _usable_paths(listing: Iterable[str]) -> dict[str, str]:
 
 
 class _RewrittenFiles(FileSource):
-    """Another source, with a new `SKILL.md` and perhaps new names for some files."""
+    """A view of a file source, with a new `SKILL.md` and perhaps new names for some files."""
 
     def __init__(self, source: FileSource, content: bytes, paths: dict[str, str]) -> None:
         self._source = source

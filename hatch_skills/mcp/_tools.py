@@ -23,7 +23,11 @@ _SCRIPTS_AT_ONCE = 16
 
 
 def bind(toolbox: Toolbox, tool: str, written_names: Mapping[str, str]) -> ToolBinding:
-    """The tools give the skills as written, and also know them by their served names."""
+    """Return a toolbox's tool as an MCP tool.
+
+    The tool returns skills as their authors wrote them. `written_names` maps the names that MCP
+    serves to the authors' names, so that the tool accepts both.
+    """
     [function] = sync_functions([tool], toolbox.resolve)
     scripts = CapacityLimiter(_SCRIPTS_AT_ONCE)
 
@@ -46,7 +50,7 @@ def bind(toolbox: Toolbox, tool: str, written_names: Mapping[str, str]) -> ToolB
 
 
 def _unchecked(parameter: inspect.Parameter) -> inspect.Parameter:
-    """Keep the schema, but take the value as sent: the tools forgive more, and answer better.
+    """Keep a parameter's schema but skip its validation: our tools are more lenient and clearer.
 
     The SDK parses any text that looks like JSON, unless the parameter's type is `str`.
     """
@@ -55,7 +59,7 @@ def _unchecked(parameter: inspect.Parameter) -> inspect.Parameter:
 
 
 def _is_on_asyncio() -> bool:
-    """On trio a script runs in a thread, and cannot be cancelled."""
+    """Whether asyncio is running. On trio a script runs in a thread, and cannot be cancelled."""
     try:
         return bool(asyncio.get_running_loop())
     except RuntimeError:

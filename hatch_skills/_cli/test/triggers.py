@@ -20,7 +20,7 @@ from hatch_skills._search.searcher import Searcher
 
 Agent = Callable[[str, SkillSet], object]
 Sets = Mapping[str | None, SkillSet]
-"""By package: a query competes with the skills that ship with its own."""
+"""The skills of each package. A query is tested against its own skill's package alone."""
 
 _REWORD = "put the user's words for this task into the description"
 
