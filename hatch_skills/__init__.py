@@ -17,6 +17,7 @@ __all__ = [
     "Conversation",
     "LocalRunner",
     "Runner",
+    "ScriptCommand",
     "SearchHit",
     "Skill",
     "SkillError",
@@ -33,6 +34,7 @@ __all__ = [
 _LAZY = {
     "Conversation": "_agent.conversation",
     "LocalRunner": "_runner.local",
+    "ScriptCommand": "_runner.local",
     "ToolCall": "_agent.calls",
     "ToolResult": "_agent.calls",
 }
@@ -40,7 +42,7 @@ _LAZY = {
 if TYPE_CHECKING:
     from hatch_skills._agent.calls import ToolCall, ToolResult
     from hatch_skills._agent.conversation import Conversation
-    from hatch_skills._runner.local import LocalRunner
+    from hatch_skills._runner.local import LocalRunner, ScriptCommand
 else:
 
     def __getattr__(name: str) -> object:

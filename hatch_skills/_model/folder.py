@@ -12,18 +12,22 @@ from hatch_skills._model.names import SKILL_FILE, is_skill_file, join, portable_
 
 
 class SkillsFolder:
-    """A package's skills in the wheel's layout. This base class holds no siblings.
+    """The surroundings of a package's skills, arranged as in the wheel.
 
-    Paths start from `target`, which is empty where the layout is kept.
+    This base class knows only the shared files; `Bundle` adds the skills. Paths are relative to
+    `target`, which is empty with `keep-layout`.
     """
 
     roots: Sequence[str] = ("",)
-    """The skills folders."""
+    """The paths of the skills folders."""
     kept_paths: Mapping[str, str] = {}
-    """Where a kept layout has the main file of each skill, by name."""
+    """With `keep-layout`, the path of each skill's main file, by skill name. Otherwise empty.
+
+    Stored pickles use this name.
+    """
 
     unpickler: Callable[[str], Any] | None = None
-    """Finds a skill of this folder by name, in another process."""
+    """A picklable function that finds a skill of this folder by name in another process."""
 
     def __init__(
         self, package: str | None = None, target: str = "skills", shared: FileSource | None = None
@@ -47,12 +51,20 @@ class SkillsFolder:
             return self.kept_paths[name].rpartition("/")[0]
         return join(*self.roots[:1], name)
 
+    def main_file(self, name: str) -> str:
+        """Return the path of a Markdown skill's main file."""
+        return self.kept_paths.get(name, join(self.link_base(name), SKILL_FILE))
+
+    def wheel_path(self, path: str = "") -> str:
+        """Return the full path in the wheel for a path relative to `target`."""
+        return join(*(self.package or "").split("."), self.target, path)
+
     def shared_and_module_files(self) -> FileSource:
-        """Return what `verify` covers beside the skills: shared files and modules."""
+        """Return the shared files and module skills, which `verify` checks besides the skills."""
         return self._shared
 
     def indexed_skills(self) -> Mapping[str, Any]:
-        """Return the skills that are worth one search index together, by name."""
+        """Return the skills to put into this folder's search index, by name."""
         return {}
 
     def stored_index(self) -> bytes | None:
@@ -62,26 +74,42 @@ class SkillsFolder:
     def directory(self, name: str, files: FileSource, lease: ExitStack | None = None) -> Path:
         """Return a real folder for the skill that has this name and these files.
 
-        With a `lease`, a copy need only last until that is closed.
+        If the folder is a temporary copy, it may be removed once `lease` is closed.
         """
-        place = self.link_base(name)
-        if name in self.kept_paths and not self.has_own_folder(name):
-            place = f"{place}/{name}"
+        place = self._directory_path(name)
         return self._private_copy(self._contents() | {place: files}, place, lease)
+
+    def shared_folders(self, name: str, directory: Path) -> list[Path]:
+        """Return the real `_name` folders that stand around a skill's `directory`.
+
+        A shared file outside such a folder is listed by itself, since its folder may hold skills.
+        """
+        path = self._directory_path(name)
+        top = directory.parents[path.count("/")] if path else directory
+        folders = set()
+        for shared in self.shared_files():
+            first, _, below = self.portable_path(shared).partition("/")
+            folders.add(shared.removesuffix(f"/{below}") if first.startswith("_") else shared)
+        return [top / to_os(each) for each in sorted(folders)]
 
     @cached_property
     def detached(self) -> "SkillsFolder":
-        """A copy in memory, for skills that pickle by value."""
+        """A copy of this folder in memory, for skills that are pickled by value."""
         copy = SkillsFolder(self.package, self.target, in_memory(self.shared_files()))
         copy.roots, copy.kept_paths = self.roots, self.kept_paths
         return copy
 
     def has_own_folder(self, name: str) -> bool:
-        """All Markdown skills have one, but for a flat skill in a kept layout."""
-        return is_skill_file(self.kept_paths.get(name, SKILL_FILE).rpartition("/")[2])
+        """Whether a Markdown skill has a folder. Only flat skills with `keep-layout` do not."""
+        return is_skill_file(self.main_file(name).rpartition("/")[2])
+
+    def _directory_path(self, name: str) -> str:
+        return (
+            self.link_base(name) if self.has_own_folder(name) else join(self.link_base(name), name)
+        )
 
     def _contents(self) -> dict[str, FileSource]:
-        """Return all that the folder holds, by subfolder."""
+        """Return every file of the folder, as file sources keyed by subfolder."""
         return {"": self._shared}
 
     def _private_copy(
@@ -90,6 +118,6 @@ class SkillsFolder:
         with importing():
             from hatch_skills._model.copies import private_copy
 
-        # The whole path, for scripts that count their way up to the package.
-        root = join(*(self.package or "").split("."), self.target)
+        # Reproduce the package's whole path, because scripts may find the package through `../..`.
+        root = self.wheel_path()
         return private_copy(root, contents, str(self), lease) / to_os(place)

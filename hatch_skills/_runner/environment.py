@@ -29,36 +29,37 @@ _PYTHON_SETTINGS = {
 
 
 def script_environment(
-    folder: Path, workspace: Path, python: str | None, extra: Mapping[str, str]
+    folder: Path, cwd: Path, python: str | None, extra: Mapping[str, str]
 ) -> dict[str, str]:
     environment = {name: os.environ[name] for name in filter(_PASSED_ON.fullmatch, os.environ)}
     proxies = {name: os.environ[name] for name in filter(_PROXY.fullmatch, os.environ)}
-    # A URL with a user part holds a password.
+    # A URL with a user part may hold a password.
     environment |= {name: url for name, url in proxies.items() if "@" not in url}
     environment["PATH"] = search_path(python, extra)
     environment |= _PYTHON_SETTINGS | dict(extra)
-    imports = [str(folder), extra.get("PYTHONPATH", ""), *_import_path(workspace)]
+    imports = [str(folder), extra.get("PYTHONPATH", ""), *_import_path(cwd)]
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, imports))
     environment["SKILL_DIR"] = str(folder)
     return environment
 
 
 def search_path(python: str | None, extra: Mapping[str, str]) -> str:
-    # First on the path, so that `python` in a shell script has the agent's dependencies too.
+    # The interpreter's folder is first, so that `python` in a shell script has the agent's
+    # dependencies too.
     programs = [os.path.dirname(python or sys.executable), *os.get_exec_path()]
     return extra.get("PATH", os.pathsep.join(filter(os.path.isabs, programs)))
 
 
-def _import_path(workspace: Path) -> Iterable[str]:
-    """Return what the agent added to its import path, but for anything in the workspace.
+def _import_path(cwd: Path) -> Iterable[str]:
+    """Return what the agent added to its import path, but for anything in `cwd`.
 
-    An interpreter finds its own library by itself, and another version must not be shown it.
+    The interpreter's own library is left out: the script may run with another Python.
     """
     if getattr(sys, "frozen", False):
         return []
     absolute = (entry for entry in sys.path if isinstance(entry, str) and os.path.isabs(entry))
     added = (entry for entry in absolute if not _belongs_to_interpreter(entry))
-    return [entry for entry in added if not Path(entry).resolve().is_relative_to(workspace)]
+    return [entry for entry in added if not Path(entry).resolve().is_relative_to(cwd)]
 
 
 @cache

@@ -32,7 +32,7 @@ _PYTHON = re.compile(r"python(?:3(?:\.\d+)?)?")
 
 
 def is_script(file: File) -> bool:
-    """Whether it has a known suffix or a `#!` line. A file is read only if it may have one."""
+    """Whether a file has a known suffix, or a `#!` line and is executable or in `scripts/`."""
     if _suffix(file.path) in _BY_SUFFIX:
         return True
     with suppress(SkillError):
@@ -69,6 +69,17 @@ def launch_of(script: File, python: str | None, environment: Mapping[str, str]) 
     )
 
 
+def words_that_apply(launch: Launch, environment: Mapping[str, str]) -> list[str]:
+    """Return a command prefix that sets the variables and the folder that a shebang asks for."""
+    unset = [f"-u{name}" for name in environment if name not in launch.environment]
+    changed = [f"{k}={v}" for k, v in launch.environment.items() if environment.get(k) != v]
+    if not (unset or changed or launch.folder):
+        return []
+    env, sh = (_find(each, environment["PATH"], is_exact=False) or each for each in ("env", "sh"))
+    # Not every `env` has the option -C.
+    return [env, *unset, "--", *changed, sh, "-c", 'cd -- "$0" && exec "$@"', launch.folder or "."]
+
+
 def _is_python(program: str) -> bool:
     return _PYTHON.fullmatch(posixpath.basename(program)) is not None
 
@@ -86,14 +97,6 @@ def _suffix(path: str) -> str:
     return posixpath.splitext(path)[1].lower()
 
 
-def _shebang(script: File) -> list[str]:
-    line = script.read(512).partition(b"\n")[0].decode("utf-8", "replace")
-    words = line[2:].split() if line.startswith("#!") else []
-    if words and posixpath.basename(words[0]) == "env":
-        words = words[2:] if words[1:2] == ["-S"] else words[1:]
-    return words
-
-
 def _own_interpreter(script: File) -> str:
     if getattr(sys, "frozen", False) or not sys.executable:
         raise SkillError(
@@ -104,7 +107,10 @@ def _own_interpreter(script: File) -> str:
 
 
 def _find(program: str, search_path: str, is_exact: bool) -> str | None:
-    """Unlike `shutil.which`, never take the current folder or a batch file, as Windows would."""
+    """Find a program like `shutil.which`, but never in the current folder, and no batch file.
+
+    An absolute path that does not exist is looked up by its name, unless `is_exact`.
+    """
     name = os.path.basename(program)
     if os.name == "nt" and not name.lower().endswith(".exe"):
         name += ".exe"

@@ -2,28 +2,45 @@
 
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TypeGuard
+from typing import NamedTuple, TypeGuard
 
 from hatch_skills._model.names import expand_placeholders, to_os
 from hatch_skills._model.skill import Skill
 from hatch_skills._runner.environment import script_environment, search_path
-from hatch_skills._runner.interpreters import launch_of
+from hatch_skills._runner.interpreters import launch_of, words_that_apply
 from hatch_skills._runner.process import Cancellation, run_process
 from hatch_skills._runner.protocol import describe_output
 from hatch_skills._runner.threads import in_thread
 from hatch_skills.exceptions import InvalidValueError, SkillError
 
 
+class ScriptCommand(NamedTuple):
+    """A script that is about to start. `LocalRunner`'s `wrap` may return a changed copy."""
+
+    skill: Skill
+    path: str
+    """The script, as the skill lists it."""
+    argv: list[str]
+    env: Mapping[str, str]
+    cwd: Path
+    folders: list[Path]
+    """The skill's own folder, then its package's shared folders."""
+
+
 class LocalRunner:
     """Runs scripts as child processes, with the rights of the agent. It is no sandbox.
 
-    `cwd` is the workspace, and `timeout` is in seconds. Of the agent's environment a script gets
+    Scripts start in `cwd`, and `timeout` is in seconds. Of the agent's environment a script gets
     only what any program needs, plus `env`. `python` replaces the agent's own interpreter. Skills
-    that no package ships run only with `allow_external`.
+    that no package ships run only with `allow_external`. `wrap` gets each command just before it
+    starts, and returns the command to start.
     """
+
+    # The default is for runners that an earlier release pickled.
+    _wrap: Callable[[ScriptCommand], ScriptCommand] | None = None
 
     def __init__(
         self,
@@ -33,14 +50,18 @@ class LocalRunner:
         env: Mapping[str, str] | None = None,
         python: str | os.PathLike[str] | None = None,
         allow_external: bool = False,
+        wrap: Callable[[ScriptCommand], ScriptCommand] | None = None,
     ) -> None:
         if not os.path.isdir(cwd):
-            raise InvalidValueError(f"The workspace {os.fspath(cwd)!r} is not a folder. Create it.")
+            raise InvalidValueError(f"{os.fspath(cwd)!r}, the `cwd`, is not a folder. Create it.")
         if not isinstance(timeout, int | float) or not timeout > 0:
             raise InvalidValueError(f"The timeout is a number of seconds above 0, not {timeout!r}.")
         self._env = dict(env or {})
         if wrong := [key for key, value in self._env.items() if not isinstance(value, str)]:
             raise InvalidValueError(f"The value of {wrong[0]!r} in `env` must be a string.")
+        if wrap is not None and not callable(wrap):
+            raise InvalidValueError(f"`wrap` is a function of a ScriptCommand, not {wrap!r}.")
+        self._wrap = wrap
         self._cwd = Path(cwd).resolve()
         self._timeout = timeout
         self._python = None if python is None else os.fspath(python)
@@ -57,7 +78,7 @@ class LocalRunner:
     async def arun(
         self, skill: Skill, path: str, args: Sequence[str] = (), stdin: str | None = ""
     ) -> subprocess.CompletedProcess[str]:
-        """The same, for async code. Cancelling it ends the script and its children."""
+        """Run a script from async code. Cancelling it ends the script and its children."""
         cancellation = Cancellation()
         try:
             return await in_thread(lambda: self._run(skill, path, args, stdin, cancellation))
@@ -75,27 +96,41 @@ class LocalRunner:
         self._require_allowed(skill)
         if isinstance(args, str) or not all(isinstance(each, str) for each in args):
             raise InvalidValueError("The arguments must be a list of strings.")
-        record = skill._record
-        script = record.file(path)
         try:
             with ExitStack() as lease:
-                folder = record.folder.directory(skill.name, record.source, lease)
-                environment = script_environment(folder, self._cwd, self._python, self._env)
-                launch = launch_of(script, self._python, environment)
-                arguments = (expand_placeholders(each, folder, skill.name) for each in args)
-                command = [*launch.words, str(folder / to_os(path)), *arguments]
-                cwd = self._cwd / launch.folder
-                return run_process(
-                    command, cwd, launch.environment, stdin or "", self._timeout, cancellation
-                )
+                _, _, argv, env, cwd, _ = self._command(skill, path, args, lease)
+                return run_process(argv, cwd, env, stdin or "", self._timeout, cancellation)
         except subprocess.TimeoutExpired as expired:
             output = describe_output(str(expired.stdout), str(expired.stderr))
             raise SkillError(
                 f"{path} was stopped after {self._timeout:g} seconds. It cannot ask questions or "
                 f"keep running, so give it its input at the start, or less to do.\n{output}"
             ) from None
+        except SkillError:
+            raise
         except (OSError, ValueError) as error:
             raise SkillError(f"{path} cannot be started: {error}.") from error
+
+    def _command(
+        self, skill: Skill, path: str, args: Sequence[str], lease: ExitStack
+    ) -> ScriptCommand:
+        record = skill._record
+        script = record.file(path)
+        folder = record.folder.directory(skill.name, record.source, lease)
+        environment = script_environment(folder, self._cwd, self._python, self._env)
+        launch = launch_of(script, self._python, environment)
+        arguments = (expand_placeholders(each, folder, skill.name) for each in args)
+        argv = [*launch.words, str(folder / to_os(path)), *arguments]
+        if self._wrap is None:
+            cwd = self._cwd / launch.folder
+            return ScriptCommand(skill, path, argv, launch.environment, cwd, [folder])
+        # The shebang is the author's, so it must take effect inside the wrapper and not steer it.
+        argv = [*words_that_apply(launch, environment), *argv]
+        folders = [folder, *record.folder.shared_folders(skill.name, folder)]
+        command = self._wrap(ScriptCommand(skill, path, argv, environment, self._cwd, folders))
+        if not isinstance(command, ScriptCommand):
+            raise InvalidValueError(f"`wrap` returned {type(command).__name__}, not its command.")
+        return command
 
     def _require_allowed(self, skill: Skill) -> None:
         if skill.package is None and not self._allow_external:
@@ -106,7 +141,7 @@ class LocalRunner:
 
 
 def is_local(runner: object) -> TypeGuard[LocalRunner]:
-    """A subclass may ask or sandbox in a `__call__` of its own, so nothing is known of that one."""
+    """Whether this is a `LocalRunner` with no `__call__` of its own, which might ask or isolate."""
     return type(runner).__call__ is LocalRunner.__call__
 
 

@@ -35,8 +35,10 @@ def surface():
             value, path = getattr(owner, name), f"{owner.__name__}.{name}"
             yield signature(path, value) if callable(value) else path
     yield from (f"hit.{name}" for name in hatch_skills.SearchHit._fields)
+    yield from (f"command.{name}" for name in hatch_skills.ScriptCommand._fields)
     yield from (f"result.{name}" for name in hatch_skills.ToolResult._fields)
     yield from (f"call.{f.name}" for f in fields(hatch_skills.ToolCall) if f.name[0] != "_")
+    yield from (f"call.{n}" for n, v in vars(hatch_skills.ToolCall).items() if type(v) is property)
     for method in ("run", "arun"):
         yield signature(f"call.{method}", getattr(hatch_skills.ToolCall, method))
     skill = hatch_skills.create_skill(name="a", description="A.", instructions="A")

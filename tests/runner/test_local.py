@@ -158,6 +158,10 @@ def test_the_interpreter_comes_from_the_shebang_or_the_suffix(run, path, code):
     assert run(code, path).stdout == "ran\n"
 
 
+def test_no_input_is_an_empty_input(run):
+    assert run("import sys; print(repr(sys.stdin.read()))", stdin=None).stdout == "''\n"
+
+
 @pytest.mark.parametrize(
     ("call", "says"),
     [
@@ -168,6 +172,7 @@ def test_the_interpreter_comes_from_the_shebang_or_the_suffix(run, path, code):
         ({"code": "echo hi", "path": "go.bat"}, "not a script"),
         ({"code": "", "python": "/no/such/python"}, "needs .*python, which is not"),
         ({"code": "", "args": "a b"}, "list of strings"),
+        ({"code": "", "args": ["a", 1]}, "list of strings"),
         ({"code": "", "args": ["\0"]}, "cannot be started"),
         ({"code": "", "timeout": 0}, "above 0"),
         ({"code": "", "env": {"N": 1}}, "must be a string"),
