@@ -11,6 +11,7 @@ from hatch_skills._cli.terminal import (
     print_error,
 )
 from hatch_skills._model.problems import FatalProblemError
+from hatch_skills._sources.source import SourceError
 from hatch_skills.exceptions import SkillError
 
 _INTERRUPTED = 130
@@ -21,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         options = parser().parse_args(arguments)
         status: int = options.run(options)
-    except UsageError as error:
+    except (UsageError, SourceError) as error:
         print_error(str(error))
         return USAGE_ERROR
     except (SkillError, OSError, FatalProblemError) as error:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import NoReturn
 
-from hatch_skills._cli import check, export, new, search, serve, show, test, verify
+from hatch_skills._cli import check, export, new, reporting, search, serve, show, test, verify
 from hatch_skills._cli import list as list_
 from hatch_skills._cli.export.formats import FORMATS as EXPORT_FORMATS
 from hatch_skills._model.limits import SEARCH_HITS
@@ -17,13 +17,13 @@ _SOURCE = (
 )
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         super().error(printable(message))
 
 
 def parser() -> argparse.ArgumentParser:
-    top = _Parser(
+    top = _ArgumentParser(
         prog="hatch-skills",
         description="Check, read and serve the skills of a Python agent.",
         epilog="Exit status: 0 on success, 1 if problems were found, 2 for a usage error.",
@@ -61,9 +61,8 @@ def parser() -> argparse.ArgumentParser:
     )
     sub.add_argument("source", nargs="*", metavar="SOURCE", help=_SOURCE)
     sub.add_argument("--strict", action="store_true", help="fail on warnings too")
-    sub.add_argument("--output-format", choices=check.FORMATS, default="text", help="default: text")
     sub.add_argument("--against", metavar="PROJECT", help="find what the archives lack of this")
-    sub.add_argument("--ignore", action="append", default=[], metavar="CODE", help="silence a code")
+    reporting.add_flags(sub)
 
     sub = command("test", test.run, "find out whether the skills work here, and get found")
     with_source(sub)
@@ -71,6 +70,7 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument("--agent", metavar="MODULE:FUNCTION", help="ask your agent, and not search")
     sub.add_argument("--runs", type=_positive, default=3, help="of each query (default: 3)")
     sub.add_argument("--jobs", type=_positive, default=1, help="runs at once (default: 1)")
+    reporting.add_flags(sub)
 
     with_source(command("list", list_.run, "list the skills and what they cost"))
 
@@ -111,7 +111,7 @@ def parser() -> argparse.ArgumentParser:
     sub = command("serve", serve.run, "serve the skills over MCP, on stdio", json=False)
     with_source(sub)
     sub.add_argument("--config", metavar="MODULE:ATTRIBUTE", help="a config to merge")
-    sub.add_argument("--run-scripts", metavar="DIR", help="run scripts, with DIR as the workspace")
+    sub.add_argument("--run-scripts", metavar="DIR", help="run scripts, in the folder DIR")
     sub.add_argument(
         "--catalog-budget",
         type=_positive,

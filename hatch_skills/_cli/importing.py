@@ -5,13 +5,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hatch_skills._cli.sources.opening import import_package
-from hatch_skills._cli.sources.skills import Source
 from hatch_skills._cli.terminal import UsageError
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._runtime.modules import import_skills
+from hatch_skills._sources.opening import import_package
+from hatch_skills._sources.source import Source
 from hatch_skills.exceptions import SkillError
 
 
@@ -31,7 +31,7 @@ def resolve_reference(flag: str, reference: str) -> object:
 def importable(source: Source) -> Iterator[None]:
     """Put the packages of a project or a wheel first on the import path."""
     before = list(sys.path)
-    sys.path[:0] = source.import_roots
+    sys.path[:0] = map(str, source.import_roots)
     try:
         yield
     finally:
@@ -39,7 +39,7 @@ def importable(source: Source) -> Iterator[None]:
 
 
 def import_modules(source: Source) -> tuple[list[Skill], list[Problem]]:
-    """Return the source's skills, with each module skill imported or else named in a problem."""
+    """Import a source's module skills. Return all skills, and a problem for each failed import."""
     skills, problems = list(filter(source.is_rendered, source.skills)), []
     chosen = {skill.package for skill in source.skills}
     for bundle in source.bundles:

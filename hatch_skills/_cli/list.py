@@ -6,7 +6,7 @@ from argparse import Namespace
 from typing import Any
 
 from hatch_skills._agent.catalog import entry
-from hatch_skills._cli.sources.opening import open_skills
+from hatch_skills._cli.skills import open_skills
 from hatch_skills._cli.terminal import (
     FAILURE,
     SUCCESS,

@@ -4,8 +4,6 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from hatch_skills._cli.sources.opening import open_source
-from hatch_skills._cli.sources.projects import current_project
 from hatch_skills._cli.terminal import SUCCESS, UsageError, print_json, print_text
 from hatch_skills._discovery.checks.advice import NEW_DESCRIPTION, NEW_INSTRUCTIONS
 from hatch_skills._discovery.checks.scripts import is_test_module
@@ -14,6 +12,8 @@ from hatch_skills._hatch.project import read_project
 from hatch_skills._model.names import SKILL_FILE, name_error, to_os
 from hatch_skills._model.problems import FatalProblemError
 from hatch_skills._model.render import render_skill_file
+from hatch_skills._sources.opening import open_source
+from hatch_skills._sources.projects import current_project
 from hatch_skills.exceptions import SkillError
 
 FORMATS = ("flat", "packaged", "module")

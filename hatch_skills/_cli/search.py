@@ -2,14 +2,14 @@
 
 from argparse import Namespace
 
-from hatch_skills._cli.sources.opening import open_skills
+from hatch_skills._cli.skills import open_skills, skill_set
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_json, print_text
 from hatch_skills._model.text import one_line
 
 
 def run(options: Namespace) -> int:
     source = open_skills(options)
-    hits = source.skill_set().search(options.query, options.limit)
+    hits = skill_set(source).search(options.query, options.limit)
     if options.json:
         print_json([{"name": s.name, "path": p, "score": n, "snippet": t} for s, p, n, t in hits])
     else:

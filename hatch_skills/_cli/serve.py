@@ -7,7 +7,7 @@ from contextlib import redirect_stdout
 from importlib.metadata import version
 
 from hatch_skills._cli.importing import resolve_reference
-from hatch_skills._cli.sources.opening import open_skills
+from hatch_skills._cli.skills import open_skills, skill_set
 from hatch_skills._cli.terminal import SUCCESS, UsageError
 from hatch_skills._runner.local import LocalRunner
 from hatch_skills._runtime.load import merge_config
@@ -20,7 +20,7 @@ _LEAD = "Before a task, call search_skills with its topic, then load_skill on a 
 
 
 def run(options: Namespace) -> int:
-    # Ours comes first: without the extra, it says how to get it.
+    # Import our module first: if the extra is missing, its error says how to install it.
     from hatch_skills.mcp import skills_extension  # noqa: I001
     from mcp.server.mcpserver import MCPServer
 
@@ -36,7 +36,7 @@ def run(options: Namespace) -> int:
     server = MCPServer(
         "hatch-skills",
         version=version("hatch-skills"),
-        # A client without the extension learns of the skills only from here.
+        # A client without the extension learns of the skills only from the instructions.
         instructions=_instructions(skills, options.catalog_budget),
         extensions=[skills_extension(skills, runner=runner)],
     )
@@ -45,7 +45,7 @@ def run(options: Namespace) -> int:
 
 
 def _instructions(skills: SkillSet, budget: int | None) -> str | None:
-    """Return the server's instructions. Without a budget they are cut to fit in bytes."""
+    """Return the server's instructions. Without a `budget`, they fit Claude Code's byte limit."""
     room = _MAX_INSTRUCTION_BYTES - len(_LEAD)
     try:
         catalog = skills.catalog(budget or room)
@@ -59,13 +59,13 @@ def _instructions(skills: SkillSet, budget: int | None) -> str | None:
 def _skills(options: Namespace) -> SkillSet:
     source = open_skills(options, allow_errors=False)
     if options.config is None:
-        return source.skill_set()
+        return skill_set(source)
     config = resolve_reference("--config", options.config)
     # Imported here, so that the other commands do not pay for it when they start.
     import asyncio
 
     try:
-        return asyncio.run(merge_config(source.skill_set(), config, source.label))
+        return asyncio.run(merge_config(skill_set(source), config, source.label))
     except (SkillError, UsageError):
         raise
     except (Exception, SystemExit) as error:

@@ -5,8 +5,7 @@ import sys
 from argparse import Namespace
 
 from hatch_skills._cli.list import row_of
-from hatch_skills._cli.sources.opening import open_skills
-from hatch_skills._cli.sources.skills import require_unique_names
+from hatch_skills._cli.skills import open_skills, require_unique_names
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_bytes, print_json, print_text
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import did_you_mean

@@ -3,11 +3,11 @@
 from argparse import Namespace
 from typing import Any, NamedTuple
 
-from hatch_skills._cli.sources.opening import open_source
-from hatch_skills._cli.sources.skills import Source
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, UsageError, print_json, print_text
 from hatch_skills._model.problems import FatalProblemError, counted
 from hatch_skills._runtime.verify import Difference, differences
+from hatch_skills._sources.opening import open_source
+from hatch_skills._sources.source import Source
 from hatch_skills.exceptions import SkillError
 
 
@@ -25,10 +25,10 @@ class Verification(NamedTuple):
 
 def run(options: Namespace) -> int:
     source = open_source(options.source)
-    if source.scratch and source.members is None:  # The archive could not be read.
+    if source.archive and source.archive.members is None:  # The archive could not be read.
         raise FatalProblemError(source.errors[0])
     if not source.built:
-        kind = SkillError if source.members else UsageError
+        kind = SkillError if source.archive else UsageError
         raise kind(
             f"{source.label} has no manifest to verify against. Give a wheel or an "
             "installed package that has one; for anything else, use `hatch-skills check`."

@@ -8,25 +8,37 @@ from typing import NamedTuple
 
 from hatch_skills._discovery.checks.clashes import with_clashes
 from hatch_skills._discovery.checks.content import check_files, check_skill_file
+from hatch_skills._discovery.checks.context import CheckContext
 from hatch_skills._discovery.checks.modules import imports_reader
-from hatch_skills._discovery.checks.project import check_package, check_project, passed_over
-from hatch_skills._discovery.checks.skill import CheckContext, check_skill
-from hatch_skills._discovery.folder import FolderReader
+from hatch_skills._discovery.checks.project import (
+    check_package,
+    check_project,
+    unused_default_folders,
+)
+from hatch_skills._discovery.checks.skill import check_skill
+from hatch_skills._discovery.folder import FolderReader, TopSkillFile
 from hatch_skills._discovery.forced import read_forced
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.frontmatter.split import require_size_within_limit
 from hatch_skills._discovery.project.config import Project
-from hatch_skills._discovery.project.layout import Placement, has_wildcard, place, searched
+from hatch_skills._discovery.project.layout import (
+    Placement,
+    assign_folders,
+    has_wildcard,
+    searched_paths,
+)
 from hatch_skills._discovery.project.options import Options, parse_options
 from hatch_skills._discovery.project.packages import SKILLS, default_folder
 from hatch_skills._discovery.results import (
+    BundleContents,
     DiscoveredBundle,
-    Kind,
+    MarkdownKind,
     MarkdownSkill,
     Report,
     SourceFile,
 )
 from hatch_skills._discovery.scan.walk import Directory, Walker, source_file
+from hatch_skills._discovery.tolerance import ONLY_SKILLS, WITH_KEEP_LAYOUT
 from hatch_skills._model.names import from_os, is_relative_path, is_skill_file, to_os
 from hatch_skills._model.problems import (
     Code,
@@ -53,9 +65,9 @@ def discover_project(project: Project) -> Report:
     bundles = [_read_bundle(project, options, each, problems) for each in placements]
     empty = [each for each, bundle in zip(placements, bundles, strict=True) if bundle.is_empty]
     if errors_in(problems):
-        pass  # They may well be why nothing was found.
+        pass  # The errors may be why no skill was found.
     elif len(empty) == len(bundles):
-        cause = f"no skill was found in {', '.join(searched(project, options))}"
+        cause = f"no skill was found in {', '.join(searched_paths(project, options))}"
         problems.append(project.report(Code.NO_SKILLS, "paths", cause, _ADD_A_SKILL))
     else:
         problems += (
@@ -65,14 +77,14 @@ def discover_project(project: Project) -> Report:
             for each in empty
         )
     problems += check_project(project, bundles)
-    problems += _guard_passed_over(project, bundles)
+    problems += _withhold_unused_secrets(project, bundles)
     return make_report(bundles, problems, project.root, project, options)._replace(
         strict=options.strict
     )
 
 
 def discover_package(project: Project, layout: Layout, package: str) -> Report:
-    """Return the bundle, if there is one, of one package of a project."""
+    """Read and check the skills of one package of a project."""
     options, problems = layout.options, list(layout.problems)
     own = (each for each in layout.placements if each.package.name == package)
     bundles = [_read_bundle(project, options, each, problems) for each in own]
@@ -80,16 +92,16 @@ def discover_package(project: Project, layout: Layout, package: str) -> Report:
 
 
 def discover_default_folder(package: str, directory: Path) -> Report:
-    """Return the bundle, if there is one, of a package that was built without the hook."""
+    """Read and check the default skills folder of a package that was built without the hook."""
     target = default_folder(directory)
     if target is None:
         return Report([], [])
-    reader = FolderReader(Walker())
+    reader = FolderReader(Walker(), BundleContents())
     folder, in_wheel = str(directory / target), f"{package.replace('.', '/')}/{target}"
-    reader.read_skills_folder(Directory(folder, in_wheel, in_wheel))
+    reader.read(Directory(folder, in_wheel, in_wheel))
     bundle = DiscoveredBundle(package, [folder], target, reader.contents)
     root = directory.absolute().parents[min(package.count("."), len(directory.parents) - 1)]
-    return make_report([bundle], checked(reader), root)
+    return make_report([bundle], run_checks(reader.contents, reader.problems()), root)
 
 
 def discover_path(path: Path) -> Report:
@@ -99,9 +111,9 @@ def discover_path(path: Path) -> Report:
     elif is_plugin(path):
         path /= SKILLS  # The rest of a plugin is commands, agents and its own pages.
     absolute, given = os.path.abspath(path), from_os(path.as_posix())
-    reader = FolderReader(Walker())
+    reader = FolderReader(Walker(), BundleContents())
     if os.path.isdir(path):
-        reader.read_skill_or_folder(Directory(absolute, given, given))
+        reader.read(Directory(absolute, given, given), top=TopSkillFile.OWNS_FOLDER)
     elif os.path.isfile(path) and path.suffix.lower() == ".md":
         reader.read_flat(source_file(absolute, given, given, path.stat()), from_os(path.stem))
     else:
@@ -109,7 +121,7 @@ def discover_path(path: Path) -> Report:
         fix = f"give a Markdown file, a skill's folder or a skills folder (from {Path.cwd()})"
         return Report([], [Code.BAD_PATH(given, cause, fix)])
     bundle = DiscoveredBundle("", [absolute], SKILLS, reader.contents)
-    problems = checked(reader)
+    problems = run_checks(reader.contents, reader.problems())
     if bundle.is_empty and not errors_in(problems):
         fix = "add a name.md file, or a folder with a SKILL.md"
         problems.append(Code.NO_SKILLS(given, "no skill was found in this folder", fix))
@@ -123,9 +135,9 @@ def is_plugin(path: Path) -> bool:
 def discover_text(
     data: bytes, name: str | None, origin: str, paths: Iterable[str]
 ) -> tuple[MarkdownSkill | None, Report]:
-    """Read a skill that is in no file. `paths` are those of its other files."""
+    """Read and check a skill that is given as text. `paths` are the paths of its other files."""
     file = SourceFile("", origin, origin, len(data), 0, False)
-    kind: Kind = "packaged" if name is None else "flat"
+    kind: MarkdownKind = "packaged" if name is None else "flat"
     try:
         require_size_within_limit(file)
         skill, problems = parse_markdown(data, kind, name, file, dict.fromkeys(paths, file))
@@ -136,7 +148,7 @@ def discover_text(
 
 
 def folders_for_new_skills(project: Project) -> dict[str, str]:
-    """Return, for each package that has or could have skills, where the build would look."""
+    """Return the folder for a new skill, for each package that has or could have skills."""
     options, placements, problems = layout_of(project)
     if placements:
         return {
@@ -153,10 +165,10 @@ def folders_for_new_skills(project: Project) -> dict[str, str]:
 def layout_of(project: Project) -> Layout:
     table = project.options or {}
     options, problems = parse_options(table, project.report)
-    # With `paths` refused, whatever the default folders hold would only mislead.
+    # If `paths` is invalid, falling back to the default folders would only mislead.
     if "paths" in table and options.paths is None:
         return Layout(options, [], problems)
-    placements, layout_problems = place(project, options)
+    placements, layout_problems = assign_folders(project, options)
     return Layout(options, placements, problems + layout_problems)
 
 
@@ -165,34 +177,36 @@ def _read_bundle(
 ) -> DiscoveredBundle:
     package, paths = placement.package, [folder.path for folder in placement.folders]
     code_folders = [str(project.root / to_os(package.path)), *paths]
+    contents = BundleContents(options.keep_layout)
     reader = FolderReader(
         Walker(project.rules, options.exclude),
-        options.keep_layout,
-        cache(lambda: imports_reader(code_folders)),
+        contents,
+        WITH_KEEP_LAYOUT if options.keep_layout else ONLY_SKILLS,
         project.requires_python,
+        cache(lambda: imports_reader(code_folders)),
     )
-    bundle = DiscoveredBundle(
-        package.name, paths, placement.target, reader.contents, options.search_index
-    )
+    bundle = DiscoveredBundle(package.name, paths, placement.target, contents, options.search_index)
+    top = TopSkillFile.OWNS_FOLDER_IF_ALONE if options.paths else TopSkillFile.MISPLACED
     roots: dict[str, list[str]] = {}
     for folder in placement.folders:
-        root, home = placement.keep_layout_paths(folder) if options.keep_layout else ("", "")
+        root, skill_path = placement.keep_layout_paths(folder) if options.keep_layout else ("", "")
         roots.setdefault(root, []).append(folder.path)
-        if os.path.isdir(folder.path):  # If not, `force-include` fills it.
-            reader.read_skills_folder(folder, options.paths is not None, root, home)
+        if os.path.isdir(folder.path):  # Otherwise only `force-include` fills it.
+            reader.read(folder, root, top, skill_path)
+    found = reader.problems()
     for root, folders in roots.items():
-        read_forced(project, bundle, reader, root, folders)
-    problems += checked(reader, CheckContext(reader.contents, project.dependencies))
+        found += read_forced(project, bundle, root, folders)
+    problems += run_checks(contents, found, CheckContext(contents, project.dependencies))
     problems += check_package(project, bundle, placement.package.path)
     return bundle
 
 
-def _guard_passed_over(project: Project, bundles: list[DiscoveredBundle]) -> list[Problem]:
-    """Hatch ships a default folder that is not in use like any other, but not with its secrets."""
+def _withhold_unused_secrets(project: Project, bundles: list[DiscoveredBundle]) -> list[Problem]:
+    """Withhold the secrets in unused default skills folders, which Hatch would otherwise ship."""
     if not bundles:
         return []
     walker, in_use = Walker(project.rules), [each for bundle in bundles for each in bundle.folders]
-    for folder in passed_over(project, bundles):
+    for folder in unused_default_folders(project, bundles):
         walker.withhold_secrets(
             Directory(str(project.root / to_os(folder)), folder, folder), in_use
         )
@@ -200,12 +214,13 @@ def _guard_passed_over(project: Project, bundles: list[DiscoveredBundle]) -> lis
     return walker.problems()
 
 
-def checked(reader: FolderReader, context: CheckContext | None = None) -> list[Problem]:
-    """Return the problems of all that a reader has read."""
-    context = context or CheckContext(reader.contents)
-    problems = [each for skill in reader.contents.skills for each in check_skill(skill, context)]
-    problems += check_files(reader.contents)
-    return with_clashes(reader.contents, reader.problems() + problems)
+def run_checks(
+    contents: BundleContents, found: list[Problem], context: CheckContext | None = None
+) -> list[Problem]:
+    """Run the checks on `contents`, and return their problems with those `found` in reading."""
+    context = context or CheckContext(contents)
+    problems = [each for skill in contents.skills for each in check_skill(skill, context)]
+    return with_clashes(contents, [*found, *problems, *check_files(contents)])
 
 
 def make_report(
@@ -215,6 +230,7 @@ def make_report(
     project: Project | None = None,
     options: Options | None = None,
     requires_python: str = "",
+    context: CheckContext | None = None,
 ) -> Report:
     ignored = options.ignore if options else ()
 
@@ -222,11 +238,11 @@ def make_report(
         return sorted_problems(each for each in problems if each.code not in ignored)
 
     def notes() -> list[Problem]:
-        # A build never asks for them, so it need not import their checks.
+        # A build never asks for notes, so it need not import their checks.
         from hatch_skills._discovery.checks.notes import find_notes
 
         python = project.requires_python if project else requires_python
-        return shown([*found_notes, *find_notes(bundles, project, options, python)])
+        return shown([*found_notes, *find_notes(bundles, project, options, python, context)])
 
     found_notes = [each for each in problems if each.severity == "note"]
     others = [each for each in problems if each.severity != "note"]

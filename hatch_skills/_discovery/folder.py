@@ -1,9 +1,13 @@
-"""Sorts the entries of a skills folder into skills, modules and other files."""
+"""Reads a skills folder, and sorts its entries into skills, module skills and other files.
+
+Every source of skills is read here. The caller supplies the folder, a `Walker` that lists it, and a
+`Tolerance` that says what it may hold besides skills.
+"""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
+from enum import Enum, auto
 
 from hatch_skills._discovery.checks.links import linked_paths
 from hatch_skills._discovery.checks.modules import assigns_skill, read_module
@@ -12,106 +16,109 @@ from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.frontmatter.split import (
     FRONTMATTER_EXAMPLE,
     declares_description,
+    declares_skill_key,
     raw_frontmatter,
     read_markdown,
 )
-from hatch_skills._discovery.results import BundleContents, Kind, SourceFile
+from hatch_skills._discovery.results import BundleContents, MarkdownKind, MarkdownSkill, SourceFile
 from hatch_skills._discovery.scan.walk import Directory, Listing, Walker
+from hatch_skills._discovery.tolerance import (
+    ONLY_SKILLS,
+    PRIVATE_PREFIXES,
+    PROJECT_DOCUMENT,
+    RESOURCE_FOLDERS,
+    Tolerance,
+    looks_like_flat_skill,
+    written_as_skill,
+)
 from hatch_skills._model import limits
-from hatch_skills._model.names import from_os, is_skill_file, join
+from hatch_skills._model.names import SKILL_FILE, from_os, is_skill_file, join
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
-_PRIVATE = ("_", ".")
-_DOCUMENTS = "README|LICEN[CS]E|CHANGELOG|CONTRIBUTING|AGENTS|CLAUDE"
-# In capitals only: security.md is more likely a skill.
-_POLICIES = "SECURITY|CODE[-_]OF[-_]CONDUCT|NOTICE|SUPPORT|AUTHORS|GEMINI|RELEASE[-_]NOTES"
-_RESOURCE_FOLDERS = ("assets", "evals", "examples", "references", "scripts", "templates", "tests")
-_CATEGORY_PAGES = ("description", "index")
-# README.md and readme.zh-CN.md, and LICENSE-MIT.md, but not license-check.md.
-_PROJECT_DOCUMENT = re.compile(
-    rf"(?i:(?:{_DOCUMENTS})(?:\..+)?)|(?:{_DOCUMENTS})[-_].+|{_POLICIES}"
-)
+
+class TopSkillFile(Enum):
+    """How to treat a `SKILL.md` directly in the folder that is being read."""
+
+    MISPLACED = auto()
+    OWNS_FOLDER = auto()
+    OWNS_FOLDER_IF_ALONE = auto()
+    """The folder is one skill, unless it has other skills: then the file is misplaced."""
 
 
 class FolderReader(AbstractContextManager["FolderReader"]):
-    """Reads folders and files into `contents`.
+    """Reads folders into `contents`.
 
-    In a kept layout a folder may hold more than skills, and only a package that `imports_reader`
-    can have module skills. Within `with reader:`, a fatal problem is recorded and ends only that
-    block.
+    Where a folder may hold ordinary code, a module is a skill only if `imports_reader` says that
+    its package imports hatch_skills. Within `with reader:`, a fatal problem is recorded and ends
+    only that block.
     """
 
     def __init__(
         self,
         walker: Walker,
-        keep_layout: bool = False,
-        imports_reader: Callable[[], bool] = lambda: True,
+        contents: BundleContents,
+        tolerance: Tolerance = ONLY_SKILLS,
         requires_python: str = "",
+        imports_reader: Callable[[], bool] = lambda: True,
     ) -> None:
-        self.walker = walker
-        self.contents = BundleContents(keep_layout, withheld=walker.withheld)
-        self._keeps_layout = keep_layout
+        self.contents = contents
+        self._walker = walker
+        walker.withheld = contents.withheld
+        self._tolerance = tolerance
         self._imports_reader = imports_reader
         self._requires_python = requires_python
         self._problems: list[Problem] = []
         self._root = ""
-        """The landing of the folder that is being read."""
+        """The bundle path of the folder that is being read."""
 
     def problems(self) -> list[Problem]:
-        return [*self._problems, *self.walker.problems()]
+        return [*self._problems, *self._walker.problems()]
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         if isinstance(error, FatalProblemError):
             self._problems.append(error.problem)
         return isinstance(error, FatalProblemError)
 
-    def read_skills_folder(
-        self, folder: Directory, may_be_one_skill: bool = False, root: str = "", home: str = ""
+    def read(
+        self,
+        folder: Directory,
+        root: str = "",
+        top: TopSkillFile = TopSkillFile.MISPLACED,
+        skill_path: str | None = None,
     ) -> None:
-        """In a kept layout the folder lands at `root` or, if it is one skill's own, at `home`."""
+        """Read a skills folder, or the folder of a single skill.
+
+        The folder's bundle path is `root`. If it is a single skill, `skill_path` overrides `root`.
+        """
         with self:
-            listing = self.walker.listing(folder)
-            entry = _skill_file_in(listing)
-            if entry and may_be_one_skill and not self._has_other_skills(listing):
-                self._root = home
-                self._read_packaged(folder, listing, entry, any_label=self._keeps_layout)
+            listing = self._walker.listing(folder)
+            entry = None if top is TopSkillFile.MISPLACED else _skill_file_in(listing)
+            if entry and (top is TopSkillFile.OWNS_FOLDER or not self._has_other_skills(listing)):
+                self._root = root if skill_path is None else skill_path
+                self._read_packaged(folder, listing, entry, any_label=self.contents.keep_layout)
             else:
                 self._root = root
-                if self._keeps_layout:
+                if self.contents.keep_layout:
                     self.contents.roots.append(root)
                 self._read_top(folder, listing)
 
-    def read_skill_or_folder(self, folder: Directory) -> None:
-        with self:
-            listing = self.walker.listing(folder)
-            if entry := _skill_file_in(listing):
-                self._read_packaged(folder, listing, entry)
-            else:
-                self._read_top(folder, listing)
-
-    def read_own_folder(self, folder: Directory, bundle_path: str, any_label: bool) -> None:
-        """Read a folder as one skill, whatever else it holds."""
-        self._root = bundle_path
-        with self:
-            listing = self.walker.listing(folder)
-            if entry := _skill_file_in(listing):
-                self._read_packaged(folder, listing, entry, any_label)
-
-    def read_shared_folder(self, folder: Directory, bundle_path: str) -> None:
-        self._root = bundle_path
-        with self:
-            self._add_extras(folder, self.walker.skill_tree(folder, self.walker.listing(folder)))
-
     def read_flat(self, file: SourceFile, stem: str, bundle_path: str = "") -> None:
         with self:
-            self.read_skill("flat", stem, file, {}, bundle_path)
+            self._read_skill("flat", stem, file, {}, bundle_path)
+
+    def add_resources(self, skill: MarkdownSkill, folder: Directory) -> None:
+        """Add the files of a folder to a skill that was read from another folder."""
+        with self:
+            tree = self._walker.skill_tree(folder, self._walker.listing(folder))
+            skill.resources.update(tree.files)
+            self._add_linked_env_files(skill, tree)
 
     def _has_other_skills(self, listing: Listing) -> bool:
         """Whether a folder with a `SKILL.md` is a skills folder after all."""
         pages = (each for each in listing.files.items() if not is_skill_file(each[0]))
-        if not self._keeps_layout and any(is_flat_skill(name, file) for name, file in pages):
+        if not self._tolerance.other_files and any(looks_like_flat_skill(*each) for each in pages):
             return True
-        folders = (d for name, d in listing.directories.items() if name not in _RESOURCE_FOLDERS)
+        folders = (d for name, d in listing.directories.items() if name not in RESOURCE_FOLDERS)
         names = (name for each in folders for _, _, names in os.walk(each.path) for name in names)
         return any(map(is_skill_file, names))
 
@@ -126,47 +133,58 @@ class FolderReader(AbstractContextManager["FolderReader"]):
 
     def _read_top_file(self, name: str, file: SourceFile) -> None:
         (stem, suffix), bundle_path = os.path.splitext(name), join(self._root, name)
-        if name.startswith(_PRIVATE):
+        if name.startswith(PRIVATE_PREFIXES):
             self.contents.extras.append((bundle_path, file))
         elif is_skill_file(name):
             cause = "a SKILL.md directly in the skills folder has no folder to name it"
             fix = (
                 f"move it, with its files, to {file.display_path.removesuffix(name)}<name>/SKILL.md"
             )
-            self._no_skill(Code.MISPLACED_SKILL_FILE(file.display_path, cause, fix))
-            if self._keeps_layout:
+            self._report_misplaced(Code.MISPLACED_SKILL_FILE(file.display_path, cause, fix))
+            if self._tolerance.other_files:
                 self.contents.extras.append((bundle_path, file))
-        elif suffix.lower() == ".md" and self._is_meant_as_skill(stem, file):
+        elif suffix.lower() == ".md" and self._is_flat_skill(name, file):
             self.read_flat(file, stem, bundle_path)
-        elif suffix == ".py" and not is_test_module(name) and self._is_module_skill(file):
+        elif suffix == ".py" and self._is_module_skill(name, file):
             module, problems = read_module(bundle_path, file, self._requires_python)
             self.contents.modules.append(module)
             self._problems += problems
         else:
             self.contents.extras.append((bundle_path, file))
 
-    def _is_meant_as_skill(self, stem: str, page: SourceFile) -> bool:
-        if _PROJECT_DOCUMENT.fullmatch(stem):
-            return declares_description(page)
-        if self._keeps_layout and raw_frontmatter(page) is None:
-            cause = "the page does not open with frontmatter, so it ships but is no skill"
-            self._problems.append(Code.NOT_A_SKILL(page.display_path, cause, FRONTMATTER_EXAMPLE))
+    def _is_flat_skill(self, name: str, page: SourceFile) -> bool:
+        """Whether a page at the top of a skills folder is a skill.
+
+        A page that is no skill gets a note, unless it is a README or the like.
+        """
+        is_document = PROJECT_DOCUMENT.fullmatch(name[: -len(".md")])
+        if self._tolerance.unmarked_files:
+            is_skill = written_as_skill(name, page)
+        elif is_document:
+            is_skill = declares_description(page)
+        else:
+            is_skill = not self._tolerance.other_files or raw_frontmatter(page) is not None
+        if not is_skill and not is_document:
+            self._problems.append(_plain_page(page))
+        return is_skill
+
+    def _is_module_skill(self, name: str, file: SourceFile) -> bool:
+        if self._tolerance.unmarked_files:
+            return written_as_skill(name, file)
+        if is_test_module(name):
             return False
-        return True
+        return not self._tolerance.other_files or (assigns_skill(file) and self._imports_reader())
 
-    def _is_module_skill(self, file: SourceFile) -> bool:
-        return not self._keeps_layout or (assigns_skill(file) and self._imports_reader())
-
-    def _no_skill(self, problem: Problem) -> None:
-        """Report a file that is not where a skill can be. In a kept layout that is only a note."""
+    def _report_misplaced(self, problem: Problem) -> None:
+        """Report a misplaced skill. It is only a note if the folder may hold other files."""
         note = Code.NOT_A_SKILL(problem.path, problem.cause, problem.fix)
-        self._problems.append(note if self._keeps_layout else problem)
+        self._problems.append(note if self._tolerance.other_files else problem)
 
     def _search_below(self, listing: Listing, hidden: bool) -> tuple[bool, list[Directory]]:
-        """Whether any folder of the listing holds a skill, and those that should but do not."""
+        """Read the subfolders. Return whether any has a skill, and those with only other files."""
         any_skill, empty = False, []
         for name, directory in listing.directories.items():
-            is_hidden = hidden or name.startswith(_PRIVATE)
+            is_hidden = hidden or name.startswith(PRIVATE_PREFIXES)
             extras_before = len(self.contents.extras)
             if self._search(directory, is_hidden):
                 any_skill = True
@@ -175,24 +193,35 @@ class FolderReader(AbstractContextManager["FolderReader"]):
         return any_skill, empty
 
     def _search(self, directory: Directory, hidden: bool) -> bool:
-        """Read a skill or a category. Return False if it has neither a skill nor a problem."""
+        """Read a skill's folder or a category folder.
+
+        Return False if it has neither a skill nor a problem.
+        """
         with self:
             if directory.inner.count("/") > limits.FOLDER_LEVELS:
                 cause = f"it is over the limit of {limits.FOLDER_LEVELS} folders deep"
                 raise FatalProblemError(
                     Code.LIMIT(directory.display_path, cause, "flatten the tree")
                 )
-            listing = self.walker.listing(directory)
+            listing = self._walker.listing(directory)
             entry = _skill_file_in(listing)
-            if entry and hidden:
-                self._no_skill(_hidden_skill(directory))
-                if self._keeps_layout:
-                    self._add_extras(directory, self.walker.skill_tree(directory, listing))
+            if entry and self._is_page_about_skills(directory, entry, listing.files[entry]):
+                self._problems.append(_plain_page(listing.files[entry]))
+                entry = None
+            if entry and hidden and not self._tolerance.private_skills:
+                self._report_misplaced(_hidden_skill(directory))
+                if self._tolerance.other_files:
+                    self._add_extras(directory, self._walker.skill_tree(directory, listing).files)
             elif entry:
                 self._read_packaged(directory, listing, entry)
             else:
                 return self._read_category(directory, listing, hidden)
         return True
+
+    def _is_page_about_skills(self, directory: Directory, name: str, file: SourceFile) -> bool:
+        """Whether a `skill.md` inside a category is only a page, such as docs/api/skill.md."""
+        is_doubtful = name != SKILL_FILE and directory.inner.count("/") > 1
+        return self._tolerance.unmarked_files and is_doubtful and not declares_skill_key(file)
 
     def _read_category(self, directory: Directory, listing: Listing, hidden: bool) -> bool:
         self._add_extras(directory, listing.files)
@@ -200,7 +229,7 @@ class FolderReader(AbstractContextManager["FolderReader"]):
         if any_skill:
             self._warn_of_empty(empty)
             for problem in [] if hidden else _flat_skills_in_category(listing):
-                self._no_skill(problem)
+                self._report_misplaced(problem)
         return any_skill or any(map(is_skill_file, listing.left_out))
 
     def _add_extras(self, directory: Directory, files: dict[str, SourceFile]) -> None:
@@ -210,35 +239,42 @@ class FolderReader(AbstractContextManager["FolderReader"]):
     def _read_packaged(
         self, directory: Directory, listing: Listing, entry: str, any_label: bool = False
     ) -> None:
-        resources = self.walker.skill_tree(directory, listing)
+        tree = self._walker.skill_tree(directory, listing)
         folder_name = from_os(os.path.basename(directory.path))
-        main, bundle_path = resources.pop(entry), join(self._root, directory.inner + entry)
-        self.read_skill("packaged", folder_name, main, resources, bundle_path, any_label)
-        # A link shows that the author means a `*.env` file to be read.
-        for path, file in self.walker.env_files_in(directory).items():
-            if path in linked_paths(self.contents.skills[-1].body):
-                self.walker.release(file)
-                resources[path] = file
+        main, bundle_path = tree.files.pop(entry), join(self._root, directory.inner + entry)
+        any_label = any_label or bundle_path in self._tolerance.lone_skills
+        skill = self._read_skill("packaged", folder_name, main, tree.files, bundle_path, any_label)
+        self._add_linked_env_files(skill, tree)
 
-    def read_skill(
+    def _add_linked_env_files(self, skill: MarkdownSkill, tree: Listing) -> None:
+        """Ship the `*.env` files that the skill links to: the author means them to be read."""
+        for path, file in tree.env_files.items():
+            if path in linked_paths(skill.body) and self._walker.release(file):
+                skill.resources[path] = file
+
+    def _read_skill(
         self,
-        kind: Kind,
+        kind: MarkdownKind,
         label: str,
         file: SourceFile,
         resources: dict[str, SourceFile],
         bundle_path: str,
         any_label: bool = False,
-    ) -> None:
-        """`landing` is where the file stands. Unless the layout is kept, the name decides."""
+    ) -> MarkdownSkill:
+        """Parse a skill, and add it to the contents.
+
+        `bundle_path` counts only with `keep-layout`. Otherwise the skill's name decides its path.
+        """
         data = read_markdown(file)
         skill, problems = parse_markdown(data, kind, label, file, resources, any_label=any_label)
-        self.contents.skills.append(
-            skill._replace(bundle_path=bundle_path) if self._keeps_layout else skill
-        )
+        if self.contents.keep_layout:
+            skill = skill._replace(bundle_path=bundle_path)
+        self.contents.skills.append(skill)
         self._problems += problems
+        return skill
 
     def _warn_of_empty(self, directories: list[Directory]) -> None:
-        if self._keeps_layout:
+        if self._tolerance.other_files:
             return
         self._problems += (
             Code.EMPTY_FOLDER(
@@ -251,17 +287,9 @@ class FolderReader(AbstractContextManager["FolderReader"]):
         )
 
 
-def is_flat_skill(name: str, file: SourceFile) -> bool:
-    """Whether a file outside the usual place is nonetheless written as a skill."""
-    stem, suffix = os.path.splitext(name)
-    is_page = _PROJECT_DOCUMENT.fullmatch(stem) or stem.lower() in _CATEGORY_PAGES
-    is_candidate = suffix.lower() == ".md" and not is_page and not name.startswith(_PRIVATE)
-    return is_candidate and declares_description(file)
-
-
 def _flat_skills_in_category(listing: Listing) -> Iterator[Problem]:
     for name, file in listing.files.items():
-        if is_flat_skill(name, file):
+        if looks_like_flat_skill(name, file):
             cause = "a flat skill in a category ships as a plain file, and not as a skill"
             fix = f"move it to {name[:-3]}/SKILL.md, or to the top of the skills folder"
             yield Code.MISPLACED_SKILL(file.display_path, cause, fix)
@@ -270,7 +298,7 @@ def _flat_skills_in_category(listing: Listing) -> Iterator[Problem]:
 def _merge_module_errors(
     folder: Directory, listing: Listing, problems: list[Problem]
 ) -> list[Problem]:
-    """Report a folder of ordinary code once, and not each of its modules."""
+    """Merge several `module-without-skill` errors into one, for a folder of ordinary code."""
     modules = [each for each in problems if each.code == Code.MODULE_WITHOUT_SKILL.code]
     if len(modules) < (1 if "__init__.py" in listing.files else 2):
         return problems
@@ -286,6 +314,11 @@ def _merge_module_errors(
 
 def _skill_file_in(listing: Listing) -> str | None:
     return next((name for name in listing.files if is_skill_file(name)), None)
+
+
+def _plain_page(page: SourceFile) -> Problem:
+    cause = "the page does not open with a skill's frontmatter, so it ships but is no skill"
+    return Code.NOT_A_SKILL(page.display_path, cause, FRONTMATTER_EXAMPLE)
 
 
 def _hidden_skill(directory: Directory) -> Problem:

@@ -1,107 +1,128 @@
-"""Reads the skills that `force-include` puts where a package's skills land."""
+"""Reads the files that `force-include` adds to a package's skills folders."""
 
 import filecmp
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from hatch_skills._discovery.folder import FolderReader, is_flat_skill
+from hatch_skills._discovery.folder import FolderReader, TopSkillFile
 from hatch_skills._discovery.project.config import Project
-from hatch_skills._discovery.results import BundleContents, DiscoveredBundle, SourceFile
+from hatch_skills._discovery.results import BundleContents, DiscoveredBundle, FileRules
 from hatch_skills._discovery.scan.junk import is_junk
-from hatch_skills._discovery.scan.secrets import is_secret
-from hatch_skills._discovery.scan.walk import source_file
+from hatch_skills._discovery.scan.mapped import ForcedWalker
+from hatch_skills._discovery.scan.walk import Directory, Location
+from hatch_skills._discovery.tolerance import FORCE_INCLUDED
 from hatch_skills._model.names import ancestors, from_os, is_skill_file, join, to_os
+from hatch_skills._model.problems import Code, Problem
+
+Files = dict[str, Location]
+"""The location on disk of each file, by its path inside a folder of the wheel."""
 
 
 def read_forced(
-    project: Project, bundle: DiscoveredBundle, reader: FolderReader, root: str, folders: list[str]
-) -> None:
-    """Read what is forced into `root`, the landing of `folders`. Hatch ships what is no skill."""
-    contents, files = reader.contents, dict(_forced_files(project, bundle, root, folders))
-    if not files:
-        return
-    homes = {skill.folder: skill.resources for skill in contents.skills if skill.kind == "packaged"}
-    main_files = _new_skills(files, root, {contents.own_path(skill) for skill in contents.skills})
-    homes |= {folder: _take_extras(contents, folder) for folder in main_files}
-    for bundle_path, file in files.items():
-        folder, _, name = bundle_path.rpartition("/")
-        owner = next((each for each in ancestors(bundle_path) if each in homes), None)
-        if owner is None:
-            if folder == root and is_flat_skill(name, file):
-                reader.read_flat(file, name[:-3], bundle_path)
-            elif is_secret(file.path):
-                reader.walker.admit_forced(file)
-        elif (path := bundle_path[len(owner) + 1 :]) in homes[owner]:
+    project: Project, bundle: DiscoveredBundle, root: str, folders: list[str]
+) -> list[Problem]:
+    """Read the files that `force-include` adds to a skills folder of the wheel into `bundle`.
+
+    `root` is that folder's bundle path, and `folders` are its source folders on disk.
+    """
+    contents, problems = bundle.contents, []
+    # Hatch ships forced files whatever git says.
+    rules = project.rules._replace(selects=FileRules().selects)
+
+    def reader_of(files: Files, folder: str) -> tuple[FolderReader, Directory]:
+        walker, in_wheel = ForcedWalker(files, rules), bundle.wheel_path(folder)
+        top = Directory(str(project.root / to_os(in_wheel)), in_wheel, in_wheel)
+        return FolderReader(walker, contents, FORCE_INCLUDED, project.requires_python), top
+
+    own_skills = {skill.folder: skill for skill in contents.skills if skill.kind == "packaged"}
+    flat_paths = {contents.own_path(skill) for skill in contents.skills if skill.kind == "flat"}
+    by_folder: dict[str, Files] = {}
+    for inner, location in _forced_files(project, bundle, root, folders):
+        path = join(root, inner)
+        if not flat_paths.isdisjoint(ancestors(path)):
             continue  # The hook reports the clash.
-        elif (owner in main_files or not is_skill_file(path)) and reader.walker.admit_forced(file):
-            homes[owner][path] = file
-    for folder, name in main_files.items():
-        with reader:
-            label, main = folder.rpartition("/")[2], homes[folder].pop(name)
-            bundle_path = f"{folder}/{name}"
-            reader.read_skill("packaged", label, main, homes[folder], bundle_path, folder == root)
-    if contents.keep_layout:
-        # The folder has turned out to be one skill's own, or else a skills folder.
-        others = [each for each in contents.roots if each != root]
-        contents.roots = others if root in homes else [*others, root]
+        if folder := next((each for each in ancestors(path) if each in own_skills), None):
+            inner = path.removeprefix(f"{folder}/")
+            if is_skill_file(inner) or inner in own_skills[folder].resources:
+                continue  # The hook reports the clash.
+        by_folder.setdefault(folder or root, {})[inner] = location
+
+    for folder, files in by_folder.items():
+        if folder in own_skills:
+            reader, top = reader_of(files, folder)
+            reader.add_resources(own_skills[folder], top)
+        elif contents.keep_layout:
+            # Read the folder again: a forced `SKILL.md` may make it a single skill's folder.
+            contents.roots = [each for each in contents.roots if each != root]
+            reader, top = reader_of(_take_extras(contents, root, files) | files, root)
+            reader.read(top, root, TopSkillFile.OWNS_FOLDER)
+        else:
+            reader, top = reader_of(files, root)
+            reader.read(top)
+        problems += reader.problems()
+    # Hatch ships forced files with such names, and a new warning would fail strict builds.
+    return [each for each in problems if each.code != Code.WINDOWS_NAME.code]
 
 
-def _new_skills(files_by_path: Iterable[str], root: str, taken: set[str]) -> dict[str, str]:
-    """Return the name of each new skill's main file, by the landing of its folder."""
-    main_files: dict[str, str] = {}
-    hidden = (join(root, "_"), join(root, "."))
-    for bundle_path in sorted(files_by_path, key=lambda path: path.count("/")):
-        folder, _, name = bundle_path.rpartition("/")
-        is_free = not any(each in taken or each in main_files for each in ancestors(bundle_path))
-        if is_skill_file(name) and folder and is_free and not bundle_path.startswith(hidden):
-            main_files[folder] = name
-    return main_files
-
-
-def _take_extras(contents: BundleContents, folder: str) -> dict[str, SourceFile]:
-    """In a kept layout, what already stands where a forced skill lands becomes that skill's."""
-    if not contents.keep_layout:
-        return {}
-    extras, start = contents.extras, f"{folder}/"
-    contents.extras = [(path, file) for path, file in extras if not path.startswith(start)]
-    return {path.removeprefix(start): file for path, file in extras if path.startswith(start)}
+def _take_extras(contents: BundleContents, root: str, forced: Files) -> Files:
+    """Remove from `contents`, and return, the plain files in folders with a forced `SKILL.md`."""
+    main_files = (join(root, path).rpartition("/") for path in forced)
+    folders = {folder for folder, _, name in main_files if is_skill_file(name)}
+    taken = {
+        path: file for path, file in contents.extras if not folders.isdisjoint(ancestors(path))
+    }
+    contents.extras = [(path, file) for path, file in contents.extras if path not in taken]
+    return {
+        path.removeprefix(f"{root}/"): Location(file.path, file.display_path, file.manifest_source)
+        for path, file in taken.items()
+    }
 
 
 def _forced_files(
     project: Project, bundle: DiscoveredBundle, root: str, folders: list[str]
-) -> Iterator[tuple[str, SourceFile]]:
-    """Yield the files from elsewhere that land in `root`, each with its landing."""
-    start = f"{bundle.in_wheel(root)}/"
-    own = tuple(os.path.join(os.path.realpath(each), "") for each in bundle.folders)
+) -> Iterator[tuple[str, Location]]:
+    """Yield (path inside `root`, location) for each file that `force-include` adds to `root`.
+
+    Files whose source is inside a skills folder are skipped.
+    """
+    start = f"{bundle.wheel_path(root)}/"
+    own = tuple(os.path.join(project.real_path(each), "") for each in bundle.folders)
     for source, target in project.force_include.items():
         if not (f"{target}/".startswith(start) or start.startswith(f"{target}/")):
             continue
-        for path, destination in _expand(source, target):
-            if not destination.startswith(start) or os.path.realpath(path).startswith(own):
+        for path, destination in _expand(project, source, target):
+            if not destination.startswith(start) or str(project.real_path(path)).startswith(own):
                 continue
-            inner = destination[len(start) :]
-            twins = (os.path.join(folder, to_os(inner)) for folder in folders)
-            if any(os.path.isfile(twin) and filecmp.cmp(path, twin, False) for twin in twins):
-                # An sdist has put it into the skills folder already.
+            inner = destination.removeprefix(start)
+            # An sdist may have put the file into the skills folder already.
+            copies = (os.path.join(folder, to_os(inner)) for folder in folders)
+            has_copy = any(
+                os.path.isfile(each) and filecmp.cmp(path, each, False) for each in copies
+            )
+            # A folder that `force-include` names is wanted, even if it is `node_modules`.
+            unnamed = destination[max(len(start), len(target) + 1) :] or inner.rpartition("/")[2]
+            if has_copy or any(map(is_junk, unnamed.split("/"))):
                 bundle.contents.withheld.append(path)
                 continue
             is_inside = path.startswith(os.path.join(project.root, ""))
             relative = os.path.relpath(path, project.root) if is_inside else path
             shown = from_os(relative).replace(os.sep, "/")
-            yield (
-                join(root, inner),
-                source_file(path, shown, shown if is_inside else destination, os.stat(path)),
-            )
+            yield inner, Location(path, shown, shown if is_inside else destination)
 
 
-def _expand(source: str, target: str) -> Iterator[tuple[str, str]]:
+def _expand(project: Project, source: str, target: str) -> Iterator[tuple[str, str]]:
+    """Yield (source, wheel path) for each file of a `force-include` entry.
+
+    Like Hatch, this follows links and visits each folder once.
+    """
     if os.path.isfile(source):
         yield source, target
-    for parent, folders, names in os.walk(source):
-        folders[:] = sorted(name for name in folders if not is_junk(name))
-        for path in (os.path.join(parent, name) for name in sorted(names)):
-            if os.path.isfile(path):
-                yield (
-                    path,
-                    f"{target}/{from_os(os.path.relpath(path, source)).replace(os.sep, '/')}",
-                )
+    seen = set()
+    for parent, folders, names in os.walk(source, followlinks=True):
+        if (real := project.real_path(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders.sort()
+        for path in filter(os.path.isfile, (os.path.join(parent, name) for name in sorted(names))):
+            yield path, f"{target}/{from_os(os.path.relpath(path, source)).replace(os.sep, '/')}"

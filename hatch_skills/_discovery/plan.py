@@ -1,4 +1,4 @@
-"""Plans an archive: where each file lands, and which source files stay out."""
+"""Plans an archive: the path of each file in it, and the source files that must stay out."""
 
 import hashlib
 import os
@@ -19,7 +19,7 @@ from hatch_skills._model.problems import Code, Problem
 
 class PlannedFile(NamedTuple):
     content: SourceFile | bytes
-    """The author's file, or bytes that are in no file."""
+    """The author's file, or bytes that the build generated."""
     info: FileInfo
 
 
@@ -29,11 +29,11 @@ class ArchivePlan:
     sources: list[SourceFile]
     """The files that passed the checks. Nothing else under `source_folders` may ship."""
     withheld: set[str]
-    """The absolute paths of what discovery left out."""
+    """The absolute paths of the files and folders that discovery left out."""
     files: dict[str, PlannedFile] = field(default_factory=dict)
-    """By their path in the archive."""
+    """The files to add, by their path in the archive."""
     roots: list[str] = field(default_factory=list)
-    """The folders of the wheel where skills land."""
+    """The paths of the skills folders in the wheel."""
     skill_folders: set[str] = field(default_factory=set)
 
     def add(self, path: str, content: bytes) -> FileInfo:
@@ -42,7 +42,7 @@ class ArchivePlan:
         return info
 
     def claims(self, path: str) -> bool:
-        """Whether another file at this path would be on, in or above something of the skills."""
+        """Whether another file at this path would collide with a planned file or skill folder."""
         return (
             path in self.files
             or path in self._folders
@@ -50,7 +50,7 @@ class ArchivePlan:
         )
 
     def unlisted_skills(self, paths: Iterable[str]) -> Iterator[Problem]:
-        """Find the skills that something else puts where ours land."""
+        """Report each `SKILL.md` that is in a skills folder of the wheel but not in the plan."""
         for path in paths:
             folder, _, filename = path.rpartition("/")
             root, _, name = folder.rpartition("/")
@@ -72,7 +72,7 @@ def plan_sdist(
     sdist_path: Callable[[str], str],
     project: Project,
 ) -> ArchivePlan:
-    """Keep the author's files where they stand, so that the sdist builds the same wheel."""
+    """Plan an sdist that keeps the author's files in place, so that it builds the same wheel."""
     plan = plan_withholding_only(bundles)
     plan.sources = []
     for file in (file for bundle in bundles for file in bundle.own_files()):
@@ -82,30 +82,28 @@ def plan_sdist(
         path = sdist_path(file.manifest_source.replace("/", os.sep)).replace(os.sep, "/")
         plan.files[path] = PlannedFile(file, FileInfo(file.size, file.executable))
         plan.sources.append(file)
-    if place := path_in_repository(project):
-        plan.add(
-            sdist_path(os.path.normpath(PROJECT_PATH_FILE)).replace(os.sep, "/"), place.encode()
-        )
+    if project_path := path_in_repository(project):
+        path = sdist_path(os.path.normpath(PROJECT_PATH_FILE)).replace(os.sep, "/")
+        plan.add(path, project_path.encode())
         plan.withheld.add(os.path.normpath(project.root / PROJECT_PATH_FILE))
     return plan
 
 
 def outline_wheel(bundles: list[DiscoveredBundle]) -> ArchivePlan:
-    """Return where each file lands in the wheel. It reads no file, so it has no digests."""
+    """Plan the paths of a wheel's files. No file is read, so the plan has no digests."""
     plan = plan_withholding_only(bundles)
     for bundle in bundles:
         contents, package = bundle.contents, bundle.package.replace(".", "/")
-        base, homes = bundle.in_wheel(""), {contents.own_path(each) for each in contents.skills}
-        plan.skill_folders.update(f"{base}/{home}" for home in homes)
+        base = bundle.wheel_path("")
+        own_paths = {contents.own_path(each) for each in contents.skills}
+        plan.skill_folders.update(f"{base}/{path}" for path in own_paths)
         if contents.keep_layout:
-            alone = (home for home in homes if set(ancestors(home)).isdisjoint(contents.roots))
-            plan.roots += map(bundle.in_wheel, [*contents.roots, *alone])
+            alone = (path for path in own_paths if set(ancestors(path)).isdisjoint(contents.roots))
+            plan.roots += map(bundle.wheel_path, [*contents.roots, *alone])
         else:
             plan.roots.append(base)
-        for bundle_path, file in contents.files_by_path().items():
-            plan.files[f"{base}/{bundle_path}"] = PlannedFile(
-                file, FileInfo(file.size, file.executable)
-            )
+        for path, file in contents.files_by_path().items():
+            plan.files[f"{base}/{path}"] = PlannedFile(file, FileInfo(file.size, file.executable))
         if not bundle.is_empty:
             plan.add(f"{package}/{manifest.MANIFEST_NAME}", b"")
         if bundle.wants_index and contents.skills:
@@ -116,7 +114,7 @@ def outline_wheel(bundles: list[DiscoveredBundle]) -> ArchivePlan:
 def plan_wheel(
     bundles: list[DiscoveredBundle], name: str, version: str, indexes: Mapping[str, bytes | None]
 ) -> ArchivePlan:
-    """Complete the outline with digests and manifests. `indexes` has search indexes by package."""
+    """Plan a wheel, with digests and manifests. `indexes` has the search indexes by package."""
     plan = outline_wheel(bundles)
     for bundle in bundles:
         infos, contents = _measure(plan, bundle), bundle.contents
@@ -129,7 +127,7 @@ def plan_wheel(
         if index := indexes.get(bundle.package):
             info = plan.add(f"{package}/{manifest.INDEX_NAME}", index)
             head["search_index"] = manifest.describe_file(info) | {"crc32": zlib.crc32(index)}
-        shared = {bundle_path: infos[bundle_path] for bundle_path in contents.shared_files()}
+        shared = {path: infos[path] for path in contents.shared_files()}
         document = manifest.dump(head, _entries(contents, infos), shared)
         plan.add(f"{package}/{manifest.MANIFEST_NAME}", document)
     return plan
@@ -145,8 +143,8 @@ def plan_withholding_only(bundles: list[DiscoveredBundle]) -> ArchivePlan:
 
 
 def _measure(plan: ArchivePlan, bundle: DiscoveredBundle) -> dict[str, FileInfo]:
-    """Give the bundle's files their content and digest in the plan. Return those by landing."""
-    contents, base, infos = bundle.contents, bundle.in_wheel(""), {}
+    """Put the content and digest of a bundle's files into the plan. Return `FileInfo`s by path."""
+    contents, base, infos = bundle.contents, bundle.wheel_path(""), {}
     checked, rewritten = contents.checked_content(), contents.rewritten()
     for bundle_path, file in contents.files_by_path().items():
         # The digest is of the bytes that were checked, so the audit sees any later edit.

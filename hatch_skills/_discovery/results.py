@@ -16,21 +16,21 @@ from hatch_skills._model.problems import (
     errors_in,
 )
 
-Kind = Literal["flat", "packaged"]
+MarkdownKind = Literal["flat", "packaged"]
 
 
 class SourceFile(NamedTuple):
     path: str
-    """Absolute, as the operating system spells it. File selection goes by this."""
+    """The absolute path in the operating system's form. File selection uses this path."""
     display_path: str
-    """For messages: as the author configured it, with slashes and with links unresolved."""
+    """The path for messages: as the author configured it, with slashes and links unresolved."""
     manifest_source: str
-    """The same from a checkout and from an sdist."""
+    """The path for the manifest, which is the same from a checkout and from an sdist."""
     size: int
     modified_ns: int
     executable: bool
     content: bytes | None = None
-    """Of a small file, as it was when it was listed."""
+    """The content of a small file, cached when the file was listed."""
 
     def read(self, limit: int = -1) -> bytes:
         if self.content is not None:
@@ -43,34 +43,34 @@ class SourceFile(NamedTuple):
 
 
 class FileRules(NamedTuple):
-    """The defaults suit a folder on its own."""
+    """The project's rules for which files ship. The defaults suit a folder outside any project."""
 
     selects: Callable[[SourceFile], bool] = lambda file: True
     """Whether git, `exclude`, `artifacts` and `force-include` let a file ship in the wheel."""
     is_artifact: Callable[[SourceFile], bool] = lambda file: False
-    """Whether `artifacts` asks for this very file, and not just for a folder around it."""
+    """Whether `artifacts` matches the file itself, and not just a folder around it."""
     artifacts_table: str | None = None
-    """The table whose `artifacts` count for the wheel."""
+    """The name of the table whose `artifacts` apply to the wheel, for messages."""
     submodules: frozenset[str] = frozenset()
 
 
 class MarkdownSkill(NamedTuple):
-    kind: Kind
+    kind: MarkdownKind
     name: str
     frontmatter: dict[str, Any]
     file: SourceFile
     content: bytes
-    """The portable `SKILL.md`."""
+    """The portable `SKILL.md`: the author's file, rewritten if other loaders need that."""
     rewritten: bool
     """Whether `content` differs from the author's file."""
     resources: dict[str, SourceFile]
     """Every other file, by its path inside the skill."""
     body_start: int
-    """Where the body starts in `content`, which is held alone to halve a build's memory."""
+    """The offset of the body in `content`. Storing the body too would double a build's memory."""
     body_line: int
     key_lines: dict[str, int]
     bundle_path: str
-    """Where the main file lands. See `Contents`."""
+    """The bundle path of the main file. See `BundleContents`."""
 
     @property
     def body(self) -> str:
@@ -78,7 +78,7 @@ class MarkdownSkill(NamedTuple):
 
     @property
     def folder(self) -> str:
-        """The folder that the main file lands in, which the skill's links start from."""
+        """The bundle path of the main file's folder, which the skill's links start from."""
         return self.bundle_path.rpartition("/")[0]
 
     def files_by_path(self) -> dict[str, SourceFile]:
@@ -104,20 +104,21 @@ class ModuleSkill(NamedTuple):
 
 @dataclass
 class BundleContents:
-    """Everything that ships from one or more skills folders, and where each file lands.
+    """Everything that ships from one or more skills folders.
 
-    A landing is a path below the package's `target` or, in a kept layout, below the package.
+    Each file has a *bundle path*: its path in the wheel relative to the package's `target` or, with
+    `keep-layout`, relative to the package.
     """
 
     keep_layout: bool = False
     skills: list[MarkdownSkill] = field(default_factory=list)
     modules: list[ModuleSkill] = field(default_factory=list)
     extras: list[tuple[str, SourceFile]] = field(default_factory=list)
-    """Files that are not skills, each with its landing."""
+    """The files that belong to no skill, each with its bundle path."""
     roots: list[str] = field(default_factory=list)
-    """In a kept layout, the landings of the skills folders."""
+    """With `keep-layout`, the bundle paths of the skills folders."""
     withheld: list[str] = field(default_factory=list)
-    """The absolute paths of what was left out."""
+    """The absolute paths of the files and folders that were left out."""
 
     def shared_files(self) -> dict[str, SourceFile]:
         extras = dict(self.extras)
@@ -130,17 +131,20 @@ class BundleContents:
         return files
 
     def checked_content(self) -> dict[str, bytes]:
-        """Return the bytes that land in place of each `SKILL.md`. A kept layout rewrites none."""
+        """Return the checked bytes that ship as each skill's main file, by bundle path.
+
+        With `keep-layout` the author's file ships, so skills that needed rewriting are absent.
+        """
         return {
             s.bundle_path: s.content for s in self.skills if not (self.keep_layout and s.rewritten)
         }
 
     def rewritten(self) -> set[str]:
-        """Return the landings whose content is not the author's."""
+        """Return the bundle paths of the main files that ship rewritten."""
         return set() if self.keep_layout else {s.bundle_path for s in self.skills if s.rewritten}
 
     def own_path(self, skill: MarkdownSkill) -> str:
-        """Return the landing that is the skill's alone: its folder, or a flat file that stays."""
+        """Return the bundle path of a skill's folder or, if it has none, of its main file."""
         return skill.bundle_path if self.keep_layout and skill.kind == "flat" else skill.folder
 
     def source_files(self) -> list[SourceFile]:
@@ -155,17 +159,17 @@ class DiscoveredBundle(NamedTuple):
 
     package: str
     folders: list[str]
-    """Absolute, links unresolved."""
+    """The absolute paths of the skills folders, with links unresolved."""
     target: str
     contents: BundleContents
     wants_index: bool = False
 
     @property
     def base(self) -> str:
-        """The folder of the package that landings start from."""
+        """The folder inside the package that bundle paths are relative to."""
         return "" if self.contents.keep_layout else self.target
 
-    def in_wheel(self, bundle_path: str) -> str:
+    def wheel_path(self, bundle_path: str) -> str:
         return join(self.package.replace(".", "/"), self.base, bundle_path)
 
     def own_files(self) -> list[SourceFile]:
@@ -182,10 +186,10 @@ class Report(NamedTuple):
     bundles: list[DiscoveredBundle]
     problems: list[Problem]
     root: Path = Path()
-    """What the paths of the problems are relative to."""
+    """The folder that the paths of the problems are relative to."""
     strict: bool = False
     find_notes: Callable[[], list[Problem]] = list
-    """Only `check` calls this: notes cost time, and fail nothing."""
+    """Computes the notes. Only `check` calls it, because notes cost time and fail nothing."""
     ignored: tuple[str, ...] = ()
     """The codes that the project silences."""
 

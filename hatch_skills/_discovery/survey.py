@@ -1,13 +1,23 @@
-"""Checks skills where they stand, in a project or a wheel that has not adopted the hook."""
+"""Checks skills in place, in a project, a repository or a wheel that has no hook."""
 
-import os
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from hatch_skills._discovery.checks.skill import CheckContext
-from hatch_skills._discovery.discover import checked, make_report
-from hatch_skills._discovery.folder import FolderReader, is_flat_skill
+from hatch_skills._discovery.checks.context import CheckContext
+from hatch_skills._discovery.discover import make_report, run_checks
+from hatch_skills._discovery.folder import FolderReader, TopSkillFile
+from hatch_skills._discovery.locate import (
+    SkillGroup,
+    file_at,
+    find_skills,
+    group_skills,
+    is_packaged,
+    own_path,
+    without_copies,
+    without_exports,
+)
 from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._discovery.project.tree import FileTree, parent
@@ -15,134 +25,168 @@ from hatch_skills._discovery.results import (
     BundleContents,
     DiscoveredBundle,
     FileRules,
+    MarkdownSkill,
     Report,
     SourceFile,
 )
-from hatch_skills._discovery.scan.git import gitignore_for
-from hatch_skills._discovery.scan.walk import Directory, Walker, source_file
-from hatch_skills._model.files import measure_path
-from hatch_skills._model.names import ancestors, from_os, to_os
+from hatch_skills._discovery.scan.git import gitignore_for, is_sdist
+from hatch_skills._discovery.scan.mapped import MappedWalker
+from hatch_skills._discovery.scan.walk import Directory, Location
+from hatch_skills._discovery.tolerance import RESOURCE_FOLDERS, WITHOUT_HOOK, Tolerance
+from hatch_skills._model.names import SKILL_FILE, ancestors
 from hatch_skills._model.problems import Code, Problem
 
-
-def survey_project(root: Path, is_artifact: Callable[[SourceFile], bool] | None = None) -> Report:
-    """Check the skills of a project's packages or, if those have none, its other skills."""
-    tree, rules = FileTree.of_folder(root), _git_rules(root, is_artifact)
-    # Those in a dot folder at the top are for the developers' own tools.
-    own = [path for path in project_skills(root, tree) if not path.startswith(".")]
-    skills = list(filter(tree.is_in_package, own)) or _without_copies(root, tree, own)
-    requires_python = (
-        read_toml(root / "pyproject.toml").get("project", {}).get("requires-python", "")
+_ABOUT_A_FILE = {
+    each.code
+    for each in (
+        Code.CASE_CLASH,
+        Code.FILE_NAME,
+        Code.SPECIAL_FILE,
+        Code.SYMLINK,
+        Code.WINDOWS_NAME,
     )
-    return _of_sources(survey(root, tree, skills, rules, str(requires_python)))
+}
 
 
-def project_skills(root: Path, tree: FileTree) -> list[str]:
-    """Return the skills in a project's folder, but for those of tests and of other projects."""
-    others = {parent(path) for path in tree.paths if path.endswith("/pyproject.toml")}
-    found = _selected(root, tree, _git_rules(root), tree.default_folders())
-    return [path for path in found if others.isdisjoint(ancestors(parent(path)))]
+def survey_project(
+    root: Path, is_artifact: Callable[[SourceFile], bool] | None = None, for_check: bool = False
+) -> Report:
+    """Check the skills inside a project's packages or, if there are none, its other skills."""
+    tree, rules = FileTree.of_folder(root), _git_rules(root, is_artifact)
+    found = find_skills(tree)
+    # Skills in a top-level dot folder are for the developers' own tools.
+    own = [path for path in project_skills(root, tree, found) if not path.startswith(".")]
+    own = own if is_sdist(root) else _drop_exports(tree, own, for_check)
+    skills = list(filter(tree.is_in_package, own)) or without_copies(tree, own)
+    python = read_toml(root / "pyproject.toml").get("project", {}).get("requires-python", "")
+    return _for_other_backend(survey(root, tree, found, skills, rules, str(python)))
 
 
-def survey_repository(root: Path) -> Report:
-    """Check the skills of a repository that is no project, and nothing else in it."""
+def survey_repository(root: Path, for_check: bool = False) -> Report:
+    """Check the skills of a repository that is no Python project, except a root `SKILL.md`."""
     tree, rules = FileTree.of_folder(root), _git_rules(root)
-    found = _selected(root, tree, rules, ["", *tree.default_folders()])
-    return _of_sources(survey(root, tree, _without_copies(root, tree, found), rules))
+    # Pages beside a root `SKILL.md` are that skill's files, and not flat skills.
+    found = find_skills(tree, flat_at_top=not tree.at(SKILL_FILE))
+    own = [path for path in _for_release(tree, found, rules) if path != SKILL_FILE]
+    skills = without_copies(tree, _drop_exports(tree, own, for_check))
+    return _for_other_backend(survey(root, tree, found, skills, rules))
+
+
+def project_skills(root: Path, tree: FileTree, found: list[str]) -> list[str]:
+    """Filter `found` to the project's own skills, without those of tests and nested projects."""
+    others = {parent(path) for path in tree.paths if path.endswith("/pyproject.toml")}
+    released = _for_release(tree, found, _git_rules(root))
+    return [path for path in released if others.isdisjoint(ancestors(parent(path)))]
 
 
 def survey(
-    root: Path, tree: FileTree, skills: Iterable[str], rules: FileRules, requires_python: str = ""
+    root: Path,
+    tree: FileTree,
+    found: list[str],
+    chosen: list[str],
+    rules: FileRules,
+    requires_python: str = "",
+    tolerance: Tolerance = WITHOUT_HOOK,
 ) -> Report:
-    """Check these skills of the tree. Each folder is a bundle, as names clash only there."""
-    by_folder: defaultdict[str, list[str]] = defaultdict(list)
-    for path in skills:
-        by_folder[parent(path) if _is_flat(path) else parent(parent(path))].append(path)
-    # Other loaders open any file, so a link is dead only if it leads to none.
+    """Read and check the `chosen` skills. The other skills in `found` are skipped."""
+    groups = group_skills(tree, chosen)
+    taken = {own_path(tree, path) for path in found}.union(*(group.parts for group in groups))
+    tolerance = tolerance._replace(lone_skills=_lone_skills(chosen))
+    # Other loaders can open any file, so a link is dead only if its target does not exist.
     context = CheckContext(BundleContents(keep_layout=True), other_paths=tree.paths)
-    defaults = tree.default_folders()
-    bundles, problems = [], []
-    for folder in sorted(by_folder, key=lambda folder: (folder not in defaults, folder)):
-        reader = FolderReader(Walker(rules), keep_layout=True)
-        homes = _read_siblings(reader, root, tree, by_folder[folder])
-        bundles.append(DiscoveredBundle(tree.package_of(folder), homes, SKILLS, reader.contents))
-        problems += checked(reader, context)
-    return make_report(bundles, problems, root, requires_python=requires_python)
+    bundles: list[DiscoveredBundle] = []
+    problems: list[Problem] = []
+    for group in groups:
+        walker = MappedWalker(dict(_files_of(tree, group, taken)), rules)
+        contents = BundleContents(keep_layout=True)
+        reader = FolderReader(walker, contents, tolerance, requires_python)
+        top = TopSkillFile.OWNS_FOLDER if group.is_one_skill else TopSkillFile.MISPLACED
+        folder = Directory(tree.on_disk(group.folder), group.folder, group.folder)
+        reader.read(folder, group.folder, top)
+        problems += _soften_problems(tree, group, run_checks(contents, reader.problems(), context))
+        package = tree.package_of(parent(group.folder) if group.is_one_skill else group.folder)
+        folders = list(map(tree.on_disk, group.parts))
+        bundles += (
+            DiscoveredBundle(package, folders, SKILLS, each)
+            for each in _split_duplicate_names(contents)
+        )
+    return make_report(bundles, problems, root, requires_python=requires_python, context=context)
 
 
-def _read_siblings(
-    reader: FolderReader, root: Path, tree: FileTree, skills: list[str]
-) -> list[str]:
-    """Read the skills of one folder and their shared files. Return the paths that were read."""
-    homes = []
-    for path in skills:
-        folder, _, name = path.rpartition("/")
-        if _is_flat(path):
-            reader.read_flat(_file(root, path), name[:-3], path)
-        elif tree.lacks_own_folder(path):
-            label = from_os((root / to_os(folder)).name)
-            with reader:
-                reader.read_skill("packaged", label, _file(root, path), {}, path, any_label=True)
-        else:
-            reader.read_own_folder(_directory(root, folder), folder, any_label=len(skills) == 1)
-        homes.append(path if _is_flat(path) or tree.lacks_own_folder(path) else folder)
-    top = parent(skills[0]) if _is_flat(skills[0]) else tree.skills_folder(skills[0])
-    if top is not None:
-        reader.contents.roots.append(top)
-        for folder in tree.shared_folders(top):
-            if not any(path.startswith(f"{folder}/") for path in skills):
-                reader.read_shared_folder(_directory(root, folder), folder)
-                homes.append(folder)
-    return [str(root / to_os(each)) for each in homes]
+def _files_of(tree: FileTree, group: SkillGroup, taken: set[str]) -> Iterator[tuple[str, Location]]:
+    """Yield a group's files, except the files of other groups and of skills not chosen."""
+    own = {*group.parts, *(own_path(tree, path) for path in group.skills)}
+    for path in (each for part in group.parts for each in tree.at(part)):
+        if next(each for each in (path, *ancestors(path)) if each in taken) in own:
+            inner = path.removeprefix(f"{group.folder}/") if group.folder else path
+            yield inner, Location(tree.on_disk(path), path, path)
 
 
-def _selected(root: Path, tree: FileTree, rules: FileRules, flat_folders: list[str]) -> list[str]:
-    """Return the skills that are meant for release, with the flat ones of some folders."""
-    pages = (path for path in tree.paths if _is_flat(path) and parent(path) in flat_folders)
-    flat = [
+def _lone_skills(skills: list[str]) -> set[str]:
+    """Return the packaged skills that have no sibling in their parent folder."""
+    packaged = list(filter(is_packaged, skills))
+    siblings = Counter(parent(parent(path)) for path in packaged)
+    return {path for path in packaged if siblings[parent(parent(path))] == 1}
+
+
+def _split_duplicate_names(contents: BundleContents) -> list[BundleContents]:
+    """Split the contents so that no part has two skills of one name, as a bundle requires."""
+    parts: list[list[MarkdownSkill]] = [[]]
+    seen: Counter[str] = Counter()
+    for skill in contents.skills:
+        if seen[skill.name] == len(parts):
+            parts.append([])
+        parts[seen[skill.name]].append(skill)
+        seen[skill.name] += 1
+    others = (replace(contents, skills=skills, modules=[]) for skills in parts[1:])
+    return [replace(contents, skills=parts[0]), *others]
+
+
+def _soften_problems(
+    tree: FileTree, group: SkillGroup, problems: list[Problem]
+) -> Iterator[Problem]:
+    """Soften the problems of a folder that was never declared to hold only skills.
+
+    A duplicate name becomes a note, and problems with files outside any skill are dropped.
+    """
+    own_paths = {
+        *(own_path(tree, path) for path in group.skills),
+        *tree.shared_folders(group.folder),
+    }
+    for problem in problems:
+        is_in_skill = not own_paths.isdisjoint([problem.path, *ancestors(problem.path)])
+        if problem.code == Code.DUPLICATE_NAME.code:
+            yield Code.NAMESAKE(problem.path, problem.cause, "rename one of the two skills")
+        elif is_in_skill or problem.code not in _ABOUT_A_FILE:
+            yield problem
+
+
+def _for_release(tree: FileTree, found: list[str], rules: FileRules) -> list[str]:
+    """Drop the skills of tests and examples, the root skill's templates, and what git ignores."""
+    resources = RESOURCE_FOLDERS if tree.at(SKILL_FILE) else ()
+    return [
         path
-        for path in pages
-        if os.path.isfile(root / to_os(path))
-        and is_flat_skill(path.rpartition("/")[2], _file(root, path))
+        for path in found
+        if tree.is_for_release(path) and path.partition("/")[0] not in resources
+        if rules.selects(file_at(tree, path))
     ]
-    found = filter(tree.is_for_release, [*tree.skills(), *flat])
-    return [path for path in found if rules.selects(_file(root, path))]
 
 
-def _without_copies(root: Path, tree: FileTree, skills: list[str]) -> list[str]:
-    """Of skills with the same name and the same files, keep the one nearest the top."""
-    by_name: defaultdict[str, list[str]] = defaultdict(list)
-    for path in sorted(skills, key=lambda path: (path.startswith("."), path.count("/"))):
-        by_name["/".join(path.split("/")[-2:])].append(path)
-    kept = []
-    for namesakes in by_name.values():
-        if len(namesakes) > 1:
-            namesakes = list(
-                {tuple(_digests(root, tree, p)): p for p in reversed(namesakes)}.values()
-            )
-        kept += namesakes
-    return sorted(kept)
+def _drop_exports(tree: FileTree, skills: list[str], for_check: bool) -> list[str]:
+    """Drop the skills that `export --sync` wrote. `check` keeps them if there are no others."""
+    return without_exports(tree, skills) or (skills if for_check else [])
 
 
-def _digests(root: Path, tree: FileTree, skill: str) -> Iterator[tuple[str, object]]:
-    start = skill if _is_flat(skill) else f"{parent(skill)}/"
-    for path in (each for each in tree.paths if each.startswith(start)):
-        if os.path.isfile(on_disk := root / to_os(path)):
-            yield path[len(start) :], measure_path(on_disk)
-
-
-def _of_sources(report: Report) -> Report:
-    """Say only what holds without the hook, which would have left some files out."""
-    problems = [
-        _without_hook(each) for each in report.problems if each.code != Code.NOT_SELECTED.code
-    ]
+def _for_other_backend(report: Report) -> Report:
+    """Adapt a report to another backend, which may ship files that the hook would leave out."""
+    problems = [_reworded(each) for each in report.problems if each.code != Code.NOT_SELECTED.code]
     if not report.bundles:
         fix = "add a folder with a SKILL.md to your package, or run `hatch-skills init`"
         problems.append(Code.NO_SKILLS(".", "no skill was found", fix))
     return report._replace(problems=problems)
 
 
-def _without_hook(problem: Problem) -> Problem:
+def _reworded(problem: Problem) -> Problem:
     if problem.code == Code.SECRET_FILE.code:
         return problem._replace(cause="it may hold secrets, and your build may ship it")
     if problem.code == Code.SYMLINK.code:
@@ -152,20 +196,7 @@ def _without_hook(problem: Problem) -> Problem:
 
 
 def _git_rules(root: Path, is_artifact: Callable[[SourceFile], bool] | None = None) -> FileRules:
-    """In an sdist, every file has been selected already."""
-    git, is_sdist = gitignore_for(root), (root / "PKG-INFO").is_file()
-    rules = FileRules(lambda file: is_sdist or not git.ignores(file.path))
+    """Return rules that select what git does not ignore or, in an sdist, every file."""
+    git, is_selected = gitignore_for(root), is_sdist(root)
+    rules = FileRules(lambda file: is_selected or not git.ignores(file.path))
     return rules._replace(is_artifact=is_artifact) if is_artifact else rules
-
-
-def _is_flat(path: str) -> bool:
-    return path.rpartition("/")[2].lower() != "skill.md"
-
-
-def _directory(root: Path, path: str) -> Directory:
-    return Directory(str(root / to_os(path)), path, path)
-
-
-def _file(root: Path, path: str) -> SourceFile:
-    on_disk = root / to_os(path)
-    return source_file(str(on_disk), path, path, on_disk.lstat())

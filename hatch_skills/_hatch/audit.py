@@ -1,4 +1,4 @@
-"""Compares a finished archive with its plan, so that a wrong one is never handed over."""
+"""Compares a finished archive with its plan, so that a wrong archive can be discarded."""
 
 import base64
 import os
@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Collection, Iterable, Iterator
 
 from hatch_skills._discovery.plan import ArchivePlan
+from hatch_skills._discovery.scan.links import is_link
 from hatch_skills._model.files import measure, measure_path
 from hatch_skills._model.problems import Code, Problem
 
@@ -52,7 +53,7 @@ def _read_record(wheel: str) -> dict[str, str]:
 
 
 def _wrong_digests(plan: ArchivePlan, record: dict[str, str]) -> Iterator[Problem]:
-    """Timestamps can miss a change. The wheel's RECORD has the digest of what really went in."""
+    """Compare the plan with the digests in the wheel's RECORD, as timestamps can miss a change."""
     for path, (content, info) in plan.files.items():
         encoded = base64.urlsafe_b64encode(bytes.fromhex(info.sha256 or "")).decode().rstrip("=")
         if record.get(path) != f"sha256={encoded}":
@@ -62,11 +63,11 @@ def _wrong_digests(plan: ArchivePlan, record: dict[str, str]) -> Iterator[Proble
 
 
 def _leaks(plan: ArchivePlan, archive: str, allowed: Collection[str]) -> Iterator[Problem]:
-    """Go by content, which finds a withheld file whatever wrote it, and under whatever name."""
+    """Find withheld files in an archive by content, whatever added them under whatever name."""
     withheld = sorted(_files_at(plan.withheld))
     sizes = set(map(os.path.getsize, withheld)) - {0}
     members = dict(_members(archive, sizes)) if sizes else {}
-    # What the build wrote is in no source file, and can equal a draft or a vendored package's.
+    # Skip what the build wrote itself, which may equal a withheld draft or vendored file.
     members = {
         content: name
         for content, name in members.items()
@@ -83,9 +84,9 @@ def _leaks(plan: ArchivePlan, archive: str, allowed: Collection[str]) -> Iterato
 
 
 def _files_at(paths: Iterable[str]) -> Iterator[str]:
-    """Yield the regular files among the paths, and those in the folders among them."""
+    """Yield the regular files at or below the paths."""
     for path in paths:
-        tree = [] if os.path.islink(path) else os.walk(path)
+        tree = [] if is_link(path) else os.walk(path)
         below = (os.path.join(parent, name) for parent, _, names in tree for name in names)
         yield from filter(os.path.isfile, [path, *below])
 

@@ -8,23 +8,24 @@ from typing import Any
 from hatchling.builders.plugin.interface import IncludedFile
 
 from hatch_skills._discovery.plan import ArchivePlan
-from hatch_skills._discovery.scan.secrets import is_secret
+from hatch_skills._discovery.scan.links import is_link, link_resolver
+from hatch_skills._discovery.scan.secrets import is_dotenv, is_secret
 from hatch_skills._hatch.patches import destination_of, selected_files
 from hatch_skills._model.problems import Code, Problem
 
 
 class SkillFileFilter:
-    """Decides on the files that Hatch reaches in or through a skills folder."""
+    """Decides which of the files that Hatch finds in or through a skills folder may ship."""
 
     def __init__(self, root: str, plan: ArchivePlan) -> None:
         self.allowed = {file.path for file in plan.sources}
         """The source files that have been let into the archive so far."""
         self._plan = plan
-        self._real = cache(os.path.realpath)
+        self._real = link_resolver()
         self._leads_through_skills = cache(self._is_at_or_below_skills)
-        self._real_folders = {os.path.realpath(folder) for folder in plan.source_folders}
+        self._real_folders = {self._real(folder) for folder in plan.source_folders}
         self._root = root
-        real_root = os.path.join(os.path.realpath(root), "")
+        real_root = os.path.join(self._real(root), "")
         inside = (
             each[len(real_root) :] for each in self._real_folders if each.startswith(real_root)
         )
@@ -34,27 +35,31 @@ class SkillFileFilter:
         return path in self._folders
 
     def is_link_in_skill(self, path: str) -> bool:
-        return self._leads_through_skills(os.path.dirname(path)) and os.path.islink(path)
+        return self._leads_through_skills(os.path.dirname(path)) and is_link(path)
 
     def covers(self, path: str) -> bool:
-        """Whether the way to a file leads through a skills folder."""
+        """Whether a path leads through a skills folder, or is a link into one."""
         return self._leads_through_skills(os.path.dirname(path)) or (
-            os.path.islink(path) and self._is_inside(os.path.realpath(path))
+            is_link(path) and self._is_inside(self._real(path))
         )
 
     def allows(self, path: str, named_by_author: Collection[str]) -> bool:
         if self.covers(path):
             is_allowed = self._is_harmless(path, path in named_by_author)
         else:  # A skill that `force-include` adds has its files elsewhere.
-            is_allowed = not (path in self._plan.withheld and is_secret(path))
+            is_allowed = not (path in self._plan.withheld and self._is_secret(path))
         if is_allowed:
             self.allowed.add(path)
         return is_allowed
 
+    def _is_secret(self, path: str) -> bool:
+        """Whether a file is a secret by itself, or lies in a folder with a name like `.env`."""
+        return is_secret(path) or any(map(is_dotenv, path.removeprefix(self._root).split(os.sep)))
+
     def _is_harmless(self, path: str, is_named: bool) -> bool:
         if self.is_link_in_skill(path):
             return False
-        real = os.path.realpath(path)
+        real = self._real(path)
         if real in self._shipped:
             return True
         if not is_named or not os.path.isfile(real):
@@ -84,7 +89,7 @@ class SkillFileFilter:
 def other_files(
     builder: Any, plan: ArchivePlan, file_filter: SkillFileFilter
 ) -> tuple[list[IncludedFile], list[Problem]]:
-    """Return what the project ships besides its skills, and the clashes of the two."""
+    """Return the project's other files, and a problem for each that collides with the skills."""
     forced = builder.config.get_force_include()
     roots = tuple(f"{root}/" for root in plan.roots)
     discovered = plan.withheld | {file.path for file in plan.sources}
@@ -96,11 +101,11 @@ def other_files(
     for file in selected_files(builder, may_enter):
         destination = destination_of(file)
         if file_filter.covers(file.path) or file.path in discovered:
-            # An alias, or a `force-include` of the author's: ours replaces it where they overlap.
+            # A link or `force-include` reached a skill's file. Where paths overlap, the plan wins.
             if destination in plan.files or f"{destination}/".startswith(roots):
                 continue
         elif plan.claims(destination):
-            cause = f"it would land at {destination}, which belongs to the skills"
+            cause = f"it would be installed at {destination}, which belongs to the skills"
             fix = (
                 "move it into the skills folder, give it or the hook's `target` another path, "
                 "or set `keep-layout = true`"

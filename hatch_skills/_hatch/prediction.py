@@ -21,7 +21,7 @@ from hatch_skills._model.problems import sorted_problems
 
 
 def predict_wheel(project: Project, read: TomlReader = read_toml) -> tuple[Report, dict[str, str]]:
-    """Return what a build would report, and the source of each file that it would not change."""
+    """Return a build's report, and the source of each file that ships unchanged, by wheel path."""
     report = discover_project(project)
     plan = outline_wheel(report.bundles)
     with _selecting(project.root, read) as wheel:
@@ -30,14 +30,14 @@ def predict_wheel(project: Project, read: TomlReader = read_toml) -> tuple[Repor
     for bundle in report.bundles:
         rewritten = bundle.contents.rewritten()
         files = bundle.contents.files_by_path().items()
-        unchanged |= {bundle.in_wheel(at): file.path for at, file in files if at not in rewritten}
+        unchanged |= {bundle.wheel_path(at): file.path for at, file in files if at not in rewritten}
     # A build that has other errors stops before it looks for clashes.
     problems = report.problems if report.errors else sorted_problems([*report.problems, *clashes])
     return report._replace(problems=problems), unchanged
 
 
 def shipped_files(root: Path, read: TomlReader = read_toml) -> dict[str, str]:
-    """Return the source of each file that the wheel has without any hook, by its path there."""
+    """Return the source of each file of the wheel, by wheel path, as if no hook ran."""
     with _selecting(root, read) as wheel:
         return _by_destination(wheel.recurse_included_files())
 
@@ -50,7 +50,7 @@ def _by_destination(files: Iterable[IncludedFile]) -> dict[str, str]:
 def _selecting(root: Path, read: TomlReader) -> Iterator[Any]:
     wheel = builder_without_hooks(WheelBuilder, root, read)
     forced = wheel.config.force_include
-    # A hook may be about to make what is missing.
+    # A hook may generate the missing sources later.
     for source in [each for each in forced if not os.path.exists(each)]:
         del forced[source]
     with wheel.config.set_build_data({"artifacts": [], "force_include": {}}):

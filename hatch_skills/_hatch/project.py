@@ -8,6 +8,7 @@ from typing import Any
 from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 from hatchling.metadata.core import HatchMetadata, ProjectMetadata
+from hatchling.metadata.spec import DEFAULT_METADATA_VERSION, get_core_metadata_constructors
 from hatchling.plugin.manager import PluginManager
 
 from hatch_skills._discovery.project.config import (
@@ -25,9 +26,11 @@ from hatch_skills._discovery.project.packages import Package, Selection, top_lev
 from hatch_skills._hatch.selection import file_rules, sdist_excludes
 from hatch_skills._model.problems import Code, FatalProblemError
 
+_UNKNOWN_VERSION = "0+unknown"
+
 
 def project_of_build(builder: Any, own_options: Mapping[str, Any]) -> Project:
-    """Return the project of a running build. Whatever the target, the wheel's view counts."""
+    """Return the project of a running build. The wheel's options apply, even for an sdist."""
     shared = {"plugin_manager": builder.plugin_manager, "metadata": builder.metadata}
     is_wheel = isinstance(builder, WheelBuilder)
     wheel = builder if is_wheel else WheelBuilder(builder.root, **shared)
@@ -73,6 +76,19 @@ def read_project(root: Path, read: TomlReader = read_toml) -> Project:
         )
     except WRONG_SHAPE as error:
         raise bad_project(root, error) from None
+
+
+def core_metadata(root: Path) -> str:
+    """Return the `METADATA` that a project's wheel would have, without the dynamic fields."""
+    table = read_toml(root / "pyproject.toml").get("project", {})
+    keys = ("name", "version", "description", "authors", "urls", "license", "keywords")
+    static = {"version": _UNKNOWN_VERSION} | {key: table[key] for key in keys if key in table}
+    try:
+        metadata: Any = ProjectMetadata(str(root), PluginManager(), {"project": static})
+        text: str = get_core_metadata_constructors()[DEFAULT_METADATA_VERSION](metadata)
+    except (*WRONG_SHAPE, OSError) as error:
+        raise bad_project(root, error) from None
+    return text.replace(f"\nVersion: {_UNKNOWN_VERSION}\n", "\n")
 
 
 def builder_without_hooks(kind: Any, root: Path, read: TomlReader) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 from hatch_skills._discovery.project.config import table_name
 from hatch_skills._discovery.project.outside import OUTSIDE
 from hatch_skills._discovery.results import FileRules, SourceFile
-from hatch_skills._discovery.scan.git import GitIgnore, gitignore_for, submodules_around
+from hatch_skills._discovery.scan.git import GitIgnore, gitignore_for, is_sdist, submodules_around
 from hatch_skills._discovery.scan.gitignore import Patterns
 from hatch_skills._discovery.scan.links import link_resolver
 from hatch_skills._model.names import to_os
@@ -20,9 +20,9 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Any, guards_sdist: 
     root, config = Path(wheel.root), _without_gitignore(wheel)
     artifacts = [each for each in (config.artifact_spec, generated) if each]
     exceptions = [each for each in config.exclude_spec.patterns if each.include is False]
-    # The hook has filtered what is in such an sdist. A monorepo's .gitignore, which Hatch copies
-    # there, would mean something else at its root.
-    is_filtered = guards_sdist and (root / "PKG-INFO").is_file() and not (root / ".git").exists()
+    # The hook has already filtered such an sdist. Hatch copies a monorepo's .gitignore into it,
+    # where the patterns would mean something else.
+    is_filtered = guards_sdist and is_sdist(root) and not (root / ".git").exists()
     real = link_resolver()
 
     @cache
@@ -56,7 +56,7 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Any, guards_sdist: 
     def is_named_artifact(file: SourceFile) -> bool:
         return is_artifact(file) and bool(narrow.decide(file.manifest_source, is_folder=False))
 
-    # A `force-include` of an ignored path brings it back. One of a folder around it does not.
+    # A `force-include` of an ignored path ships it. A `force-include` of a parent folder does not.
     brought_back = tuple(
         os.path.join(path, "")
         for path in forced
@@ -80,7 +80,7 @@ def sdist_excludes(sdist: Any, wheel: Any) -> Callable[[SourceFile], bool]:
     config = sdist.config
     is_own = "exclude" in config.target_config or "exclude" in wheel.config.target_config
     lines = config.target_config.get("exclude", config.build_config.get("exclude", []))
-    # Hatch's matcher, without the default patterns and the .gitignore that its own instance has.
+    # Use Hatch's matcher class, but without the default patterns and the .gitignore.
     own_patterns = type(config.exclude_spec).from_lines(lines if is_own else [])
 
     def excludes(file: SourceFile) -> bool:
@@ -91,12 +91,18 @@ def sdist_excludes(sdist: Any, wheel: Any) -> Callable[[SourceFile], bool]:
 
 
 def _is_broad(pattern: str) -> bool:
-    """A pattern that names a folder needs no test here: it does not match the file itself."""
+    """Whether a pattern ends in a bare wildcard, and so names no particular file.
+
+    A pattern that names a folder needs no test here, because it does not match the file itself.
+    """
     return set(pattern.strip().rpartition("/")[2]) == {"*"}
 
 
 def _without_gitignore(builder: Any) -> Any:
-    """Return a fresh config. Hatch reads one `.gitignore` only, and drops it for some paths."""
+    """Return a copy of the builder's config that applies no `.gitignore`.
+
+    Hatch reads only one `.gitignore`, and drops it for some paths, so we apply git's rules.
+    """
     config = builder.get_config_class()(
         builder, builder.root, builder.PLUGIN_NAME, builder.build_config, builder.target_config
     )

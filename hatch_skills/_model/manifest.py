@@ -10,9 +10,9 @@ from hatch_skills.exceptions import SkillError
 
 MANIFEST_NAME = "skills-manifest.json"
 INDEX_NAME = "skills-index.sqlite"
-# A wheel gets format 2 only with `keep-layout`, so that older readers open all others.
+# A wheel gets format 2 only with `keep-layout`, so that older readers can open every other wheel.
 DEFAULT_FORMAT, KEEP_LAYOUT_FORMAT = 1, 2
-FORMAT = KEEP_LAYOUT_FORMAT
+NEWEST_FORMAT = KEEP_LAYOUT_FORMAT
 
 # One skill, as docs/manifest.schema.json describes it. Entries stay the dicts that `json` made,
 # because start-up has no time to copy thousands of them.
@@ -25,7 +25,10 @@ _FRONTMATTER_TYPES = {"metadata": dict} | dict.fromkeys(
 
 
 def head(name: str, version: str, place: str | list[str]) -> dict[str, Any]:
-    """`place` is the one folder where skills land, or the skills folders of a kept layout."""
+    """Return the manifest's top-level fields.
+
+    `place` is the hook's `target` or, with `keep-layout`, the list of skills folders.
+    """
     distribution = {"distribution": {"name": name, "version": version}}
     if isinstance(place, str):
         return distribution | {"format": DEFAULT_FORMAT, "root": place}
@@ -71,13 +74,13 @@ def describe_file(info: FileInfo) -> dict[str, Any]:
 
 
 def describe_portable(content: bytes, body: str, info: FileInfo) -> dict[str, Any]:
-    """Return how to make a portable `SKILL.md`: a new head, then the end of the author's text."""
+    """Describe the portable `SKILL.md` as a new head plus the length of the author's body."""
     head = content.decode().removesuffix(body)
     return describe_file(info) | {"head": head, "body_length": len(body)}
 
 
 def parse(data: bytes, package: str) -> dict[str, Any]:
-    """Return the manifest, with a valid root and skills. `listing` checks the lists of files."""
+    """Parse a manifest, and validate all but its lists of files, which `listing` validates."""
     try:
         document = json.loads(data.decode())
         # JSON can spell half a surrogate pair, which nothing could encode later. Looking for the
@@ -89,25 +92,25 @@ def parse(data: bytes, package: str) -> dict[str, Any]:
     version = document.get("format") if isinstance(document, dict) else None
     if type(version) is not int or version < 1:
         raise damaged(package, "it has no format number")
-    if version > FORMAT:
+    if version > NEWEST_FORMAT:
         raise SkillError(
             f"The {MANIFEST_NAME} of package {package!r} has format {version}, and this reader "
-            f"knows formats up to {FORMAT}: upgrade hatch-skills."
+            f"knows formats up to {NEWEST_FORMAT}: upgrade hatch-skills."
         )
-    is_kept, entries = version == KEEP_LAYOUT_FORMAT, document.get("skills")
-    roots = document.get("roots") if is_kept else [document.get("root")]
+    keep_layout, entries = version == KEEP_LAYOUT_FORMAT, document.get("skills")
+    roots = document.get("roots") if keep_layout else [document.get("root")]
     if not isinstance(roots, list) or not all(map(_is_path, roots)):
         raise damaged(package, "its root is not a folder inside the package")
     if not isinstance(entries, list):
         raise damaged(package, "it has no list of skills")
     for number, entry in enumerate(entries, 1):
-        if not _is_valid_entry(entry) or (is_kept and not _has_valid_location(entry)):
+        if not _is_valid_entry(entry) or (keep_layout and not _has_valid_location(entry)):
             raise damaged(package, f"skill number {number} lacks a field or has a wrong one")
     return cast(dict[str, Any], document)
 
 
 def listing(described: object, owner: str, package: str) -> dict[str, FileInfo]:
-    """Return the files that the manifest lists for a skill, or as shared."""
+    """Validate and return a manifest's list of files: a skill's files, or the shared files."""
     if not isinstance(described, dict):
         raise damaged(package, f"it has no list of {owner}")
     files = {}

@@ -115,10 +115,14 @@ class Code(Enum):
 
     ARGUMENT_PLACEHOLDER = "argument-placeholder", "note"
     BARE_DEPENDENCY = "bare-dependency", "note"
+    DEAD_LINK = "dead-link", "note"
+    DIFFERS_FROM_SOURCE = "differs-from-source", "note"
     DUPLICATE_DESCRIPTION = "duplicate-description", "note"
+    FORCED_IGNORED = "forced-ignored", "note"
     LONG_BODY = "long-body", "note"
     MISSING_FILE = "missing-file", "note"
     MOVED_SKILLS = "moved-skills", "note"
+    NAMESAKE = "namesake", "note"
     NESTED_METADATA = "nested-metadata", "note"
     NOT_A_SKILL = "not-a-skill", "note"
     SCRIPT_REQUIREMENT = "script-requirement", "note"
@@ -136,7 +140,7 @@ class Code(Enum):
 
 
 class FatalProblemError(Exception):
-    """Ends the reading of one file or folder. Discovery catches it and goes on with the next."""
+    """A problem that ends the reading of a file or folder. Discovery goes on with the next."""
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
@@ -154,7 +158,7 @@ def sorted_problems(problems: Iterable[Problem]) -> list[Problem]:
 
 
 def count_by_severity(problems: Iterable[Problem]) -> str:
-    """Return a summary such as "1 error, 2 warnings". Notes count only if there are any."""
+    """Return a summary such as "1 error, 2 warnings". Notes appear only if there are any."""
     severities = [problem.severity for problem in problems]
     kinds: list[Severity] = ["error", "warning", "note"]
     counts = [counted(severities.count(kind), kind) for kind in kinds]

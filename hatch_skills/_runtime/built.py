@@ -16,7 +16,7 @@ from hatch_skills._runtime.package_data import PackageData
 
 
 class BuiltBundle(Bundle):
-    """Reads the manifest of a package, and nothing else until it is asked for."""
+    """The skills of a built package. Only the manifest is read up front."""
 
     def __init__(
         self, package: str, directory: Traversable, unpickler: Callable[[str], Skill] | None = None
@@ -27,12 +27,13 @@ class BuiltBundle(Bundle):
         super().__init__(package, "" if self._keep_layout else document["root"])
         self.unpickler = unpickler
         self.distribution: object = document.get("distribution")
+        files_class = SkillFiles
         if self._keep_layout:
+            files_class = PortableFiles
             self.roots = document["roots"]
             markdown = (each for each in document["skills"] if each["kind"] != "module")
             self.kept_paths = {entry["name"]: entry["path"] for entry in markdown}
-        self.folders = [data.locate(folder) for folder in self.places()]
-        files_class = PortableFiles if self._keep_layout else SkillFiles
+        self.folders = [data.locate(folder) for folder in self.skills_folders()]
         for entry in document["skills"]:
             frontmatter, kind, source = entry["frontmatter"], entry["kind"], entry["source"]
             if kind == "module":
@@ -45,13 +46,12 @@ class BuiltBundle(Bundle):
         if len(self) < len(document["skills"]):
             raise manifest.damaged(package, "two skills have the same name")
 
-    def places(self) -> list[str]:
-        """Return the package's skills folders, and the folders of skills that stand alone."""
-        if not self._keep_layout:
-            return [self.target]
+    def skills_folders(self) -> list[str]:
+        """Return the package's skills folders, and the folder of any skill outside them."""
         roots = set(self.roots)
         alone = (path for path in self.kept_paths.values() if roots.isdisjoint(ancestors(path)))
-        return [*self.roots, *(path.rpartition("/")[0] for path in alone)]
+        folders = [*self.roots, *(path.rpartition("/")[0] for path in alone)]
+        return [join(self.target, folder) for folder in folders]
 
     def shared_files(self) -> dict[str, File]:
         files = files_in(self._shared_and_modules, str(self))
@@ -64,7 +64,7 @@ class BuiltBundle(Bundle):
         described = self._data.manifest.get("search_index")
         if not isinstance(described, dict):
             return None
-        # SHA-256 would take three times as long, and only damage is to be caught.
+        # CRC-32 is enough to catch damage, and SHA-256 would take three times as long.
         from zlib import crc32
 
         try:
@@ -85,18 +85,16 @@ class BuiltBundle(Bundle):
         return entry["path"] if self._keep_layout else f"{entry['module']}.py"
 
     def _contents(self) -> dict[str, FileSource]:
-        return {"": self._whole}
+        return {"": self._all_files}
 
     @cached_property
-    def _whole(self) -> FileSource:
+    def _all_files(self) -> FileSource:
         files = scan_roots(self._data, self.target, self.roots)
         for name, skill in self.markdown_skills.items():
             # Not every zip keeps the executable bits.
             for path, info in skill._record.source.stored().listing().items():
-                bundle_path = f"{self.link_base(name)}/{path}"
-                files[
-                    self.kept_paths.get(name, bundle_path) if path == SKILL_FILE else bundle_path
-                ] = info
+                is_main = path == SKILL_FILE
+                files[self.main_file(name) if is_main else f"{self.link_base(name)}/{path}"] = info
         return RootFiles(self._data, self.target, self.roots, files)
 
     @cached_property

@@ -26,7 +26,7 @@ from hatch_skills.exceptions import SkillError
 
 
 class SourceBundle(Bundle):
-    """The skills that discovery could read. `report` has the problems of the others."""
+    """The skills that discovery could read. `report` says why any others could not be read."""
 
     def __init__(self, report: Report, subject: str, discovered: DiscoveredBundle | None) -> None:
         discovered = discovered or DiscoveredBundle("", [], SKILLS, BundleContents())
@@ -44,14 +44,17 @@ class SourceBundle(Bundle):
             files, source = FolderFiles.of_skill(skill), skill.file.manifest_source
             self.markdown_skills[name] = self._skill(skill.frontmatter, files, skill.kind, source)
         for _, literals, file, bundle_path in contents.modules:
-            folders = [Path(file.path).parent] if contents.keep_layout else self.folders
-            self._add_module(bundle_path, literals, file.manifest_source, list(folders))
+            merged = [] if contents.keep_layout else self.folders
+            own = Path(file.path).parent  # `force-include` may bring it from elsewhere.
+            self._add_module(
+                bundle_path, literals, file.manifest_source, list(dict.fromkeys([*merged, own]))
+            )
 
     def __str__(self) -> str:
         return super().__str__() if self.package else f"the skills {self._subject}"
 
     def display_path(self, name: str, path: str) -> str | None:
-        """Return where the author keeps a skill's resource, or a shared file for `../_name/...`."""
+        """Return the source path of a skill's file, or of a shared file given as `../_name/...`."""
         if path.startswith("../"):
             file = self.contents.shared_files().get(path.removeprefix("../"))
         else:

@@ -1,17 +1,18 @@
 """`check` on projects, wheels and sdists that have never heard of us."""
 
-import io
+import gzip
 import json
+import os
 import stat
 import tarfile
 import zipfile
 
 import pytest
 
+from support.archives import project_folder, sdist, wheel
 from support.faults import in_little_memory
-from support.projects import PYPROJECT, markdown, python, tree, write
+from support.projects import PYPROJECT, commit, markdown, python, tree, write
 
-FOREIGN = PYPROJECT.partition("dependencies")[0].replace("hatchling.build", "pdm.backend")
 WHEEL = "[tool.hatch.build.targets.wheel]\npackages = ['demo']\n"
 A, B = markdown(name="a"), markdown("Use for b.", name="b")
 SOUND = {
@@ -21,30 +22,6 @@ SOUND = {
     "demo/skills/_shared/y.txt": "Y",
     "demo/data/SKILL.md": B,
 }
-
-
-def wheel(folder, files):
-    with zipfile.ZipFile(
-        path := folder / "demo-1-py3-none-any.whl", "w", zipfile.ZIP_DEFLATED
-    ) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return path
-
-
-def sdist(folder, files, *more):
-    with tarfile.open(path := folder / "demo-1.tar.gz", "w:gz") as archive:
-        for name, content in ({"PKG-INFO": "", "pyproject.toml": FOREIGN} | files).items():
-            member = tarfile.TarInfo(f"demo-1/{name}")
-            member.size = len(content)
-            archive.addfile(member, io.BytesIO(content.encode()))
-        for member in more:
-            archive.addfile(member)
-    return path
-
-
-def project_folder(folder, files):
-    return write(folder / "project", {"pyproject.toml": FOREIGN} | files)
 
 
 @pytest.fixture
@@ -69,11 +46,11 @@ def test_skills_are_found_and_checked_where_they_stand(check, cli, tmp_path, mak
     assert check(broken) == (2, [("broken-link", "demo/data/SKILL.md")])
 
 
-def test_names_clash_and_must_match_only_among_siblings(check, tmp_path):
+def test_a_name_must_match_its_folder_only_among_siblings(check, tmp_path):
     files = {"demo/one/x/SKILL.md": A, "demo/two/a/SKILL.md": A, "demo/two/a/in/SKILL.md": "Text"}
     assert check(wheel(tmp_path, files)) == (2, [])
-    codes = [code for code, _ in check(wheel(tmp_path, files | {"demo/two/y/SKILL.md": A}))[1]]
-    assert codes == ["duplicate-name", "name-mismatch"]
+    more = files | {"demo/two/y/SKILL.md": A}
+    assert check(wheel(tmp_path, more)) == (3, [("name-mismatch", "demo/two/y/SKILL.md")])
 
 
 def test_a_skill_at_the_root_of_a_package_does_not_own_its_code(cli, tmp_path):
@@ -168,3 +145,211 @@ def test_a_damaged_sdist(check, tmp_path):
     archive = sdist(tmp_path, SOUND)
     archive.write_bytes(archive.read_bytes()[:100])
     assert [code for code, _ in check(archive)[1]] == ["bad-archive"]
+
+
+def notes(cli, *arguments):
+    return [
+        (n["code"], n["path"]) for n in json.loads(cli("check", "--json", *arguments)[1])["notes"]
+    ]
+
+
+@pytest.mark.parametrize("damage", ["checksum", "tail"])
+def test_an_sdist_is_read_to_its_end(check, tmp_path, damage):
+    archive = sdist(tmp_path, SOUND | {"demo/skills/a/x.txt": "Refund 100"})
+    data = gzip.compress(gzip.decompress(archive.read_bytes()), 0)
+    archive.write_bytes(data[:-4] if damage == "tail" else data.replace(b"d 100", b"d 900"))
+    assert check(archive)[1] == [("bad-archive", archive.name)]
+
+
+def test_a_wheel_is_damaged_by_any_of_its_files(check, tmp_path):
+    with zipfile.ZipFile(archive := wheel(tmp_path, SOUND), "a") as more:
+        more.writestr("demo/app.py", "refund = 100")
+    archive.write_bytes(archive.read_bytes().replace(b"= 100", b"= 900"))
+    assert check(archive)[1] == [("bad-archive", "demo/app.py")]
+
+
+def test_a_hard_link_in_our_own_sdist(check, cli, project):
+    project.create({"a/SKILL.md": A, "a/one.txt": "Text"})
+    os.link(project.folder / "a/one.txt", project.folder / "a/two.txt")
+    assert check(archive := project.wheel("sdist"), "--against", project.root) == (1, [])
+    assert cli("show", "a", "two.txt", "--source", archive)[1] == "Text\n"
+
+
+def test_a_hard_link_to_a_file_that_the_sdist_lacks(check, tmp_path):
+    link = tarfile.TarInfo("demo-1/demo/skills/a/key")
+    link.type, link.linkname = tarfile.LNKTYPE, "demo-1/../outside"
+    assert check(sdist(write(tmp_path, {"outside": ""}), SOUND, link))[1] == [
+        ("bad-archive", "demo/skills/a/key")
+    ]
+
+
+@pytest.mark.parametrize("scheme", ["purelib", "platlib"])
+def test_a_package_under_the_data_folder(check, cli, project, tmp_path, scheme):
+    with zipfile.ZipFile(project.create({"a/SKILL.md": A, "a/x.txt": "X"}).wheel()) as built:
+        own = {name: built.read(name) for name in built.namelist() if name.startswith("demo/")}
+    for files in (own, {name: data for name, data in own.items() if not name.endswith(".json")}):
+        moved = wheel(tmp_path, {f"demo-1.data/{scheme}/{p}": data for p, data in files.items()})
+        assert check(moved, "--against", project.root) == (1, [])
+        assert json.loads(cli("list", "--json", moved)[1])[0]["package"] == "demo"
+
+
+@pytest.mark.parametrize("make", [wheel, sdist])
+@pytest.mark.parametrize(
+    ("name", "is_secret"),
+    [
+        *((name, True) for name in (".env.bak", "a/.env~", "a/#.env#", "_x/id_rsa.bak")),
+        *((name, True) for name in ("a/.venv/.pypirc", "a/prod.env.bak", "data/.env")),
+        *((name, True) for name in ("a/.id_rsa.swp", "a/.env.swp")),
+        ("a/._linked.env", False),
+        *((name, False) for name in ("a/.env.example.bak", "a/SKILL.md.bak")),
+    ],
+)
+def test_in_an_archive_a_secret_counts_before_junk(check, tmp_path, make, name, is_secret):
+    path = f"demo/skills/{name}"
+    assert (
+        check(make(tmp_path, SOUND | {path: "KEY=1"}))[1] == [("secret-shipped", path)] * is_secret
+    )
+
+
+def test_a_secret_beside_the_skills_that_a_manifest_lists(check, project):
+    with zipfile.ZipFile(archive := project.create({"a.md": A}).wheel(), "a") as more:
+        more.writestr("demo/skills/.env.bak", "KEY=1")
+    assert check(archive)[1] == [("secret-shipped", "demo/skills/.env.bak")]
+
+
+def test_an_archive_exports_without_its_secret_and_says_so(cli, tmp_path):
+    archive = wheel(tmp_path, SOUND | {"demo/skills/a/.env": "KEY=1"})
+    status, _, errors = cli("export", archive, "--to", tmp_path / "out")
+    assert status == 0
+    assert "demo/skills/a/.env: warning[secret-file]" in errors
+    assert "a/.env" not in tree(tmp_path / "out")
+
+
+def test_only_a_folder_named_for_skills_is_read_whole(check, tmp_path):
+    files = {"demo/data/a/SKILL.md": A, "demo/data/.env": "", "demo/data/b.md": B}
+    assert check(wheel(tmp_path, files)) == (1, [])
+
+
+def test_a_link_counts_only_inside_a_skill(check, project, tmp_path):
+    project_folder(tmp_path, SOUND)
+    for path in ("demo/skills/alias", "demo/skills/a/more"):
+        project.link(path, project.root / "demo/data")
+    assert check(project.root)[1] == [("symlink", "demo/skills/a/more")]
+    link = tarfile.TarInfo("demo-1/demo/skills/CLAUDE.md")
+    link.type, link.linkname = tarfile.SYMTYPE, "README.md"
+    assert check(sdist(tmp_path, SOUND, link)) == (2, [])
+
+
+def test_namesakes_are_both_listed_and_get_a_note(check, cli, tmp_path):
+    archive = wheel(tmp_path, SOUND | {"demo/skills/x/a/SKILL.md": markdown("Another.")})
+    assert check(archive, "--strict") == (3, [])
+    assert notes(cli, archive) == [("namesake", "demo/skills/x/a/SKILL.md")]
+
+
+@pytest.mark.parametrize("make", [wheel, sdist])
+@pytest.mark.parametrize("path", ["a/SKILL.md", "a/x.txt", "_shared/y.txt"])
+@pytest.mark.parametrize("lost", ["one", "two"])
+def test_against_lets_a_shipped_file_stand_for_one_source(check, tmp_path, make, path, lost):
+    inner = {"a/SKILL.md": A, "a/x.txt": "X", "_shared/y.txt": "Y"}
+    files = {f"demo/{top}/skills/{p}": text for top in ("one", "two") for p, text in inner.items()}
+    root = project_folder(tmp_path, files | {"demo/__init__.py": ""})
+    del files[gone := f"demo/{lost}/skills/{path}"]
+    assert ("not-shipped", gone) in check(make(tmp_path, files), "--against", root)[1]
+
+
+def test_against_pairs_by_name_what_the_backend_has_moved(check, tmp_path):
+    root = project_folder(tmp_path, {"skills/a/SKILL.md": A, "skills/a/x.txt": "X"})
+    moved = wheel(tmp_path, {"demo/data/SKILL.md": A})
+    assert check(moved, "--against", root)[1] == [("not-shipped", "skills/a/x.txt")]
+
+
+@pytest.mark.parametrize("make", [wheel, sdist])
+def test_against_notes_what_differs_by_more_than_line_ends(cli, tmp_path, make):
+    root = project_folder(tmp_path, {p: text.replace("\n", "\r\n") for p, text in SOUND.items()})
+    assert notes(cli, make(tmp_path, SOUND), "--against", root) == []
+    for path in ("a/SKILL.md", "a/x.txt", "_shared/y.txt"):
+        path = f"demo/skills/{path}"
+        stale = make(tmp_path, SOUND | {path: SOUND[path] + "Old"})
+        assert notes(cli, stale, "--against", root) == [("differs-from-source", path)]
+        assert cli("check", stale, "--against", root, "--strict")[0] == 0
+    leftover = make(tmp_path, SOUND | {"demo/skills/a/old.txt": ""})
+    assert "old.txt is no file of the skill" in cli("check", leftover, "--against", root)[1]
+
+
+def test_what_the_hook_rewrites_does_not_differ(cli, project):
+    project.create({"a.md": markdown("Use when: x").encode("utf-16"), "x/b/skill.md": B})
+    assert notes(cli, project.wheel(), project.wheel("sdist"), "--against", project.root) == []
+
+
+def test_error_makes_a_note_or_a_warning_fail(check, cli, tmp_path):
+    files = {"demo/skills/a/SKILL.md": markdown(body=""), "demo/skills/page.md": "# Page"}
+    archive = wheel(tmp_path, files)
+    assert cli("check", archive)[0] == 0
+    assert cli("check", archive, "--error", "empty-body")[0] == 1
+    status, output, _ = cli("check", archive, "--error", "not-a-skill")
+    assert status == 1
+    assert "page.md: error[not-a-skill]" in output
+    assert "Did you mean 'not-a-skill'" in cli("check", archive, "--error", "not-a-skil")[2]
+    assert cli("check", archive, "--error", "empty-body", "--ignore", "empty-body")[0] == 2
+
+
+def test_a_skill_at_the_root_of_a_repository_hides_no_other(check, cli, tmp_path, monkeypatch):
+    broken = "---\nname: tea\n---\nBody"
+    files = {"SKILL.md": markdown(name="kit"), "skills/b/SKILL.md": B, "more/tea/SKILL.md": broken}
+    files |= {f"{top}/x/SKILL.md": broken for top in ("assets", "templates", "tests", "examples")}
+    commit(write(root := tmp_path / "kit", files))
+    monkeypatch.chdir(root)
+    assert check() == (2, [("no-description", "./more/tea/SKILL.md")])
+    assert check(root)[1] == [("no-description", f"{root.as_posix()}/more/tea/SKILL.md")]
+    status, output, errors = cli("list", "--json")
+    assert status == 0
+    assert [row["name"] for row in json.loads(output)] == ["kit"]
+    assert "not 2 other skills" in errors
+
+
+def test_an_export_is_a_source_only_if_it_is_named(check, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, {"skills/a/SKILL.md": A, "skills/b/SKILL.md": B}))
+    assert cli("export", "--to", ".claude/skills", "--sync")[0] == 0
+    (tmp_path / "skills/b/SKILL.md").unlink()
+    assert check() == (1, [])
+    assert check(".claude/skills") == (2, [])
+    assert cli("export", "--to", ".claude/skills", "--sync")[0] == 0
+    assert not (tmp_path / ".claude/skills/b").exists()
+
+
+@pytest.mark.parametrize("make", [wheel, sdist, project_folder])
+def test_a_folder_called_env_is_a_secret(check, cli, tmp_path, make):
+    source = make(tmp_path, SOUND | {"demo/skills/a/.env/production": "KEY=1"})
+    code = "secret-file" if make is project_folder else "secret-shipped"
+    assert check(source)[1] == [(code, "demo/skills/a/.env")]
+    cli("export", source, "--to", tmp_path / "out")
+    assert b"KEY=1" not in tree(tmp_path / "out").values()
+
+
+@pytest.mark.parametrize("make", [wheel, sdist, project_folder])
+@pytest.mark.parametrize("name", ["venv", ".env"])
+def test_a_virtual_environment_is_no_part_of_a_skill(check, cli, tmp_path, make, name):
+    files = {f"demo/skills/a/{name}/{path}": "\r\n" for path in ("pyvenv.cfg", "bin/x.sh")}
+    assert check(source := make(tmp_path, SOUND | files)) == (2, [])
+    assert json.loads(cli("list", "--json", source)[1])[0]["files"] == ["x.txt"]
+
+
+@pytest.mark.parametrize("make", [wheel, sdist, project_folder])
+def test_a_page_about_skills_deep_in_a_skills_folder_is_no_skill(check, cli, tmp_path, make):
+    source = make(tmp_path, SOUND | {"demo/skills/docs/api/skill.md": "# The class Skill"})
+    assert check(source, "--strict") == (2, [])
+    assert notes(cli, source) == [("not-a-skill", "demo/skills/docs/api/skill.md")]
+
+
+def test_a_page_at_the_root_of_a_repository_needs_a_description_to_be_a_skill(check, tmp_path):
+    template = "---\nname: Bug report\nabout: Something is wrong\n---\n"
+    files = {"skills/a/SKILL.md": A, "b.md": B, "ISSUE_TEMPLATE.md": template}
+    assert check(write(tmp_path, files), "--strict") == (2, [])
+
+
+@pytest.mark.parametrize("make", [wheel, sdist])
+@pytest.mark.parametrize("path", ["demo/.agents/skills/.env", "skills/c/.env"])
+def test_a_secret_in_a_default_folder_that_gives_no_skill(check, tmp_path, make, path):
+    files = {"skills/c/SKILL.md": markdown("Use for c."), "tests/__init__.py": ""}
+    files |= {"tests/skills/.env": "KEY=1", path: "KEY=1"}
+    assert check(make(tmp_path, SOUND | files))[1] == [("secret-shipped", path)]

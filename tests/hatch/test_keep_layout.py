@@ -165,4 +165,4 @@ def test_a_single_skill_that_moves_is_noted(project):
         .report()
         .find_notes()
     )
-    assert "stands in data/ of its package, and lands in skills/data/" in note.cause
+    assert "is in data/ of its package, but is installed in skills/data/" in note.cause

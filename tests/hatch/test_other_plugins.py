@@ -3,7 +3,8 @@
 import pytest
 
 from hatch_skills import load_skills
-from support.projects import markdown, members
+from support.platforms import WINDOWS
+from support.projects import markdown, members, module
 
 FORCE = "[tool.hatch.build.targets.wheel.force-include]\n"
 CUSTOM = "[tool.hatch.build.hooks.custom]"
@@ -115,3 +116,61 @@ def test_the_hook_changes_nothing_that_the_rest_of_the_process_sees(project):
 """
     project.create({"a.md": markdown()}, "[tool.hatch.build.targets.custom]", builder(body))
     assert "demo/skills-manifest.json" in members(project.wheel("custom"))
+
+
+@pytest.mark.parametrize("options", ["", "keep-layout = true\npaths = ['src/demo/skills']\n"])
+def test_a_forced_folder_is_read_like_any_other(cli, project, on_path, options):
+    files = {
+        "ext/b/SKILL.md": markdown("Use for b.", "[c](../_shared/c.md)"),
+        "ext/b/made.js": "",
+        "ext/b/node_modules/x.js": "",
+        "ext/_shared/c.md": "Shared",
+        "ext/_shared/c.md.bak": "",
+        "ext/m.py": module("m"),
+        "ext/loader.py": "",
+        "ext/page.md": "---\ntitle: Page\n---\n",
+        "ext/data/aux.json" if not WINDOWS else "ext/data/x.json": "{}",
+        ".gitignore": "made.js",
+    }
+    options += f"strict = true\n{FORCE}ext = 'demo/skills'"
+    project.create(None if "keep" in options else {"a.md": markdown()}, options, files)
+    assert cli("verify", project.wheel())[0] == 0
+    assert {
+        "demo/skills/b/made.js",
+        "demo/skills/loader.py",
+        "demo/skills/page.md",
+    } <= project.shipped()
+    status, output, _ = cli("check", project.root)
+    assert status == 0
+    assert "ext/b/made.js: note[forced-ignored]" in output
+    on_path(project.root / "src")
+    skills = load_skills("demo")
+    assert skills["m"].instructions == "Body"
+    assert skills.tools()[1]("b", "../_shared/c.md") == "Shared"
+
+
+def test_a_secret_behind_a_link_in_a_forced_folder_stays_out(project):
+    files = {"ext/_shared/x": "", "elsewhere/.env": "PRIVATE", "elsewhere/y": ""}
+    project.create({"a.md": markdown()}, f"{FORCE}ext = 'demo/skills'", files)
+    project.link("ext/_shared/more", "../../elsewhere")
+    shipped = members(project.wheel())
+    assert "demo/skills/_shared/more/y" in shipped
+    assert b"PRIVATE" not in shipped.values()
+
+
+def test_a_forced_folder_called_env_stays_out(project):
+    files = {"ext/b/SKILL.md": markdown("Use for b."), "ext/b/.env/production": "PRIVATE"}
+    project.create({"a.md": markdown()}, f"{FORCE}ext = 'demo/skills'", files)
+    assert project.codes() == ["secret-file"]
+    assert b"PRIVATE" not in members(project.wheel()).values()
+    assert b"PRIVATE" not in members(project.wheel("sdist")).values()
+
+
+def test_a_junk_folder_ships_if_force_include_names_it(cli, project):
+    files = {"built/x/index.js": "1", "built/x/.DS_Store": "", "built/x/__pycache__/y": ""}
+    forced = f"{FORCE}built = 'demo/skills/a/node_modules'"
+    project.create({"a/SKILL.md": markdown()}, forced, files)
+    wheel = project.wheel()
+    assert cli("verify", wheel)[0] == 0
+    shipped = [path for path in members(wheel) if "node_modules" in path]
+    assert shipped == ["demo/skills/a/node_modules/x/index.js"]

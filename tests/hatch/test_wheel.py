@@ -221,3 +221,4 @@ def test_a_force_include_into_the_skills_is_an_error(project, place):
     build = project.create({"a.md": markdown()}, forced, {"NOTICE": ""}).build()
     assert build.artifact is None
     assert "NOTICE: error[path-clash]" in build.output
+    assert project.codes() == ["path-clash"]

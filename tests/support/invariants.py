@@ -15,7 +15,8 @@ from ruamel.yaml import YAML
 
 from hatch_skills import SkillError, SkillSet
 from hatch_skills._cli import main
-from hatch_skills._discovery.checks.skill import CheckContext, check_skill
+from hatch_skills._discovery.checks.context import CheckContext
+from hatch_skills._discovery.checks.skill import check_skill
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.results import SourceFile
 from hatch_skills._model.problems import FatalProblemError

@@ -1,6 +1,7 @@
 """Marks for tests of what Windows, or an older Python, lacks."""
 
 import os
+import shutil
 import sys
 
 import pytest
@@ -20,6 +21,11 @@ def is_executable(path):
 def skip_on_windows(what):
     if WINDOWS:
         pytest.skip(f"Windows has no {what}")
+
+
+def skip_without_git():
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
 
 
 HAS_MCP = sys.version_info >= (3, 11)

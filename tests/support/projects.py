@@ -12,8 +12,8 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from hatch_skills._cli.sources.opening import open_source
-from support.platforms import skip_on_windows
+from hatch_skills._sources.opening import open_source
+from support.platforms import skip_on_windows, skip_without_git
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -180,6 +180,7 @@ class Project:
 
 
 def commit(root):
+    skip_without_git()
     run("git", "init", "-q", cwd=root)
     run("git", "add", "-A", cwd=root)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]

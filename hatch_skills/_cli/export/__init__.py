@@ -13,8 +13,7 @@ from hatch_skills._cli.export.formats import FORMATS, Entries, FormatInput
 from hatch_skills._cli.export.losses import losses
 from hatch_skills._cli.export.sync import RECORD, Record
 from hatch_skills._cli.replace import replace_all
-from hatch_skills._cli.sources.opening import open_skills
-from hatch_skills._cli.sources.skills import Source
+from hatch_skills._cli.skills import open_skills, skill_set
 from hatch_skills._cli.terminal import (
     FAILURE,
     SUCCESS,
@@ -27,6 +26,7 @@ from hatch_skills._model.names import ancestors, to_os
 from hatch_skills._model.problems import counted
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.directory import shared_files
+from hatch_skills._sources.source import Source
 from hatch_skills.exceptions import SkillError
 
 
@@ -37,7 +37,7 @@ def run(options: Namespace) -> int:
     if os.path.lexists(folder) and not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.")
     source = open_skills(options, allow_errors=False)
-    rendered = source.skill_set()
+    rendered = skill_set(source)
     rendered.verify()
     skills = [s for s in rendered.values() if s.name.isascii() or not chosen.is_site]
     left_out = sorted(rendered.keys() - {skill.name for skill in skills})

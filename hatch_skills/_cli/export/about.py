@@ -1,4 +1,4 @@
-"""What a plugin says of itself, from the metadata of the distribution that has the skills."""
+"""Builds a plugin's metadata from the distribution that has the skills."""
 
 import re
 from contextlib import suppress
@@ -7,9 +7,9 @@ from email.utils import getaddresses
 from importlib import metadata
 from pathlib import Path
 
-from hatch_skills._cli.sources.skills import Source
 from hatch_skills._discovery.project.config import read_toml
-from hatch_skills._hatch.metadata import core_metadata
+from hatch_skills._hatch.project import core_metadata
+from hatch_skills._sources.source import Source
 
 _MAX_NAME_LENGTH = 64
 
@@ -43,9 +43,9 @@ def about(source: Source) -> dict[str, object]:
 
 
 def _metadata_of(source: Source) -> str:
-    """Return "" for a bare folder."""
-    if source.core_metadata:
-        return source.core_metadata
+    """Return the core metadata of a source's distribution, or "" for a plain folder."""
+    if source.archive and source.archive.core_metadata:
+        return source.archive.core_metadata
     for bundle in source.built:
         match bundle.distribution:
             case {"name": str(name), "version": str(version)}:
@@ -53,7 +53,7 @@ def _metadata_of(source: Source) -> str:
                 is_same = message_from_string(installed).get("Version") == version
                 return installed if is_same else f"Name: {name}\nVersion: {version}\n"
     packages = [bundle.package for bundle in source.bundles if bundle.package]
-    # A bare folder's report has no root of its own.
+    # The report on a plain folder has no absolute root.
     root = source.report.root if source.report and source.report.root.is_absolute() else None
     if root and "name" in read_toml(root / "pyproject.toml").get("project", {}):
         return core_metadata(root)

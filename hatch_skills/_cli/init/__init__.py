@@ -21,7 +21,6 @@ from hatch_skills._cli.init.toml_file import Configuration
 from hatch_skills._cli.init.url import installed_url, normalize_url
 from hatch_skills._cli.new import template
 from hatch_skills._cli.replace import replace_all
-from hatch_skills._cli.sources.projects import current_project
 from hatch_skills._cli.terminal import SUCCESS, print_json, print_text
 from hatch_skills._discovery.discover import discover_project, folders_for_new_skills
 from hatch_skills._discovery.project.config import WRONG_SHAPE, Project
@@ -29,6 +28,7 @@ from hatch_skills._hatch.project import read_project
 from hatch_skills._model.files import MemoryFiles, files_in
 from hatch_skills._model.names import from_os, to_os
 from hatch_skills._model.problems import Code, FatalProblemError
+from hatch_skills._sources.projects import current_project
 from hatch_skills.exceptions import SkillError
 
 _FIRST_SKILL = "first-skill"

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hatch_skills._cli.init.options import Choice
 from hatch_skills._discovery.checks.modules import imports_reader
+from hatch_skills._discovery.locate import find_skills, group_skills, without_exports
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
@@ -19,17 +20,19 @@ from hatch_skills._model.names import to_os
 def unshipped_folders(project: Project, choice: Choice) -> list[str]:
     """Return the `paths` that would ship the repository's other skills."""
     root, tree, report = project.root, FileTree.of_folder(project.root), choice.report
-    seen = {os.path.realpath(f.path) for b in report.bundles for f in b.contents.source_files()}
-    seen.update(os.path.realpath(root / to_os(problem.path)) for problem in report.errors)
-    seen.update(os.path.realpath(source) for source in choice.shipped_today)
-    folders = set()
-    for path in project_skills(root, tree):
-        is_passed_over = path.startswith(".claude/") or os.path.realpath(root / to_os(path)) in seen
-        if not is_passed_over and not tree.lacks_own_folder(path):
-            is_packaged = path.lower().endswith("/skill.md")
-            top = (tree.skills_folder(path) if is_packaged else None) or ""
-            folders.add(top if is_named_for_skills(top) else parent(path))
-    return sorted(folders) + _shared_in_monorepo(root, report)
+    seen = {project.real_path(f.path) for b in report.bundles for f in b.contents.source_files()}
+    seen.update(project.real_path(root / to_os(problem.path)) for problem in report.errors)
+    seen.update(project.real_path(source) for source in choice.shipped_today)
+    unshipped = [
+        path
+        for path in without_exports(tree, project_skills(root, tree, find_skills(tree)))
+        if not path.startswith(".claude/") and project.real_path(to_os(path)) not in seen
+    ]
+    folders: set[str] = set()
+    for group in (each for each in group_skills(tree, unshipped) if not each.is_one_skill):
+        is_whole = is_named_for_skills(group.folder)
+        folders.update([group.folder] if is_whole else map(parent, group.skills))
+    return sorted(folders) + _shared_in_monorepo(project, report)
 
 
 def on_skills(choice: Choice, unshipped: list[str]) -> Iterator[str]:
@@ -61,10 +64,11 @@ def uses_reader(project: Project) -> bool:
     return imports_reader([*project.package_folders(), str(project.root / SKILLS)])
 
 
-def _shared_in_monorepo(root: Path, report: Report) -> list[str]:
+def _shared_in_monorepo(project: Project, report: Report) -> list[str]:
+    root = project.root
     top = next((each for each in (root, *root.parents) if (each / ".git").exists()), root)
-    used = {os.path.realpath(folder) for bundle in report.bundles for folder in bundle.folders}
-    if top == root or os.path.realpath(top / SKILLS) in used or root.is_relative_to(top / SKILLS):
+    used = {project.real_path(folder) for bundle in report.bundles for folder in bundle.folders}
+    if top == root or project.real_path(top / SKILLS) in used or root.is_relative_to(top / SKILLS):
         return []
-    has_skills = bool(FileTree.of_folder(top / SKILLS).skills())
+    has_skills = bool(FileTree.of_folder(top / SKILLS).packaged_skills())
     return [Path(os.path.relpath(top / SKILLS, root)).as_posix()] if has_skills else []

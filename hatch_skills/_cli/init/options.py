@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
-from hatch_skills._discovery.frontmatter.split import read_markdown
+from hatch_skills._discovery.locate import find_skills, group_skills, is_packaged
 from hatch_skills._discovery.project.config import Project, TomlReader
 from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
-from hatch_skills._discovery.results import Report
+from hatch_skills._discovery.results import FileRules, Report
 from hatch_skills._discovery.scan.junk import is_junk
-from hatch_skills._discovery.scan.walk import source_file
+from hatch_skills._discovery.survey import survey
+from hatch_skills._discovery.tolerance import FORCE_INCLUDED
 from hatch_skills._hatch.prediction import predict_wheel, shipped_files
-from hatch_skills._model.names import SKILL_FILE, ancestors
-from hatch_skills._model.problems import Code, FatalProblemError
+from hatch_skills._model.names import ancestors
+from hatch_skills._model.problems import Code
 
 Table = dict[str, Any]
 
@@ -25,17 +25,19 @@ class Choice(NamedTuple):
     table: Table
     report: Report
     changed: list[str]
-    """The files of today's wheel that even these options move, rewrite or leave out."""
+    """The files of the current wheel that these options still move, rewrite or leave out."""
     unlisted: dict[str, str]
-    """The skills of today's wheel that cannot be listed, each with the reason."""
+    """The skills of the current wheel that a manifest cannot list, each with the reason."""
     shipped_today: Iterable[str]
 
 
 def choose_options(project: Project, read: TomlReader) -> Choice:
-    """Try tables from the smallest up, and return the first that does best."""
+    """Try option tables from the simplest up, and return the first with the best outcome."""
     today = shipped_files(project.root, read)
-    tree = FileTree(today)
-    wanted, unlisted = _split_listable(project, tree, today)
+    tree = FileTree(
+        today, lambda path: str(project.real_path(today[path])) if path in today else path
+    )
+    wanted, unlisted = _split_listable(project, tree)
     in_defaults = _flat_and_module_skills(project, today, read)
 
     def outcome(table: Table) -> tuple[tuple[int, int, int], Choice]:
@@ -63,15 +65,14 @@ def _tables(
     if len(project.packages) > 1:
         owner = {"package": project.packages[0].name}
         yield from (owner, owner | KEEP)
-    # A folder that also holds a skill that cannot be listed must not be taken whole.
+    # Do not list a whole folder in `paths` if it also holds a skill that cannot be listed.
     mixed = {folder for path in unlisted for folder in ancestors(path)}
-    tops = [tree.skills_folder(path) or "" for path in wanted]
-    whole = {
-        top for top in tops if top and (tops.count(top) > 1 or is_named_for_skills(top))
-    } - mixed
-    grouped = [
-        top if top in whole else parent(path) for path, top in zip(wanted, tops, strict=True)
-    ]
+    grouped: list[str] = []
+    for folder, skills, *_ in group_skills(tree, wanted):
+        is_skills_folder = is_named_for_skills(folder) or (
+            len(skills) > 1 and tree.skills_folder(skills[0])
+        )
+        grouped += [folder] if is_skills_folder and folder not in mixed else map(parent, skills)
     for folders in (grouped, map(parent, wanted)):
         chosen = {*folders, *map(parent, flat)}
         outermost = (each for each in chosen if chosen.isdisjoint(ancestors(each)))
@@ -79,34 +80,31 @@ def _tables(
             yield from ({"paths": paths}, {"paths": paths} | KEEP)
 
 
-def _split_listable(
-    project: Project, tree: FileTree, today: dict[str, str]
-) -> tuple[list[str], dict[str, str]]:
-    """Return the wheel's packaged skills that can be listed, and why each of the others cannot."""
-    defaults = tuple(f"{each}/" for each in tree.default_folders())
-    first: dict[tuple[str, str], str] = {}
+def _split_listable(project: Project, tree: FileTree) -> tuple[list[str], dict[str, str]]:
+    """Return the wheel's skills that a manifest can list, and why it cannot list the others."""
+    found = find_skills(tree)
+    report = survey(project.root, tree, found, found, FileRules(), tolerance=FORCE_INCLUDED)
+    # An unreadable skill has no name. Keep it anyway, so that `check` reports it.
+    names: dict[str, object] = {each.path: each for each in report.errors if each.path in found}
+    for bundle in report.bundles:
+        names |= {each.bundle_path: (bundle.package, each.name) for each in bundle.contents.skills}
+    first: dict[object, str] = {}
     unlisted = {}
-    found = (path for path in tree.skills() if path.endswith(f"/{SKILL_FILE}"))
-    for path in sorted(found, key=lambda path: not path.startswith(defaults)):
-        top = tree.skills_folder(path) or parent(parent(path))
-        below = path.removeprefix(top)
-        is_private = is_named_for_skills(top) and ("/_" in below or "/." in below)
-        if tree.lacks_own_folder(path) or not _in_project(project, parent(path)):
+    for path, name in names.items():
+        if (is_packaged(path) and tree.lacks_own_folder(path)) or not _in_project(
+            project, parent(path)
+        ):
             unlisted[path] = "it has no folder of its own inside a package"
-        elif not is_private:
-            key = tree.package_of(top), _name_of(path, today[path])
-            if (other := first.setdefault(key, path)) != path:
-                unlisted[path] = f"it has the same name as {other}"
+        elif (other := first.setdefault(name, path)) != path:
+            unlisted[path] = f"it has the same name as {other}"
     return sorted(first.values()), unlisted
 
 
 def _flat_and_module_skills(project: Project, today: dict[str, str], read: TomlReader) -> list[str]:
-    """Return those that the wheel has in a default folder, the only place where they are sure."""
+    """Return the flat and module skills that the wheel has in `skills/` or `.agents/skills/`."""
     report, _ = predict_wheel(replace(project, options=KEEP), read)
     listed = _listed(report)
-    return [
-        path for path in today if today[path] in listed and not path.lower().endswith("/skill.md")
-    ]
+    return [path for path in today if today[path] in listed and not is_packaged(path)]
 
 
 def _listed(report: Report) -> set[str]:
@@ -121,11 +119,3 @@ def _in_project(project: Project, folder: str) -> str | None:
         if folder.startswith(start := f"{package.name.replace('.', '/')}/"):
             return package.join(folder.removeprefix(start))
     return None
-
-
-def _name_of(path: str, source: str) -> str:
-    file, label = source_file(source, path, path, os.stat(source)), path.split("/")[-2]
-    try:
-        return parse_markdown(read_markdown(file), "packaged", label, file, {})[0].name
-    except FatalProblemError:
-        return label

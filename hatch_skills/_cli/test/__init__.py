@@ -4,25 +4,24 @@ import sys
 from argparse import Namespace
 from collections import Counter
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hatch_skills._cli.importing import import_modules, importable, resolve_reference
-from hatch_skills._cli.sources.opening import open_source
+from hatch_skills._cli.reporting import Reporting
 from hatch_skills._cli.terminal import (
     FAILURE,
     SUCCESS,
     UsageError,
     as_json,
     print_json,
-    print_problems,
     print_text,
 )
 from hatch_skills._cli.test.queries import Query, read_queries
 from hatch_skills._cli.test.scripts import check_scripts
-from hatch_skills._model.problems import counted, errors_in, sorted_problems
+from hatch_skills._model.problems import counted, errors_in
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.skillset import SkillSet
+from hatch_skills._sources.opening import open_source
 
 if TYPE_CHECKING:
     from hatch_skills._cli.test.triggers import Result
@@ -31,8 +30,8 @@ _MAX_NAMED = 10
 
 
 def run(options: Namespace) -> int:
-    source = open_source(options.source)
-    source.keep_package(options.package)
+    reporting = Reporting(options)
+    source = open_source(options.source).limited_to(options.package)
     # Whatever the project's code prints must not mix with the results.
     with importable(source), redirect_stdout(sys.stderr):
         skills, module_problems = import_modules(source)
@@ -41,7 +40,7 @@ def run(options: Namespace) -> int:
         queries, query_problems = read_queries(source, skills, options.queries, is_complete)
         results = _run_queries(queries, skills, options) if queries or options.agent else []
     failures = [result.problem for result in results if result.problem]
-    problems = sorted_problems(
+    problems = reporting.judged(
         [*source.errors, *module_problems, *script_problems, *query_problems, *failures]
     )
     modules = len(module_problems) + sum(skill.kind == "module" for skill in skills)
@@ -51,7 +50,7 @@ def run(options: Namespace) -> int:
         s.name for s in skills if s.model_invocable and (s.package, s.name) not in covered
     )
     errors = errors_in(problems)
-    if options.json:
+    if reporting.is_json:
         counts = {"skills": len(source.skills), "modules": modules, "scripts": scripts}
         outcomes = {key: tally[key] for key in ("passed", "failed", "skipped", "error")}
         triggers = {
@@ -61,8 +60,10 @@ def run(options: Namespace) -> int:
         }
         print_json({"ok": not errors, **counts, **triggers, **as_json(problems)})
     else:
-        print_problems(source.report.root if source.report else Path(), problems, sys.stdout)
-        code_errors = counted(len(errors_in([*module_problems, *script_problems])), "error")
+        reporting.print(source, problems)
+        code_errors = counted(
+            len(errors_in(reporting.judged([*module_problems, *script_problems]))), "error"
+        )
         print_text(
             f"Code: {counted(modules, 'module')} and {counted(scripts, 'script')}, {code_errors}"
         )

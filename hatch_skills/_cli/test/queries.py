@@ -8,13 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hatch_skills._cli.sources.skills import Source
 from hatch_skills._cli.terminal import UsageError
 from hatch_skills._model.names import from_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import decode, decode_leniently, did_you_mean, with_lf
 from hatch_skills._runtime.source_tree import SourceBundle
+from hatch_skills._sources.source import Source
 
 _MAIN_FILE = "eval_queries.json"
 _FORMAT = 'write a JSON list of {"query": "...", "should_trigger": true}'
@@ -77,7 +77,7 @@ def _own_files(source: Source, skill: Skill) -> Iterator[tuple[str, bytes, bool]
 
 
 def _parse(skill: Skill, filename: str, data: bytes, must_be_queries: bool) -> list[Query]:
-    """Return a file's queries. Other tools keep JSON under evals/ too, which gives none."""
+    """Return a file's queries, or none for the JSON that another tool keeps under evals/."""
 
     def malformed(cause: str, line: int | None) -> FatalProblemError:
         return FatalProblemError(Code.BAD_QUERIES(filename, cause, _FORMAT, line))
@@ -116,7 +116,7 @@ def _parse(skill: Skill, filename: str, data: bytes, must_be_queries: bool) -> l
 
 
 def _lines_of(items: list[Any], text: str) -> Iterator[int | None]:
-    """`json` keeps no positions, so look for the place where each object's text begins."""
+    """Yield the line on which each item starts. `json` keeps no positions, so search the text."""
     starts, decoder = re.finditer(r'\{\s*["}]', text), json.JSONDecoder()
     for item in items:
         line = None

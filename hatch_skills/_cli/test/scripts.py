@@ -7,13 +7,13 @@ from contextlib import suppress
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from hatch_skills._cli.sources.skills import Source
 from hatch_skills._cli.test.environment import Environment
 from hatch_skills._discovery.checks.requirements import requirement_lines
 from hatch_skills._discovery.checks.scripts import CodeFile, is_code
 from hatch_skills._model.files import File
 from hatch_skills._model.problems import Problem
 from hatch_skills._model.skill import Skill
+from hatch_skills._sources.source import Source
 
 
 def check_scripts(source: Source, skills: list[Skill]) -> tuple[int, list[Problem]]:
@@ -21,7 +21,7 @@ def check_scripts(source: Source, skills: list[Skill]) -> tuple[int, list[Proble
     # `python -m` puts the current folder on the path, where a script would not look.
     others = [entry for entry in sys.path if os.path.isabs(entry) and entry != os.getcwd()]
     own_packages = {skill.package.partition(".")[0] for skill in skills if skill.package}
-    environment = Environment([*source.import_roots, *others], own_packages)
+    environment = Environment([*map(str, source.import_roots), *others], own_packages)
 
     groups = [_code_files(source, skill, skill._record.files(), "") for skill in skills]
     for folder, skill in {skill._record.folder: skill for skill in skills}.items():

@@ -1,4 +1,4 @@
-"""Finds things that would land on each other, once a package's folders are merged."""
+"""Finds skills and files whose names or paths collide once a package's folders are merged."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class _Claim(NamedTuple):
 
 def with_clashes(contents: BundleContents, problems: list[Problem]) -> list[Problem]:
     clashes = [*_duplicate_names(contents), *_path_clashes(contents), *_module_clashes(contents)]
-    # `units/notes.md` beside `units.md` is one mistake, and the error says it best.
+    # `units/notes.md` beside `units.md` is a single mistake, so drop the `empty-folder` warning.
     return clashes + [
         problem
         for problem in problems
@@ -40,7 +40,7 @@ def _duplicate_names(contents: BundleContents) -> Iterator[Problem]:
 
 
 def _path_clashes(contents: BundleContents) -> Iterator[Problem]:
-    # Skills come first, so that of two at one path the other file is the one that is reported.
+    # Skills claim their paths first, so that a clash is reported on the file that is not a skill.
     claims = [_Claim(contents.own_path(s), s.file.display_path, s.name) for s in contents.skills]
     claims += (_Claim(module.bundle_path, module.file.display_path) for module in contents.modules)
     claims += (_Claim(bundle_path, file.display_path) for bundle_path, file in contents.extras)
@@ -50,7 +50,8 @@ def _path_clashes(contents: BundleContents) -> Iterator[Problem]:
         other = next((taken[each] for each in (key, *ancestors(key)) if each in taken), None)
         if other is None:
             taken[key] = claim
-        elif claim.skill is None or claim.skill != other.skill:  # Else it is a duplicate name.
+        # Otherwise it is reported as a duplicate name.
+        elif claim.skill is None or claim.skill != other.skill:
             yield _clash(claim, other)
 
 
@@ -58,7 +59,7 @@ def _clash(claim: _Claim, other: _Claim) -> Problem:
     if other.skill and not claim.skill:
         return Code.PATH_CLASH(
             claim.filename,
-            f"it would land inside the skill {other.skill!r} ({other.filename})",
+            f"it would be installed inside the skill {other.skill!r} ({other.filename})",
             f"if it belongs to that skill, keep both in one folder with {other.skill}/SKILL.md; "
             "if not, rename one",
         )
@@ -66,7 +67,7 @@ def _clash(claim: _Claim, other: _Claim) -> Problem:
         claim.bundle_path
     ):
         return case_clash(claim.filename, other.filename)
-    cause = f"it would land on the same path as {other.filename}"
+    cause = f"it would be installed at the same path as {other.filename}"
     return Code.PATH_CLASH(claim.filename, cause, "rename one")
 
 

@@ -1,19 +1,24 @@
 """Finds relative links that lead nowhere once the skill has shipped.
 
-A false warning costs more than a missed one, so examples in code and placeholders are passed over.
+A false warning costs more than a missed link, so code examples and placeholders are skipped.
 """
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
 from unicodedata import normalize
 from urllib.parse import unquote
 
+from hatch_skills._discovery.checks.context import CheckContext, with_folders
 from hatch_skills._discovery.checks.markdown import without_code
 from hatch_skills._discovery.results import MarkdownSkill
-from hatch_skills._model.names import join
+from hatch_skills._model import limits
+from hatch_skills._model.names import expand_placeholders, join
 from hatch_skills._model.problems import Code, Problem
-from hatch_skills._model.text import did_you_mean
+from hatch_skills._model.text import decode_leniently, did_you_mean
 
 # Each starts with a literal, which lets the regex engine skip through a long text.
 _LINKS = (
@@ -28,51 +33,34 @@ _LINKS = (
 _NOT_RELATIVE = re.compile(r"[a-zA-Z][\w+.-]*:|[/#~@]|www\.")
 _PLACEHOLDER = re.compile(r"[{}<>$*|\[\]\"`]|\.\.\.|…|\bpath/to/")
 _NAMES_A_FILE = re.compile(r"/|\.[A-Za-z][A-Za-z0-9]{0,9}\Z")
+# The links of a template or an example lead to files of the project that it is copied into.
+_SAMPLE = re.compile(
+    r"(?:^|/)(?:assets|evals|fixtures|tests?)/|(?<![a-z])(?:example|sample|template)s?(?![a-z])",
+    re.IGNORECASE,
+)
 _MAX_COMPARISONS = 5000
 MAX_REPORTED = 200
 
 
-def broken(
-    skill: MarkdownSkill, reachable: Callable[[], set[str]], is_kept: bool
-) -> Iterator[Problem]:
-    """Yield one warning for each target, at its first mention. `reachable` gives landings."""
-
-    def is_reachable(path: str) -> bool:
-        may_leave = is_kept or path.startswith("../")
-        return (
-            may_leave
-            and normalize("NFC", posixpath.normpath(join(skill.folder, path))) in reachable()
-        )
-
-    body, filename = skill.body, skill.file.display_path
-    paths = {path for _, path in _targets(body)} if _may_have_links(body) else set()
-    if not paths:
-        return
-    known = with_folders([".", posixpath.basename(skill.bundle_path), *skill.resources])
-    unknown = {path for path in paths - known if not is_reachable(path)}
-    if not unknown:
-        return
-    prose = without_code(body)
-    missing: dict[str, int] = {}
-    for position, path in sorted(_targets(prose)):
-        if path in unknown:
-            missing.setdefault(path, position)
-    for number, (path, position) in enumerate(missing.items()):
-        line = skill.body_line + prose.count("\n", 0, position)
+def broken_links(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
+    """Yield a warning for each dead link target in a skill's body, at its first mention."""
+    filename, files = skill.file.display_path, _LinkableFiles(skill, context)
+    missing = _dead_targets(skill.body, files.has)
+    for number, (path, offset) in enumerate(missing.items()):
+        line = skill.body_line + offset
         if number == MAX_REPORTED:
             cause = f"from here on, {len(missing) - number:,} more links lead nowhere"
             yield Code.BROKEN_LINK(filename, cause, "fix the links above, and check again", line)
             return
-        cause = f"the link to {path} leads to no file that ships with the skill"
-        if not is_kept and is_reachable(in_wheel := "../" + re.sub(r"^(\.\./)+", "", path)):
-            fix = f"link to {in_wheel}: in the wheel, each skill is a folder one level deep"
-        elif path.partition("/")[0] == "..":
-            cause = f"the link to {path} leads outside the skill, where a model cannot follow it"
-            fix = "copy the file into the skill or into _shared/, or link to another skill's file"
-        else:
-            hint = suggest_files(path, skill, len(known) * len(missing))
-            fix = f"add the file, or correct the link.{hint}"
-        yield Code.BROKEN_LINK(filename, cause, fix, line)
+        yield Code.BROKEN_LINK(filename, *files.explain(path, len(missing)), line)
+
+
+def link_notes(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
+    """Yield notes on the dead links in references or after a placeholder, which get no warning."""
+    files = _LinkableFiles(skill, context)
+    dead = list(islice(_unwarned_links(skill, files), MAX_REPORTED))
+    for filename, line, path, folder in dead:
+        yield Code.DEAD_LINK(filename, *files.explain(path, len(dead), folder), line)
 
 
 def linked_paths(body: str) -> set[str]:
@@ -80,18 +68,96 @@ def linked_paths(body: str) -> set[str]:
 
 
 def suggest_files(path: str, skill: MarkdownSkill, comparisons: int) -> str:
-    """Suggest the skill's files that are spelled like a path, unless that would take too long."""
+    """Suggest the skill's files that are spelled like a path, unless there are too many to try."""
     return did_you_mean(path, skill.resources) if comparisons < _MAX_COMPARISONS else ""
 
 
-def with_folders(paths: Iterable[str]) -> set[str]:
-    """Return the paths and their folders in NFC, as an editor and a file system may differ."""
-    known = {normalize("NFC", path) for path in paths}
-    for folder in {path.rpartition("/")[0] for path in known}:
-        while folder and folder not in known:
-            known.add(folder)
-            folder = folder.rpartition("/")[0]
-    return known
+@dataclass
+class _LinkableFiles:
+    """The files that a skill may link to.
+
+    In the methods, `folder` is the linking page's folder, relative to the skill.
+    """
+
+    skill: MarkdownSkill
+    context: CheckContext
+
+    @cached_property
+    def _own(self) -> set[str]:
+        return with_folders(
+            [".", posixpath.basename(self.skill.bundle_path), *self.skill.resources]
+        )
+
+    def has(self, link: str, folder: str = "") -> bool:
+        # A model opens files by their path in the skill, so a link relative to the skill works too.
+        return self._has_path(_resolve(folder, link)) or (bool(folder) and self._has_path(link))
+
+    def explain(self, link: str, dead_links: int, folder: str = "") -> tuple[str, str]:
+        """Return the cause and the fix for a dead link. `dead_links` is the skill's total."""
+        path = _resolve(folder, link)
+        cause = f"the link to {link} leads to no file that ships with the skill"
+        in_wheel = "../" + re.sub(r"^(\.\./)+", "", path)
+        if not self.context.contents.keep_layout and self.has(in_wheel):
+            right = _resolve(_path_to_top(folder), in_wheel)
+            fix = f"link to {right}: in the wheel, each skill is a folder one level deep"
+        elif path.partition("/")[0] == "..":
+            cause = f"the link to {link} leads outside the skill, where a model cannot follow it"
+            fix = "copy the file into the skill or into _shared/, or link to another skill's file"
+        else:
+            hint = suggest_files(path, self.skill, len(self._own) * dead_links)
+            fix = f"add the file, or correct the link.{hint}"
+        return cause, fix
+
+    def _has_path(self, path: str) -> bool:
+        may_leave = self.context.contents.keep_layout or path.startswith("../")
+        return path in self._own or (
+            may_leave and _resolve(self.skill.folder, path) in self.context.reachable
+        )
+
+
+def _unwarned_links(
+    skill: MarkdownSkill, files: _LinkableFiles
+) -> Iterator[tuple[str, int, str, str]]:
+    """Yield (file, line, target, page's folder) for each dead link that gets no warning."""
+    in_body = _dead_targets(expand_placeholders(skill.body, ".", skill.name), files.has)
+    warned = linked_paths(skill.body) if in_body else set()
+    for link, offset in in_body.items():
+        if link not in warned:
+            yield skill.file.display_path, skill.body_line + offset, link, ""
+    for page, file in skill.resources.items():
+        if page.lower().endswith(".md") and not _SAMPLE.search(page):
+            folder = posixpath.dirname(page)
+            text = decode_leniently(file.read(limits.MARKDOWN_BYTES))
+            text = expand_placeholders(text, _path_to_top(folder), skill.name)
+            for link, offset in _dead_targets(text, partial(files.has, folder=folder)).items():
+                yield file.display_path, 1 + offset, link, folder
+
+
+def _resolve(folder: str, link: str) -> str:
+    return normalize("NFC", posixpath.normpath(join(folder, link)))
+
+
+def _path_to_top(folder: str) -> str:
+    """Return the relative path from a folder of a skill to the skill's top."""
+    return re.sub("[^/]+", "..", folder) or "."
+
+
+def _dead_targets(text: str, exists: Callable[[str], bool]) -> dict[str, int]:
+    """Return each dead link's target, with the number of lines above its first mention."""
+    # Separating prose from code is slow, so first see whether any link at all is dead.
+    targets = _targets(text) if _may_have_links(text) else ()
+    unknown = {path for _, path in targets if not exists(path)}
+    if not unknown:
+        return {}
+    prose = without_code(text)
+    dead: dict[str, int] = {}
+    lines = counted_to = 0
+    for position, path in sorted(_targets(prose)):
+        if path in unknown:
+            lines += prose.count("\n", counted_to, position)
+            dead.setdefault(path, lines)
+            counted_to = position
+    return dead
 
 
 def _may_have_links(text: str) -> bool:
@@ -99,7 +165,7 @@ def _may_have_links(text: str) -> bool:
 
 
 def _targets(text: str) -> Iterator[tuple[int, str]]:
-    text = f"\n{text}"  # A definition on the first line follows a line break too.
+    text = f"\n{text}"  # The pattern for a link definition needs a line break before it.
     for pattern in _LINKS:
         for match in pattern.finditer(text):
             group = match.lastindex or 0

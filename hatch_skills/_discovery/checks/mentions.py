@@ -1,26 +1,30 @@
 """Finds scripts and references that the instructions name, and that the skill lacks.
 
-Instructions also speak of the user's own files and of imagined ones, so a path counts only where
-something shows that it means this skill's.
+Instructions also mention the user's own files and made-up examples, so a path counts only where the
+context shows that it belongs to the skill.
 """
 
 import re
 from collections.abc import Iterator
 
-from hatch_skills._discovery.checks.links import MAX_REPORTED, suggest_files, with_folders
+from hatch_skills._discovery.checks.context import with_folders
+from hatch_skills._discovery.checks.links import MAX_REPORTED, suggest_files
 from hatch_skills._discovery.checks.markdown import CODE_SPAN, outside_code_blocks
 from hatch_skills._discovery.results import MarkdownSkill
 from hatch_skills._model.names import PLACEHOLDER, SKILL_FILE
 from hatch_skills._model.problems import Code, Problem
 
-_PATH = r"(?:[\w-]+/){0,32}[\w-]+(?:\.[\w-]+)+(?!\.?[\w-]|[*{<\[/])"
+# A path with a line number is a place in a sample report or traceback.
+_LINE_NUMBER = r"""(?::L?|#L|\(|["']?,? line )\d"""
+_PATH = rf"(?:[\w-]+/){{0,32}}[\w-]+(?:\.[\w-]+)+(?!\.?[\w-]|[*{{<\[/]|{_LINE_NUMBER})"
 _IN_USUAL_FOLDER = re.compile(rf"(?<![\w/.}}>-])(?:\./)?((?:scripts|references)/{_PATH})")
 _AS_MODULE = re.compile(r"\bpython[\d.]* +-m +(scripts(?:\.\w+)+)")
 _IS_RUN = re.compile(r"\b(?:python[\d.]*|uv run|bash|sh|node) +\Z")
 _SAYS_TO_RUN = re.compile(r"\b(?:run|execute|use|call)\b", re.IGNORECASE)
 _SPEAKS_OF_EXAMPLES = re.compile(r"\b(?:examples?|e\.g|such as|would|might|could)\b", re.IGNORECASE)
 _TABLE_OR_LIST = re.compile(r"[\s>]*(?:\||[-*+]\s|\d+[.)]\s)")
-# It opens a cell or an item, perhaps behind a short label, and is no part of a link.
+# A reference at the start of a table cell or list item, perhaps after a short label, and not in a
+# link.
 _LISTED_REFERENCE = re.compile(
     rf"(?:\||^[\s>]*(?:[-*+]|\d+[.)])\s)"
     rf"([^|`:\[]{{1,60}}:)?[ `*_]{{0,9}}(?:\./)?(references/{_PATH})"
@@ -52,7 +56,7 @@ def _mentions(lines: list[str], name: str, known: set[str]) -> Iterator[tuple[in
             continue
         is_example = _SPEAKS_OF_EXAMPLES.search(_IN_USUAL_FOLDER.sub("", prose)) is not None
         is_command = not prose or _SAYS_TO_RUN.search(prose) is not None
-        # A span with a link in it shows how to write one.
+        # A code span that holds a link is only an example of link syntax.
         spans = (span[0] for span in CODE_SPAN.finditer(prose) if "](" not in span[0])
         paths = list(_listed_references(prose))
         for code in spans if prose else [line]:
@@ -64,7 +68,10 @@ def _mentions(lines: list[str], name: str, known: set[str]) -> Iterator[tuple[in
 
 
 def _listed_references(prose: str) -> Iterator[str]:
-    """A table or a list of references is the skill's own, even if it has no such folder."""
+    """Yield the `references/` paths in a table row or list item.
+
+    Such a path is meant as the skill's file even if the skill has no `references/` folder.
+    """
     for match in _LISTED_REFERENCE.finditer(prose) if _TABLE_OR_LIST.match(prose) else ():
         if not _SPEAKS_OF_EXAMPLES.search(match[1] or ""):
             yield match[2]

@@ -19,7 +19,7 @@ _OWN_SCOPE = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda 
 
 
 def imports_reader(folders: Iterable[str], skipped: Container[str] = ()) -> bool:
-    """Whether any Python file in these folders, outside those `skipped`, imports hatch_skills."""
+    """Whether any Python file in `folders`, outside the `skipped` folders, imports hatch_skills."""
     for folder in folders:
         for parent, below, names in os.walk(folder):
             below[:] = [
@@ -32,13 +32,17 @@ def imports_reader(folders: Iterable[str], skipped: Container[str] = ()) -> bool
     return False
 
 
+def file_imports_reader(file: SourceFile) -> bool:
+    return _READER_IMPORT.search(file.read()) is not None
+
+
 def assigns_skill(file: SourceFile) -> bool:
-    """Whether a module among ordinary code is meant as a skill. A loop's variable is not."""
+    """Whether a module assigns or imports `skill` at its top level. A loop variable is ignored."""
     source = file.read()
     try:
         nodes = list(_module_level_nodes(parse_python(source))) if b"skill" in source else []
     except CompileError:
-        return _READER_IMPORT.search(source) is not None
+        return file_imports_reader(file)
     targets = [target for node in nodes if isinstance(node, ast.Assign) for target in node.targets]
     targets += (node.target for node in nodes if isinstance(node, ast.AnnAssign))
     named = (node for node in nodes if isinstance(node, ast.alias) and node.name != "*")
@@ -74,7 +78,7 @@ def read_module(
 
 
 def _module_level_nodes(module: ast.Module) -> Iterator[ast.AST]:
-    """The nodes that an import can execute in the module's own scope."""
+    """Yield the nodes that an import can execute in the module's own scope."""
     pending: list[ast.AST] = [module]
     while pending:
         node = pending.pop()
@@ -100,7 +104,7 @@ def _may_bind_skill(node: ast.AST) -> bool:
 
 
 def _creating_call(nodes: list[ast.AST], binding: ast.AST) -> ast.Call | None:
-    """The call in `skill = create_skill(...)`, if it is our function that it calls."""
+    """Return the call in `skill = create_skill(...)`, if the function comes from hatch_skills."""
     spellings = set()
     for node in nodes:
         if isinstance(node, ast.ImportFrom) and node.module == "hatch_skills":

@@ -1,8 +1,10 @@
-"""Advice, and likely faults that may be intended. Only `check` looks for these."""
+"""Collects notes: advice, and likely faults that may be intended. Only `check` asks for them."""
 
 from collections.abc import Iterator, Mapping
 
 from hatch_skills._discovery.checks.advice import advise, argument_notes
+from hatch_skills._discovery.checks.context import CheckContext
+from hatch_skills._discovery.checks.links import link_notes
 from hatch_skills._discovery.checks.mentions import missing_files
 from hatch_skills._discovery.checks.project import project_notes
 from hatch_skills._discovery.checks.scripts import CodeFile, is_code, script_notes
@@ -18,7 +20,12 @@ def find_notes(
     project: Project | None,
     options: Options | None,
     requires_python: str,
+    context: CheckContext | None = None,
 ) -> Iterator[Problem]:
+    """Yield the notes on a project and its bundles.
+
+    Without a `context`, a link may lead only to files of its own skill's bundle.
+    """
     if project and options:
         yield from project_notes(project, options, bundles)
     dependencies = project.dependencies if project else None
@@ -26,10 +33,12 @@ def find_notes(
         contents = bundle.contents
         yield from script_notes(_code_files(contents.shared_files()), dependencies, requires_python)
         yield from advise(contents)
+        link_context = context or CheckContext(contents)
         for skill in contents.skills:
             yield from script_notes(_code_files(skill.resources), dependencies, requires_python)
             yield from missing_files(skill, contents.skills)
-            if f"/{LIBRARY_SKILLS}/" in f"/{bundle.in_wheel(skill.bundle_path)}":
+            yield from link_notes(skill, link_context)
+            if f"/{LIBRARY_SKILLS}/" in f"/{bundle.wheel_path(skill.bundle_path)}":
                 yield from argument_notes(skill)
 
 

@@ -10,6 +10,7 @@ from hatch_skills._discovery.project.layout import default_folders
 from hatch_skills._discovery.project.options import Options
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS
 from hatch_skills._discovery.results import DiscoveredBundle, SourceFile
+from hatch_skills._discovery.scan.git import gitignore_for
 from hatch_skills._discovery.scan.ignored import summarize_paths
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._model.manifest import MANIFEST_NAME
@@ -53,7 +54,7 @@ def _needs_reader(project: Project, bundles: list[DiscoveredBundle]) -> bool:
     if any(each.contents.modules for each in bundles):
         return True
     if all(each.target == LIBRARY_SKILLS for each in bundles):
-        return False  # They are for coding agents, and not for its own use.
+        return False  # These skills are for coding agents, and the package never loads them.
     without_python = {
         os.path.dirname(skill.file.path)
         for bundle in bundles
@@ -64,8 +65,8 @@ def _needs_reader(project: Project, bundles: list[DiscoveredBundle]) -> bool:
 
 
 def _why_the_hook_is_off(project: Project) -> tuple[str, str, str] | None:
-    """Return the option to point at, the cause and the fix."""
-    # A backend of the project's own may well wrap hatchling.
+    """Return (option, cause, fix) if a build would not run the hook, or else None."""
+    # Only known backends count, because a project's custom backend may wrap hatchling.
     if project.backend.startswith(_OTHER_BACKENDS):
         cause = f"the build backend is {project.backend}, which never runs the skills hook"
         return "", cause, "run `hatch-skills init`, which moves to hatchling or says how to"
@@ -86,11 +87,8 @@ def _why_the_hook_is_off(project: Project) -> tuple[str, str, str] | None:
 
 def _not_in_sdist(files: list[SourceFile]) -> Iterator[Problem]:
     if files:
-        what = (
-            "this file"
-            if len(files) == 1
-            else summarize_paths([file.display_path for file in files])
-        )
+        paths = [file.display_path for file in files]
+        what = "this file" if len(files) == 1 else summarize_paths(paths)
         cause = f"the sdist's `exclude` drops {what}, which a wheel built from the sdist will lack"
         fix = "take it out of that list, or add it to the hook's `exclude` to drop it from both"
         yield Code.NOT_IN_SDIST(files[0].display_path, cause, fix)
@@ -102,26 +100,41 @@ def project_notes(
     yield from _unused_folders(project, options, bundles)
     yield from _moved_skills(project, bundles)
     yield from _bare_dependency(project)
+    yield from _forced_in_spite_of_git(project, bundles)
+
+
+def _forced_in_spite_of_git(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[Problem]:
+    git = gitignore_for(project.root)
+    files = [file for bundle in bundles for file in bundle.contents.source_files()]
+    for source in [] if project.is_sdist else project.force_include:
+        forced = (f for f in files if os.path.join(f.path, "").startswith(os.path.join(source, "")))
+        if ignored := [file.display_path for file in forced if git.ignores(file.path)]:
+            what = "this file" if len(ignored) == 1 else summarize_paths(ignored)
+            cause = f"git ignores {what}, which `force-include` ships all the same"
+            fix = "if it is not meant to ship, delete it, or let `force-include` name less"
+            yield Code.FORCED_IGNORED(ignored[0], cause, fix)
 
 
 def _moved_skills(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[Problem]:
     for bundle in bundles:
         package = project.package_named(bundle.package)
-        # The folder for coding agents is a deliberate choice.
+        # A `target` of `.agents/skills` moves the skills on purpose.
         if package is None or bundle.contents.keep_layout or bundle.target == LIBRARY_SKILLS:
             continue
-        home = project.root / to_os(package.path)
+        package_folder = project.root / to_os(package.path)
         packaged = (each for each in bundle.contents.skills if each.kind == "packaged")
         own_folders = {Path(skill.file.path).parent: skill for skill in packaged}
-        for folder in (Path(each) for each in bundle.folders if home in Path(each).parents):
-            stood, skill = folder.relative_to(home).as_posix(), own_folders.get(folder)
-            lands = f"{bundle.target}/{skill.name}" if skill else bundle.target
-            if stood != lands:
+        for folder in map(Path, bundle.folders):
+            if package_folder not in folder.parents:
+                continue
+            source, skill = folder.relative_to(package_folder).as_posix(), own_folders.get(folder)
+            target = f"{bundle.target}/{skill.name}" if skill else bundle.target
+            if source != target:
                 what = f"the skill {skill.name!r}" if skill else "the skills folder"
-                cause = f"{what} stands in {stood}/ of its package, and lands in {lands}/"
+                cause = f"{what} is in {source}/ of its package, but is installed in {target}/"
                 fix = "if code opens it by path, set `keep-layout = true`"
                 if skill is None and len(bundle.folders) == 1:
-                    fix += f', or `target = "{stood}"`'
+                    fix += f', or `target = "{source}"`'
                 yield project.report(Code.MOVED_SKILLS, "paths", cause, fix)
 
 
@@ -140,24 +153,24 @@ def _bare_dependency(project: Project) -> Iterator[Problem]:
 def _unused_folders(
     project: Project, options: Options, bundles: list[DiscoveredBundle]
 ) -> Iterator[Problem]:
-    for folder in [] if options.paths else passed_over(project, bundles):
+    for folder in [] if options.paths else unused_default_folders(project, bundles):
         cause = "this skills folder is passed over, because another default folder comes first"
         yield Code.UNUSED_FOLDER(folder, cause, "to ship both, list both in the hook's `paths`")
 
 
-def passed_over(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[str]:
-    """Yield the default folders that are not in use, and hold Markdown and not just code."""
-    used = {os.path.realpath(folder) for bundle in bundles for folder in bundle.folders}
+def unused_default_folders(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[str]:
+    """Yield the default skills folders that hold Markdown but are not in use."""
+    used = {project.real_path(folder) for bundle in bundles for folder in bundle.folders}
     for folder in default_folders(project):
         path = project.root / to_os(folder)
-        if os.path.realpath(path) not in used and any(path.glob("**/*.md")):
+        if project.real_path(path) not in used and any(path.glob("**/*.md")):
             yield folder
 
 
 def check_package(
     project: Project, bundle: DiscoveredBundle, package_path: str
 ) -> Iterator[Problem]:
-    """Files of the package that stand where the bundle needs to be."""
+    """Report a package's files that collide with the manifest or the module skills' subpackage."""
     prefix = "" if package_path == "." else f"{package_path}/"
     if (project.root / to_os(prefix + MANIFEST_NAME)).exists():
         cause = "the build writes this file, and this copy would hide edits to the skills"
@@ -167,7 +180,7 @@ def check_package(
     }
     for name in (spelling for parent in parents for spelling in (f"{parent}.py", parent)):
         path = project.root / to_os(prefix + name)
-        is_ours = any(os.path.realpath(path) == os.path.realpath(each) for each in bundle.folders)
+        is_ours = any(project.real_path(path) == project.real_path(each) for each in bundle.folders)
         holds_something = path.is_file() or (
             path.is_dir() and not all(map(is_junk, os.listdir(path)))
         )

@@ -18,7 +18,7 @@ from hatch_skills._model.text import decode_leniently
 _TEMPLATE_FOLDERS = frozenset({"assets", "templates"})
 _SAMPLE_FOLDERS = frozenset({"references", "examples", "evals", "tests"})
 _TEST_MODULE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
-# PEP 723. The block ends at the last `# ///` of its comment, since a string in it may hold one.
+# PEP 723. The block ends at the comment's last `# ///`, since a string in it may hold that line.
 _INLINE_METADATA = re.compile(r"^# /// script\n((?:#(?: .*)?\n)*)# ///$", re.MULTILINE)
 # pip also takes paths, archives and URLs, which name no distribution, and fills in ${NAME}.
 _NAMES_NO_DISTRIBUTION = re.compile(
@@ -28,7 +28,7 @@ _NAMES_NO_DISTRIBUTION = re.compile(
 
 class CodeFile(NamedTuple):
     path: str
-    """Inside its skill or, for a shared file, inside the skills folder."""
+    """The path inside the skill or, for a shared file, inside the skills folder."""
     display_path: str
     content: bytes
 
@@ -37,14 +37,19 @@ class CodeFile(NamedTuple):
         return self.path.endswith(".py")
 
     @property
+    def is_run_by_uv(self) -> bool:
+        """Whether the shebang asks for `uv run`, which installs what the PEP 723 block requires."""
+        return self.is_python and re.match(rb"#!.*\buv run\b", self.content) is not None
+
+    @property
     def is_sample(self) -> bool:
-        """Whether it is there to be read or for the author, and not for an agent to run."""
+        """Whether the file is a test or an example, rather than a script for an agent to run."""
         *folders, name = self.path.split("/")
         return is_test_module(name) or not _SAMPLE_FOLDERS.isdisjoint(folders)
 
 
 def is_code(path: str) -> bool:
-    """Whether a file is Python or a list of requirements, and no template."""
+    """Whether a file is Python or a `requirements.txt`, outside the folders for templates."""
     *folders, name = path.split("/")
     is_template = not _TEMPLATE_FOLDERS.isdisjoint(folders)
     return not is_template and (posixpath.splitext(name)[1] == ".py" or name == "requirements.txt")
@@ -70,19 +75,31 @@ def script_notes(
             if isinstance(requirement, str):
                 fix = "write PEP 508 requirements, such as `pypdf>=5`"
                 yield Code.SCRIPT_REQUIREMENT(file.display_path, requirement, fix, line)
-            elif dependencies is not None and (reason := why_unmet(requirement, dependencies)):
+            elif dependencies is None or file.is_run_by_uv:
+                continue
+            elif reason := why_unmet(requirement, dependencies):
                 cause = f"it requires {requirement}, but {reason}"
                 fix = f"add {str(requirement)!r} to `dependencies` in [project]"
-                yield Code.SCRIPT_REQUIREMENT(file.display_path, cause, fix, line)
+                yield Code.SCRIPT_REQUIREMENT(file.display_path, cause, or_use_uv(fix, file), line)
+
+
+def or_use_uv(fix: str, file: CodeFile) -> str:
+    """Extend the fix for a Python script with the advice to use uv in case of a clash."""
+    if not file.is_python:
+        return fix
+    return (
+        f"{fix}; if that clashes, start the script with `#!/usr/bin/env -S uv run --script`, and "
+        "have the runner use uv: see docs/scripts.md"
+    )
 
 
 def declared_requirements(file: CodeFile) -> Iterator[tuple[int, Requirement | str]]:
-    """Yield each line number with its requirement, or with the reason why that is unreadable."""
+    """Yield (line, requirement), with a message in place of a requirement that is invalid."""
     if file.is_sample:
         return
     text = decode_leniently(file.content)
     try:
-        declared = list(_inline_requirements(text) if file.is_python else _listed(text))
+        declared = list(_inline_requirements(text) if file.is_python else _requirements_txt(text))
     except (tomllib.TOMLDecodeError, TypeError) as error:
         line = text.count("\n", 0, text.index("# /// script")) + 1
         yield line, f"its `# /// script` block cannot be read: {error}"
@@ -120,7 +137,7 @@ def _table(block: re.Match[str]) -> dict[str, Any]:
     return tomllib.loads(re.sub(r"(?m)^# ?", "", block[1]))
 
 
-def _listed(text: str) -> Iterator[tuple[int, str]]:
+def _requirements_txt(text: str) -> Iterator[tuple[int, str]]:
     """Read a requirements file as pip does: join continued lines, drop comments and options."""
     start, joined = 1, ""
     for number, line in enumerate(f"{text}\n".split("\n"), 1):

@@ -1,37 +1,13 @@
-"""The checks on a Markdown skill that could be read. To add one, write it and list it in CHECKS."""
+"""The checks on a parsed Markdown skill. To add a check, write a function and list it in CHECKS."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterator
 
 from hatch_skills._discovery.checks import links, requirements
-from hatch_skills._discovery.project.config import Dependencies
-from hatch_skills._discovery.results import BundleContents, MarkdownSkill
+from hatch_skills._discovery.checks.context import CheckContext
+from hatch_skills._discovery.results import MarkdownSkill
 from hatch_skills._discovery.scan.file_names import is_valid_on_windows
-from hatch_skills._model.invocation import POLICY_FILE, allows_model_invocation
 from hatch_skills._model.names import MAX_COMPATIBILITY_LENGTH, MAX_DESCRIPTION_LENGTH
 from hatch_skills._model.problems import Code, Problem
-
-
-@dataclass
-class CheckContext:
-    """What a check may know beyond the skill itself."""
-
-    contents: BundleContents = field(default_factory=BundleContents)
-    dependencies: Dependencies | None = None
-    """The project's, or None if they are not known."""
-    other_paths: Collection[str] = ()
-    """More landings that a link may lead to."""
-
-    @cached_property
-    def reachable(self) -> set[str]:
-        """The landings of what a model can open from any skill."""
-        paths = [*self.contents.shared_files(), *self.other_paths]
-        for skill in self.contents.skills:
-            policy = skill.resources.get(POLICY_FILE)
-            if allows_model_invocation(skill.frontmatter, policy.read() if policy else b""):
-                paths += skill.files_by_path()
-        return links.with_folders(paths)
 
 
 def check_skill(skill: MarkdownSkill, context: CheckContext) -> list[Problem]:
@@ -67,7 +43,7 @@ def _non_ascii_name(skill: MarkdownSkill, context: CheckContext) -> Iterator[Pro
 
 
 def _device_name(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
-    # Where the file or folder has that name too, the walk has already said so.
+    # If the skill's file or folder has that name too, the walker has already reported it.
     name = skill.name
     if context.contents.keep_layout:
         return
@@ -97,15 +73,11 @@ def _empty_body(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem
 def _nested_metadata(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
     metadata = skill.frontmatter.get("metadata", {})
     nested = [key for key, value in metadata.items() if isinstance(value, dict | list)]
-    # ADK takes nothing but a list for this one.
+    # ADK requires `adk_additional_tools` to be a list.
     if keys := [f"`{key}`" for key in nested if key != "adk_additional_tools"]:
         cause = f"strict loaders refuse a list or a map in `metadata`: {', '.join(keys)}"
         fix = "make each of these one string, unless its host needs it as it is"
         yield skill.problem_at("metadata", Code.NESTED_METADATA, cause, fix)
-
-
-def _broken_links(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
-    return links.broken(skill, lambda: context.reachable, context.contents.keep_layout)
 
 
 def _undeclared_requirements(skill: MarkdownSkill, context: CheckContext) -> Iterator[Problem]:
@@ -121,6 +93,6 @@ CHECKS: tuple[Callable[[MarkdownSkill, CheckContext], Iterator[Problem]], ...] =
     _long_compatibility,
     _empty_body,
     _nested_metadata,
-    _broken_links,
+    links.broken_links,
     _undeclared_requirements,
 )

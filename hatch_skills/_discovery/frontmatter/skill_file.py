@@ -1,25 +1,31 @@
-"""From an author's Markdown file to a named skill and the `SKILL.md` that ships."""
+"""Turns an author's Markdown file into a named skill and its portable `SKILL.md`."""
+
+import re
+from bisect import bisect_right
 
 from hatch_skills._discovery.frontmatter import fields, parse, split
-from hatch_skills._discovery.frontmatter.comments import comments_by_key
-from hatch_skills._discovery.results import Kind, MarkdownSkill, SourceFile
+from hatch_skills._discovery.frontmatter.yaml_tree import ParsedYaml
+from hatch_skills._discovery.results import MarkdownKind, MarkdownSkill, SourceFile
 from hatch_skills._model.names import SKILL_FILE, name_error, normalize_name
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.render import render_skill_file, with_name_line
 
+_COMMENT = re.compile(r"#.*")
+
 
 def parse_markdown(
     data: bytes,
-    kind: Kind,
+    kind: MarkdownKind,
     label: str | None,
     file: SourceFile,
     resources: dict[str, SourceFile],
     *,
     any_label: bool = False,
 ) -> tuple[MarkdownSkill, list[Problem]]:
-    """`label` is the name of a flat skill's file, without suffix, or of a packaged one's folder.
+    """Parse the Markdown file of a skill.
 
-    With `any_label`, it need not match a name that the frontmatter declares.
+    `label` is the name of a flat skill's file without its suffix, or of a packaged skill's folder.
+    With `any_label`, it need not match the name in the frontmatter.
     """
     parts, problems = split.split(data, file.display_path)
     tree, repairs = parse.parse(parts.frontmatter, file.display_path)
@@ -36,7 +42,7 @@ def parse_markdown(
         content = with_name_line(data, name)
     else:
         body = f"{parts.banner}\n{parts.body}" if parts.banner else parts.body
-        comments = comments_by_key(tree, {key: lines[key] for key in values})
+        comments = _comments_by_key(tree, {key: lines[key] for key in values})
         content = render_skill_file(frontmatter, body, comments)
     skill = MarkdownSkill(
         kind,
@@ -55,7 +61,7 @@ def parse_markdown(
 
 
 def _name(
-    kind: Kind, label: str | None, declared: str | None, filename: str, line: int
+    kind: MarkdownKind, label: str | None, declared: str | None, filename: str, line: int
 ) -> tuple[str, list[Problem]]:
     if label is None and declared is None:
         cause, fix = "the skill has no name", "pass `name`, or add one to the frontmatter"
@@ -71,7 +77,7 @@ def _name(
             Code.BAD_NAME(filename, f"the name {wanted[:80]!r} {reason}", fix, line)
         )
 
-    # However many of the three spellings differ, that is one fault.
+    # Report one problem, whether the frontmatter, the label or both differ from the name.
     differences, fixes = [], []
     if declared not in (None, name):
         differences.append(f"its frontmatter says {declared!r}")
@@ -83,3 +89,30 @@ def _name(
         return name, []
     cause = f"the skill ships as {name!r}, but {' and '.join(differences)}"
     return name, [Code.NAME_MISMATCH(filename, cause, ", and ".join(fixes), line)]
+
+
+def _comments_by_key(tree: ParsedYaml, key_lines: dict[str, int]) -> dict[str, list[str]]:
+    """Return the comments by key, so that a rewritten file can keep them.
+
+    An unindented comment belongs to the key that follows it.
+    """
+    if "#" not in tree.text:
+        return {}
+    lines = tree.text.split("\n")
+    # A comment can start only after the last scalar of its line.
+    free_from: dict[int, int | None] = {}
+    for scalar in tree.scalars:
+        start, end = scalar.start_mark, scalar.end_mark
+        is_block = scalar.style in ("|", ">")
+        free_from.update(dict.fromkeys(range(start.line + is_block, end.line)))
+        free_from[end.line] = end.column
+    keys = sorted(key_lines, key=key_lines.__getitem__)
+    starts = [key_lines[key] for key in keys]
+    comments: dict[str, list[str]] = {}
+    for index, line in enumerate(lines):
+        column = free_from.get(index, 0)
+        if column is not None and (comment := _COMMENT.search(line, column)):
+            owner = bisect_right(starts, index + 1) - (comment.start() > 0)
+            key = keys[min(max(owner, 0), len(keys) - 1)]
+            comments.setdefault(key, []).append(comment[0].rstrip())
+    return comments

@@ -31,12 +31,12 @@ _DESCRIPTION_KEY = re.compile(r"""^["']?description["']? *[:：]""", re.IGNORECA
 
 class Document(NamedTuple):
     frontmatter: str
-    """The YAML, below as many empty lines as make its line numbers those of the file."""
+    """The YAML, padded with empty lines so that its line numbers match the file's."""
     body: str
     body_line: int
     banner: str
     is_canonical: bool
-    """Whether the file is UTF-8 with LF, and has bare fences from its first byte on."""
+    """Whether the file is UTF-8 with LF, starts with its fence, and both fences are just `---`."""
 
 
 def require_size_within_limit(file: SourceFile) -> None:
@@ -63,15 +63,20 @@ def read_markdown(file: SourceFile) -> bytes:
 
 
 def raw_frontmatter(file: SourceFile) -> str | None:
-    """Return the text between a file's fences, however broken, or None if it opens with none."""
+    """Return the unparsed text between a file's fences, or None if it has no opening fence."""
     text = decode_leniently(file.read(2 * limits.FRONTMATTER_BYTES))
     text = text[_preamble_end(text) :]
     return _FENCE.split(text, 2)[1] if _FENCE.match(text) else None
 
 
 def declares_description(file: SourceFile) -> bool:
-    """Whether a README or the like is meant as a skill."""
+    """Whether a page's frontmatter has a `description`."""
     return _DESCRIPTION_KEY.search(raw_frontmatter(file) or "") is not None
+
+
+def declares_skill_key(file: SourceFile) -> bool:
+    """Whether a page's frontmatter has a `name` or a `description`."""
+    return _SKILL_KEY.search(raw_frontmatter(file) or "") is not None
 
 
 def split(data: bytes, filename: str) -> tuple[Document, list[Problem]]:
@@ -123,7 +128,7 @@ def _decode(data: bytes, filename: str) -> str:
         return with_lf(decode(data))
     except UnicodeDecodeError as error:
         codec = "utf-16" if encoding_of(data) == "utf-16" else "utf-8"
-        # A file that ends within a character is reported with that last piece alone.
+        # If the file ends inside a character, `error.object` holds only the last bytes.
         end = len(data) - len(error.object) + error.start
         line = with_lf(data[:end].decode(codec, "replace")).count("\n") + 1
         byte = error.object[error.start]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,8 @@ from packaging.utils import canonicalize_name
 from hatch_skills._discovery.compat import tomllib
 from hatch_skills._discovery.project.packages import Package
 from hatch_skills._discovery.results import FileRules, SourceFile
+from hatch_skills._discovery.scan.git import is_sdist
+from hatch_skills._discovery.scan.links import link_resolver
 from hatch_skills._model.names import to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
@@ -25,9 +27,9 @@ TomlReader = Callable[[Path], dict[str, Any]]
 HOOK = "skills"
 HATCHLING = "hatchling.build"
 _HOOK_TABLE = re.compile(rf"hooks\W+{HOOK}\b|^\s*{HOOK}\s*[=.]")
-# A table of the wrong shape, as hatchling reports it or as we trip over it.
+# The exceptions that a table of the wrong shape causes, in hatchling or in our own code.
 WRONG_SHAPE = (AttributeError, TypeError, ValueError)
-# Each agent of a checkout reads the same file, which may list all of them.
+# Cached, because every package in a checkout reads the same file, which may be long.
 _parse_toml = lru_cache(maxsize=8)(tomllib.loads)
 
 
@@ -39,18 +41,23 @@ class Project:
     guards_sdist: bool
     packages: list[Package]
     dependencies: Dependencies | None
-    """None if only the project's own code can tell."""
+    """None if they are dynamic, so that only the project's own code can tell."""
     rules: FileRules
     force_include: Mapping[str, str]
-    """Paths in the wheel, by absolute source."""
+    """The wheel path of each `force-include` entry, by its absolute source path."""
     sdist_excludes: Callable[[SourceFile], bool] | None = None
-    """What the sdist leaves out of the wheel's files. None while a wheel is built."""
+    """Whether the sdist's `exclude` drops a file of the wheel. None while a wheel is built."""
     backend: str = HATCHLING
     requires_python: str = ""
+    _resolve: Callable[[str], str] = field(default_factory=link_resolver)
 
     @property
     def is_sdist(self) -> bool:
-        return (self.root / "PKG-INFO").is_file()
+        return is_sdist(self.root)
+
+    def real_path(self, path: str | Path = "") -> Path:
+        """Resolve the links in a path, which is absolute or relative to the project."""
+        return Path(self._resolve(str(self.root / path)))
 
     def package_folders(self) -> list[str]:
         return [str(self.root / to_os(package.path)) for package in self.packages]
@@ -64,7 +71,7 @@ class Project:
         return None
 
     def report(self, code: Code, option: str, cause: str, fix: str) -> Problem:
-        """A problem at the line that sets a hook option, or else at the hook's table."""
+        """Return a problem at the line that sets a hook option, or else at the hook's table."""
         for name in ("hatch.toml", "pyproject.toml"):
             if not (self.root / name).is_file():
                 continue
@@ -80,7 +87,7 @@ class Project:
 
 
 def dependencies_of(project_name: str, declared: Iterable[str]) -> Dependencies:
-    """What installing the project brings, itself included, by canonical name."""
+    """Return the requirements by canonical name. The project itself is included."""
     dependencies: Dependencies = {canonicalize_name(project_name): []}
     for text in declared:
         # Hatch fills in fields such as {root:uri}, and reports any other fault itself.
@@ -91,7 +98,7 @@ def dependencies_of(project_name: str, declared: Iterable[str]) -> Dependencies:
 
 
 def projects_with_hook(directory: Path) -> Iterator[Path]:
-    """The projects at or above this folder that set the hook, nearest first."""
+    """Yield the projects at or above this folder that set the hook, nearest first."""
     for root in (directory, *directory.parents):
         if root.name in ("site-packages", "dist-packages"):
             return
@@ -103,14 +110,14 @@ def _sets_hook(root: Path) -> bool:
     try:
         return hook_table(read_tables(root)[1], "wheel") is not None
     except (FatalProblemError, *WRONG_SHAPE):
-        # Somebody else's broken file is none of our business, but one meant for us is.
+        # Skip a broken file, unless it mentions the hook: then its error should be reported.
         return b"hooks.skills" in (root / "pyproject.toml").read_bytes()
 
 
 def read_tables(
     root: Path, read: TomlReader | None = None
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """`[project]`, and Hatch's build table from wherever it is set."""
+    """Return `[project]`, and Hatch's build table from pyproject.toml or hatch.toml."""
     read = read or read_toml
     document = read(root / "pyproject.toml")
     hatch = document.get("tool", {}).get("hatch", {}) | read(root / "hatch.toml")
@@ -118,7 +125,7 @@ def read_tables(
 
 
 def table_name(root: Path, path: str = "") -> str:
-    """Return how to spell a table below Hatch's build table, which hatch.toml replaces whole."""
+    """Return a Hatch build table's name for messages: in hatch.toml if that has `[build]`."""
     name = f"build.{path}".rstrip(".")
     is_moved = "build" in read_toml(root / "hatch.toml")
     return f"[{name}] of hatch.toml" if is_moved else f"[tool.hatch.{name}]"
@@ -141,8 +148,8 @@ def has_uv_source(root: Path) -> bool:
     return False
 
 
-def has_adopted_us(root: Path) -> bool:
-    """Whether a project has the hook's table or requires hatch-skills, or cannot be read."""
+def uses_hatch_skills(root: Path) -> bool:
+    """Whether a project has the hook's table or requires hatch-skills. True if it is unreadable."""
     try:
         metadata, build = read_tables(root)
         system = read_toml(root / "pyproject.toml").get("build-system", {})
@@ -155,7 +162,7 @@ def has_adopted_us(root: Path) -> bool:
 
 
 def hook_table(build: dict[str, Any], target: str) -> Mapping[str, Any] | None:
-    """As in Hatch, a target's own table replaces the shared one."""
+    """Return the hook's table for a target. As in Hatch, its own table replaces the shared one."""
     own = build.get("targets", {}).get(target, {}).get("hooks", {})
     table = own.get(HOOK, build.get("hooks", {}).get(HOOK))
     if table is not None and not isinstance(table, dict):

@@ -1,4 +1,4 @@
-"""Decides which folders hold skills, which package owns each, and where they land."""
+"""Decides which folders hold skills, which package owns each, and their paths in the wheel."""
 
 import os
 import posixpath
@@ -37,7 +37,7 @@ class Placement(NamedTuple):
     target: str
 
     def keep_layout_paths(self, folder: Directory) -> tuple[str, str]:
-        """Return where a kept layout has a folder: as a skills folder, and as one skill's own."""
+        """Return a folder's `keep-layout` bundle path: as a skills folder, and as one skill."""
         is_outside_project = folder.manifest_source.startswith(f"{OUTSIDE}/")
         if not is_outside_project and (inner := self.package.inner(folder.display_path)):
             return inner, inner
@@ -46,14 +46,14 @@ class Placement(NamedTuple):
 
 class _Folder(NamedTuple):
     path: str
-    """Relative to the project, links unresolved."""
+    """The path relative to the project, with links unresolved."""
     globbed: bool
     directory: Directory
     boundary: Path
-    """No link may lead out of this."""
+    """The folder that no link may lead out of."""
 
 
-def place(project: Project, options: Options) -> tuple[list[Placement], list[Problem]]:
+def assign_folders(project: Project, options: Options) -> tuple[list[Placement], list[Problem]]:
     problems: list[Problem] = []
     folders: list[_Folder] = []
     for pattern in options.paths or _default_paths(project):
@@ -67,7 +67,7 @@ def place(project: Project, options: Options) -> tuple[list[Placement], list[Pro
     for folder in folders:
         try:
             if taken.add(folder):
-                owner = _parent_package(project, folder) or _fallback(project, options, folder)
+                owner = _parent_package(project, folder) or _default_owner(project, options, folder)
                 owned.setdefault(owner, []).append(folder.directory)
         except FatalProblemError as fatal:
             problems.append(fatal.problem)
@@ -80,8 +80,8 @@ def place(project: Project, options: Options) -> tuple[list[Placement], list[Pro
     return placements, problems
 
 
-def searched(project: Project, options: Options) -> list[str]:
-    """Return where `place` looks."""
+def searched_paths(project: Project, options: Options) -> list[str]:
+    """Return the paths in which `assign_folders` looks for skills."""
     return list(options.paths or _default_paths(project) or default_folders(project))
 
 
@@ -132,7 +132,10 @@ def _matches(project: Project, pattern: str, keep_layout: bool) -> list[_Folder]
 
 
 def _filled_by_force_include(project: Project, pattern: str) -> str | None:
-    """Return the project's path for a folder that only the wheel has, given that or the wheel's."""
+    """Return the project path of a skills folder that only `force-include` creates, or None.
+
+    `pattern` may be the folder's path in the project or in the wheel.
+    """
     for package in project.packages:
         in_wheel = Package(package.name, package.name.replace(".", "/"))
         if inner := package.inner(pattern) or in_wheel.inner(pattern):
@@ -149,21 +152,25 @@ def _inside(project: Project, pattern: str) -> Iterator[_Folder]:
 
 def _project_folder(project: Project, path: str, globbed: bool) -> _Folder:
     directory = Directory(str(project.root / to_os(path)), path, path)
-    return _Folder(path, globbed, directory, project.root.resolve())
+    return _Folder(path, globbed, directory, project.real_path())
 
 
 def _outside(project: Project, pattern: str) -> Iterator[_Folder]:
-    place = path_in_repository(project)
-    if place is None or is_outside(in_repository := posixpath.normpath(f"{place}/{pattern}")):
+    project_path = path_in_repository(project)
+    in_repository = posixpath.normpath(f"{project_path}/{pattern}")
+    if project_path is None or is_outside(in_repository):
         cause = f"the path {pattern!r} lies outside the project, and outside its repository"
         fix = "keep the skills under a parent folder that has .git, .hg or [tool.uv.workspace]"
         raise _bad_path(project, cause, fix)
-    base = outside_base(project, place)
+    base = outside_base(project, project_path)
     for inner, globbed in _expand(base, in_repository):
         source = posixpath.normpath(f"{OUTSIDE}/{inner}")
-        path = source if project.is_sdist else posixpath.relpath(f"/{inner}", f"/{place}")
+        path = source if project.is_sdist else posixpath.relpath(f"/{inner}", f"/{project_path}")
         yield _Folder(
-            path, globbed, Directory(str(base / to_os(inner)), path, source), base.resolve()
+            path,
+            globbed,
+            Directory(str(base / to_os(inner)), path, source),
+            project.real_path(base),
         )
 
 
@@ -187,19 +194,18 @@ def _glob(root: Path, pattern: str) -> Iterator[str]:
 
 
 class _TakenFolders:
-    """Refuses folders that overlap, without comparing every pair."""
+    """The skills folders chosen so far. Finds overlaps without comparing every pair."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._root = project.root.resolve()
-        packages = [(self._root / to_os(each.path)).resolve() for each in project.packages]
+        packages = [project.real_path(to_os(each.path)) for each in project.packages]
         self._around_packages = {above for each in packages for above in (each, *each.parents)}
         self._taken: dict[Path, str] = {}
         self._around_taken: dict[Path, str] = {}
 
     def add(self, candidate: _Folder) -> bool:
-        """Return False for a folder that is already taken under another spelling."""
-        folder, real = candidate.path, Path(candidate.directory.path).resolve()
+        """Add a folder, or raise if it overlaps. Return False if it was added by another path."""
+        folder, real = candidate.path, self._project.real_path(candidate.directory.path)
         parents = list(real.parents)
         if candidate.boundary not in (real, *parents):
             cause = f"the skills folder {folder} is a link that leads outside the project"
@@ -240,7 +246,7 @@ def _parent_package(project: Project, folder: _Folder) -> Package | None:
     return top.subpackage("/".join(parts))
 
 
-def _fallback(project: Project, options: Options, folder: _Folder) -> Package:
+def _default_owner(project: Project, options: Options, folder: _Folder) -> Package:
     if options.package:
         if package := project.package_named(options.package):
             return package

@@ -1,4 +1,4 @@
-"""Skills folders outside the project: in its repository, or as the copy that an sdist carries."""
+"""Skills folders outside the project: in its repository, or copied into its sdist."""
 
 import os
 import posixpath
@@ -9,7 +9,7 @@ from hatch_skills._discovery.project.config import Project, read_toml
 from hatch_skills._model.names import from_os, to_os
 
 OUTSIDE = "_outside_skills"
-# An sdist has left its repository, so it needs this to know what `..` meant.
+# Records the project's path in its repository, so that an sdist can still resolve `..` in `paths`.
 PROJECT_PATH_FILE = f"{OUTSIDE}/.project-path"
 
 
@@ -18,7 +18,10 @@ def is_outside(pattern: str) -> bool:
 
 
 def path_in_repository(project: Project) -> str | None:
-    """Return the project's path below the folder that holds all of its outside `paths`."""
+    """Return the project's path inside the repository or workspace that its `..` paths reach.
+
+    Return None if no path leaves the project, or if no repository holds them all.
+    """
     if project.is_sdist:
         stored = project.root / PROJECT_PATH_FILE
         return stored.read_text("utf-8") if stored.is_file() else None
@@ -27,7 +30,7 @@ def path_in_repository(project: Project) -> str | None:
         (posixpath.normpath(p.replace("\\", "/")).split("/").count("..") for p in patterns),
         default=0,
     )
-    root = project.root.resolve()
+    root = project.real_path()
     tops = (
         [top for top in _repositories(root) if len(root.parts) - len(top.parts) >= levels]
         if levels
@@ -36,18 +39,18 @@ def path_in_repository(project: Project) -> str | None:
     return from_os(root.relative_to(tops[0]).as_posix()) if tops else None
 
 
-def outside_base(project: Project, place: str) -> Path:
-    """Return the folder that paths in the repository start from."""
+def outside_base(project: Project, project_path: str) -> Path:
+    """Return the repository's root or, in an sdist, the folder that stands in for it."""
     if project.is_sdist:
         return project.root / OUTSIDE
-    return project.root.resolve().parents[len(Path(to_os(place)).parts) - 1]
+    return project.real_path().parents[len(Path(to_os(project_path)).parts) - 1]
 
 
 def _repositories(root: Path) -> Iterator[Path]:
     """Yield the uv workspaces around a project, and its repository, nearest first."""
     for folder in root.parents:
         if _is_repository(folder):
-            # A project with a repository of its own is not part of the one around it.
+            # A project with its own repository is not part of the repository around it.
             yield from [folder] if _is_workspace(folder) or not _is_repository(root) else []
             return
         if _is_workspace(folder):

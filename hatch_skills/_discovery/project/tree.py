@@ -1,12 +1,14 @@
-"""Tells where the skills are among files that nobody has configured: a wheel's, or a project's."""
+"""Infers packages and skills folders from the paths of a project or wheel without the hook."""
 
+import os
 import re
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
 from hatch_skills._discovery.scan.junk import files_below
-from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file, join
+from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file, join, to_os
 
 _SKILLS_FOLDER = re.compile(r"(?:.*[/_.-])?skills", re.DOTALL)
 _NOT_FOR_RELEASE = re.compile(r"(?:.*/)?(?:tests?|examples?|fixtures)|build|dist|.*\.egg-info")
@@ -22,32 +24,46 @@ def is_named_for_skills(folder: str) -> bool:
 
 
 class FileTree:
-    """The paths of some files, with slashes. A skill is known by the path of its main file."""
+    """A sorted list of slash-separated file paths. A `skill` argument is a main file's path."""
 
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self, paths: Iterable[str], on_disk: Callable[[str], str]) -> None:
         self.paths = sorted(paths)
+        self.on_disk = on_disk
         modules = [path.rpartition("/") for path in self.paths if path.endswith(".py")]
         self._packages = {folder for folder, _, name in modules if name == "__init__.py"}
         self._code_folders = {folder for folder, _, name in modules if name != "__init__.py"}
+        self.default_folders = self._default_folders()
+        """The folders in which the hook would look for skills by default."""
 
     @classmethod
-    def of_folder(cls, root: Path) -> "FileTree":
-        return cls(files_below(root))
+    def of_folder(cls, root: Path, paths: Iterable[str] | None = None) -> "FileTree":
+        paths = files_below(root) if paths is None else paths
+        return cls(paths, lambda path: os.path.normpath(os.path.join(root, to_os(path))))
 
-    def skills(self) -> list[str]:
+    def at(self, path: str) -> list[str]:
+        """Return `[path]` for a file, or the paths of all files below a folder."""
+        if not path:
+            return self.paths
+        start = bisect_left(self.paths, path)
+        if self.paths[start : start + 1] == [path]:
+            return [path]
+        # "0" follows "/" in sort order, so it bounds the paths that start with the folder.
+        return self.paths[bisect_left(self.paths, f"{path}/") : bisect_left(self.paths, f"{path}0")]
+
+    def packaged_skills(self) -> list[str]:
         """Return each `SKILL.md` that is not inside another skill."""
         found = [path for path in self.paths if self._is_main_file(path)]
-        homes = {parent(path) for path in found if not self.lacks_own_folder(path)}
-        return [path for path in found if homes.isdisjoint(ancestors(parent(path)))]
+        own_paths = {parent(path) for path in found if not self.lacks_own_folder(path)}
+        return [path for path in found if own_paths.isdisjoint(ancestors(parent(path)))]
 
     def lacks_own_folder(self, skill: str) -> bool:
-        """Whether it lies at the top of the tree or of a package, so that no folder is its own."""
+        """Whether a `SKILL.md` lies directly in the tree's root or in a top-level package."""
         folder = parent(skill)
         is_nested = any(up in self._packages or is_named_for_skills(up) for up in ancestors(folder))
         return not folder or (folder in self._packages and not is_nested)
 
     def skills_folder(self, skill: str) -> str | None:
-        """Return the folder that holds a skill with its categories and shared files, or None."""
+        """Return the skills folder above a skill and any category folders, or None."""
         above = parent(parent(skill))
         for folder in (above, *ancestors(above)):
             if is_named_for_skills(folder):
@@ -59,21 +75,19 @@ class FileTree:
 
     def shared_folders(self, skills_folder: str) -> list[str]:
         start = join(skills_folder, "_")
-        below = (path[len(start) :] for path in self.paths if path.startswith(start))
+        # "`" follows "_" in sort order, so it bounds the names that start with an underscore.
+        paths = self.paths[
+            bisect_left(self.paths, start) : bisect_left(self.paths, f"{start[:-1]}`")
+        ]
+        below = (path.removeprefix(start) for path in paths)
         return sorted({start + rest.partition("/")[0] for rest in below if "/" in rest})
 
-    def default_folders(self) -> list[str]:
-        """Return the folders in which the hook would look for skills by default."""
+    def _default_folders(self) -> set[str]:
         folders = {
             folder for path in self.paths for folder in ancestors(path) if folder.endswith(SKILLS)
         }
-        tops = [
-            "",
-            *(each for each in self._packages if self.lacks_own_folder(join(each, SKILL_FILE))),
-        ]
-        return sorted(
-            folders & {join(top, name) for top in tops for name in (SKILLS, LIBRARY_SKILLS)}
-        )
+        tops = ["", *(p for p in self._packages if self.lacks_own_folder(join(p, SKILL_FILE)))]
+        return folders & {join(top, name) for top in tops for name in (SKILLS, LIBRARY_SKILLS)}
 
     def is_in_package(self, path: str) -> bool:
         return path.startswith("src/") or not self._packages.isdisjoint(ancestors(path))
@@ -92,12 +106,22 @@ class FileTree:
         """Whether a skill or a folder lies outside tests, examples and build output."""
         for folder in reversed(list(ancestors(parent(path)))):
             if is_named_for_skills(folder):
-                return True  # What follows are categories.
+                return True  # The folders below are categories, whatever their names.
             if _NOT_FOR_RELEASE.fullmatch(folder):
                 return False
         return parent(parent(path)) != "" or not _NOT_FOR_RELEASE.fullmatch(parent(path))
 
     def _is_main_file(self, path: str) -> bool:
-        """Elsewhere than in a skills folder, `skill.md` is more likely a page about skills."""
+        """Whether a path is a skill's `SKILL.md`.
+
+        Another letter case counts only in a skills folder. Elsewhere, `skill.md` is more likely a
+        page about skills.
+        """
         folder, _, name = path.rpartition("/")
-        return name == SKILL_FILE or (is_skill_file(name) and is_named_for_skills(parent(folder)))
+        return name == SKILL_FILE or (
+            is_skill_file(name)
+            and (
+                is_named_for_skills(parent(folder))
+                or not self.default_folders.isdisjoint(ancestors(folder))
+            )
+        )

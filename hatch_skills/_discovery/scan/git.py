@@ -1,4 +1,4 @@
-"""What a repository ignores, read from its files. A build may have no git to ask."""
+"""Works out what git ignores from the repository's files, because git may not be installed."""
 
 import os
 import re
@@ -9,18 +9,19 @@ from hatch_skills._discovery.scan.gitignore import Patterns
 
 _CORE_SECTION = re.compile(r"(?ims)^[ \t]*\[core\](.*?)(?=^[ \t]*\[|\Z)")
 _IGNORE_CASE = re.compile(r'(?im)^[ \t]*ignorecase[ \t]*(?:=[ \t]*"?(\w*)|[#;]|$)')
+PKG_INFO = "PKG-INFO"
 
 
 class _Scope(NamedTuple):
     """The rules in force in a folder."""
 
     files: list[tuple[int, Patterns]]
-    """Nearest first, each with the length of the path that it is relative to."""
+    """The patterns of each ignore file, nearest first, with the length of its folder's path."""
     ignores_case: bool
 
 
 class GitIgnore:
-    """The rules at and below `top`. Git's index does not count."""
+    """The ignore rules at and below `top`. Whether a file is tracked makes no difference."""
 
     def __init__(self, top: Path) -> None:
         self._top = os.path.join(top, "")
@@ -41,7 +42,7 @@ class GitIgnore:
         return False
 
     def _scope_of(self, folder: str) -> _Scope | None:
-        """Return None if the folder itself is ignored."""
+        """Return the rules in force in a folder, or None if the folder itself is ignored."""
         if folder not in self._scopes:
             is_ignored = folder != "" and self._is_ignored(folder, is_folder=True)
             self._scopes[folder] = None if is_ignored else self._enter(folder)
@@ -58,6 +59,11 @@ class GitIgnore:
         return _with_file(above, f"{self._top}{prefix}.gitignore", len(prefix))
 
 
+def is_sdist(root: Path) -> bool:
+    """Whether a project is an unpacked sdist rather than a checkout."""
+    return (root / PKG_INFO).is_file()
+
+
 def gitignore_for(root: Path) -> GitIgnore:
     """Return the rules that govern a project."""
     ancestors = [root, *root.parents]
@@ -65,8 +71,8 @@ def gitignore_for(root: Path) -> GitIgnore:
         each for mark in (".git", ".gitignore") for each in ancestors if os.path.exists(each / mark)
     )
     rules = GitIgnore(next(marked, root))
-    # A repository that ignores the whole project, such as one in a home folder, is not its own.
-    is_foreign = (root / "PKG-INFO").is_file() or rules.ignores(str(root), is_folder=True)
+    # A repository that ignores the whole project, as a home folder's may, does not govern it.
+    is_foreign = is_sdist(root) or rules.ignores(str(root), is_folder=True)
     return GitIgnore(root) if is_foreign else rules
 
 
@@ -80,7 +86,7 @@ def submodules_around(root: Path) -> frozenset[str]:
 
 
 def _git_folders(checkout: Path) -> tuple[Path, Path]:
-    """Return a checkout's own git folder, and the one that its repository's worktrees share."""
+    """Return a checkout's own git folder, and the git folder that all worktrees share."""
     own = checkout / ".git"
     if pointer := _text(own):  # In a worktree or a submodule, `.git` is a file.
         own = checkout / pointer.removeprefix("gitdir:").strip()

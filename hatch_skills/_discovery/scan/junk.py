@@ -1,10 +1,11 @@
-"""Files that never ship, known by their names."""
+"""Recognises junk by name: caches, backups, version control and virtual environments."""
 
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from hatch_skills._discovery.scan.links import is_link
 from hatch_skills._model.names import from_os, is_skill_file, join
 
 ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
@@ -13,20 +14,29 @@ _ENVIRONMENT_ENTRIES = ENVIRONMENT_MARKS | {
     "share",
 }  # fmt: skip
 
-_JUNK = re.compile(
-    r"""
+_GENERATED = r"""
       __pycache__ | .*\.py[co] | node_modules
-    | \.(?: git | hg | svn | venv | hatch | tox | nox | pixi | ipynb_checkpoints )
-    | \.(?: ruff | pytest | mypy )_cache
+    | \.(?: venv | hatch | tox | nox | pixi ) | \.(?: ruff | pytest | mypy )_cache
     | \.DS_Store | Icon\r | __MACOSX | \._.* | Thumbs\.db | desktop\.ini | .*:Zone\.Identifier
-    | .*~ | .*\.bak | \..*\.sw[a-p] | .*\.sw[op] | \#.*\# | \.\#.* | ~\$.* | \.~lock\..*\#
-    """,
-    re.VERBOSE | re.IGNORECASE,
+    | \.\#.* | ~\$.* | \.~lock\..*\#
+"""
+_HISTORY_AND_BACKUPS = r"""
+      \.(?: git | hg | svn | ipynb_checkpoints )
+    | .*~ | .*\.bak | \..*\.sw[a-p] | .*\.sw[op] | \#.*\#
+"""
+_JUNK = re.compile(
+    f"(?P<generated>{_GENERATED})|{_HISTORY_AND_BACKUPS}", re.VERBOSE | re.IGNORECASE
 )
 
 
 def is_junk(name: str) -> bool:
     return _JUNK.fullmatch(name) is not None
+
+
+def is_generated(name: str) -> bool:
+    """Whether a name is junk that a tool can make again, unlike a backup or a repository."""
+    match = _JUNK.fullmatch(name)
+    return match is not None and match["generated"] is not None
 
 
 def is_environment(directory: str) -> bool:
@@ -35,7 +45,7 @@ def is_environment(directory: str) -> bool:
 
 
 def outside_environment(directory: str, names: list[str]) -> list[str]:
-    """Return the entries of a folder, less those of a virtual environment that was made in it."""
+    """Return a folder's entries without those that belong to a virtual environment in it."""
     if ENVIRONMENT_MARKS.isdisjoint(names) or any(map(is_skill_file, names)):
         return names
     others = [name for name in names if name.lower() not in _ENVIRONMENT_ENTRIES]
@@ -45,8 +55,15 @@ def outside_environment(directory: str, names: list[str]) -> list[str]:
 
 
 def files_below(root: Path) -> Iterator[str]:
-    """Yield the path of each file inside a folder, but for those in junk and environments."""
+    """Yield the path of each file below a folder, skipping junk folders and environments.
+
+    A link to a folder, and a folder that cannot be listed, count as files.
+    """
     for folder, below, names in os.walk(root):
-        below[:] = [n for n in below if not is_junk(n) and not is_environment(f"{folder}/{n}")]
+        kept = [n for n in below if not is_junk(n) and not is_environment(f"{folder}/{n}")]
+        closed = [
+            n for n in kept if is_link(f"{folder}/{n}") or not os.access(f"{folder}/{n}", os.R_OK)
+        ]
+        below[:] = [name for name in kept if name not in closed]
         inner = from_os(Path(folder).relative_to(root).as_posix())
-        yield from (join("" if inner == "." else inner, from_os(name)) for name in names)
+        yield from (join("" if inner == "." else inner, from_os(name)) for name in names + closed)

@@ -1,10 +1,9 @@
-"""Symbolic links, and what stands in for them where a system has none."""
+"""Symbolic links, Windows junctions, and links that git checked out as text."""
 
 import os
 import re
 import stat
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 
 from hatch_skills._discovery.results import SourceFile
@@ -16,24 +15,28 @@ _IO_REPARSE_TAG_MOUNT_POINT = 0xA0000003
 _TARGET = re.compile(rb"(?:\.\.?/[^\0\r\n]+)|[^\0\r\n]+\.md")
 
 
-def is_link(status: os.stat_result) -> bool:
-    """A junction is Windows' other kind of link to a folder."""
+def is_link(path: str, status: os.stat_result | None = None) -> bool:
+    """Whether a path is a symbolic link or a Windows junction. `status` saves an `lstat`."""
+    try:
+        status = status or os.lstat(path)
+    except OSError:
+        return False
     is_junction = getattr(status, "st_reparse_tag", 0) == _IO_REPARSE_TAG_MOUNT_POINT
     return stat.S_ISLNK(status.st_mode) or is_junction
 
 
 def link_resolver() -> Callable[[str], str]:
-    """Return a function that resolves the links in a path, and examines each folder only once."""
+    """Return a cached `os.path.realpath`, which examines each folder only once."""
 
     @cache
-    def real(path: str) -> str:
+    def real_path(path: str) -> str:
         parent, name = os.path.split(path)
-        with suppress(OSError):
-            if name not in ("", os.curdir, os.pardir) and not is_link(os.lstat(path)):
-                return os.path.join(real(parent), name)
-        return os.path.realpath(path)
+        # Windows also expands short names and corrects letter case.
+        if os.name == "nt" or name in ("", os.curdir, os.pardir) or is_link(path):
+            return os.path.realpath(path)
+        return os.path.join(real_path(parent), name)
 
-    return real
+    return real_path
 
 
 def link_as_text(file: SourceFile) -> str | None:
@@ -41,7 +44,7 @@ def link_as_text(file: SourceFile) -> str | None:
     if not 0 < file.size <= _MAX_TARGET_BYTES or not _TARGET.fullmatch(content := file.read()):
         return None
     target = content.decode("utf-8", "replace")
-    # `default.txt` may well hold the name of a sibling.
+    # Require `.md` or a leading dot: a file like `default.txt` may just hold a sibling's name.
     is_plausible = target.startswith(".") or file.path.lower().endswith(".md")
     exists = os.path.exists(os.path.join(os.path.dirname(file.path), target))
     return target if is_plausible and exists else None

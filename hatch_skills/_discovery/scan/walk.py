@@ -26,22 +26,41 @@ from hatch_skills._model.problems import Code, FatalProblemError, Problem
 _OR_EXCLUDE = "or add it to the hook's `exclude`"
 
 
+class Location(NamedTuple):
+    """Where a file or a folder is. `SourceFile` explains the fields."""
+
+    path: str
+    display_path: str
+    manifest_source: str
+
+
 class Directory(NamedTuple):
     path: str
     display_path: str
     manifest_source: str
     inner: str = ""
-    """Its path inside the skills folder, with a final slash unless it is that folder."""
+    """The path inside the skills folder, with a final slash. Empty for the skills folder itself."""
+
+    def locate(self, name: str) -> Location:
+        return Location(
+            os.path.join(self.path, to_os(name)),
+            f"{self.display_path}/{name}" if self.display_path else name,
+            f"{self.manifest_source}/{name}" if self.manifest_source else name,
+        )
 
 
 class Listing(NamedTuple):
     files: dict[str, SourceFile]
     directories: dict[str, Directory]
     left_out: list[str]
+    env_files: dict[str, SourceFile]
+    """The `*.env` files that are left out only because of their name."""
 
 
 class Walker:
-    """Lists directories, and collects the problems of what it leaves out."""
+    """Lists directories, and collects a problem for each entry that it leaves out."""
+
+    _follows_links = False
 
     def __init__(self, rules: FileRules | None = None, exclude: Iterable[str] = ()) -> None:
         self.withheld: list[str] = []
@@ -57,30 +76,27 @@ class Walker:
     def problems(self) -> list[Problem]:
         table = self._rules.artifacts_table
         credentials = (
-            _secret(file.display_path, how_to_ship(file.manifest_source, table) if table else "")
+            secret_problem(
+                file.display_path, how_to_ship(file.manifest_source, table) if table else ""
+            )
             for file in self._credentials.values()
         )
         unselected = not_selected(self._unselected, self._shipping_directories, table)
         return [*self._problems, *credentials, *unselected]
 
     def listing(self, directory: Directory) -> Listing:
-        listing = Listing({}, {}, [])
-        try:
-            names = sorted(os.listdir(directory.path))
-        except OSError as error:
-            raise FatalProblemError(unreadable(directory.display_path, error)) from None
-        if not names and os.path.normpath(directory.path) in self._rules.submodules:
-            self._problems.append(_unfetched(directory))
+        listing = Listing({}, {}, [], {})
         siblings: dict[str, str] = {}
-        for os_name in outside_environment(directory.path, names) if directory.inner else names:
-            if is_junk(name := from_os(os_name)):
-                continue
-            entry = self._admit(os.path.join(directory.path, os_name), name, directory)
+        for name in map(from_os, self._names_in(directory)):
+            entry = self._entry(directory, name)
             if entry and (problem := name_problem(name, entry.display_path, siblings)):
                 self._problems.append(problem)
                 entry = None if problem.severity == "error" else entry
             if entry is None:
                 listing.left_out.append(name)
+                file = self._credentials.get(self._location(directory, name).path)
+                if file and name.lower().endswith(".env"):
+                    listing.env_files[name] = file
             elif isinstance(entry, Directory):
                 listing.directories[name] = entry
             else:
@@ -89,17 +105,19 @@ class Walker:
             self._shipping_directories.add(directory.display_path)
         return listing
 
-    def skill_tree(self, top: Directory, listing: Listing) -> dict[str, SourceFile]:
-        """Return every file of a packaged skill, by its path inside the skill."""
-        files: dict[str, SourceFile] = {}
+    def skill_tree(self, top: Directory, listing: Listing) -> Listing:
+        """Return every file at or below a listed folder, by its path inside that folder."""
+        tree = Listing({}, {}, [], {})
         size = 0
         pending = [("", listing)]
         while pending:
             prefix, listing = pending.pop()
             for name, file in listing.files.items():
-                files[prefix + name] = file
+                tree.files[prefix + name] = file
                 size += file.size
-            if len(files) > limits.SKILL_FILES:
+            for name, file in listing.env_files.items():
+                tree.env_files[prefix + name] = file
+            if len(tree.files) > limits.SKILL_FILES:
                 raise _too_big(top, f"{limits.SKILL_FILES:,} files")
             if size > limits.SKILL_BYTES:
                 raise _too_big(top, f"{limits.SKILL_BYTES >> 30} GiB")
@@ -107,24 +125,18 @@ class Walker:
                 raise _too_big(top, f"{limits.FOLDER_LEVELS} folders deep")
             for name, directory in listing.directories.items():
                 pending.append((f"{prefix}{name}/", self.listing(directory)))
-        return files
+        return tree
 
-    def env_files_in(self, skill: Directory) -> dict[str, SourceFile]:
-        """Return the `*.env` files that are left out of a skill only for their name."""
-        return {
-            path.removeprefix(f"{skill.display_path}/"): file
-            for path, file in self._credentials.items()
-            if path.startswith(f"{skill.display_path}/")
-            and path.lower().endswith(".env")
-            and self._rules.selects(file)
-        }
-
-    def release(self, file: SourceFile) -> None:
-        del self._credentials[file.display_path]
+    def release(self, file: SourceFile) -> bool:
+        """Let a file of `Listing.env_files` ship after all, unless git or `exclude` drops it."""
+        if not self._rules.selects(file):
+            return False
+        del self._credentials[file.path]
         self.withheld.remove(file.path)
+        return True
 
     def withhold_secrets(self, folder: Directory, skipped: Iterable[str]) -> None:
-        """Find the secrets of a folder whose other files are left to Hatch."""
+        """Withhold the secrets in a folder that Hatch ships, except below the `skipped` folders."""
         starts = tuple(os.path.join(each, "") for each in skipped)
         for path in files_below(Path(folder.path)):
             on_disk, shown = (
@@ -135,35 +147,44 @@ class Walker:
                 file = source_file(on_disk, shown, shown, os.stat(on_disk))
                 if not (
                     self._rules.selects(file)
-                    and self._is_no_secret(file, os.path.basename(on_disk))
+                    and self._passes_secret_check(file, os.path.basename(on_disk))
                 ):
                     self.withheld.append(on_disk)
 
-    def admit_forced(self, file: SourceFile) -> bool:
-        """Decide on a file that `force-include` adds to a skill."""
-        name = os.path.basename(file.path)
-        if not is_junk(name) and self._is_no_secret(file, name):
-            return True
-        self.withheld.append(file.path)
-        return False
-
-    def _admit(self, path: str, name: str, parent: Directory) -> SourceFile | Directory | None:
-        display_path, inner = f"{parent.display_path}/{name}", parent.inner + name
-        manifest_source = f"{parent.manifest_source}/{name}"
+    def _names_in(self, directory: Directory) -> Iterable[str]:
         try:
-            status = os.lstat(path)
+            names = sorted(os.listdir(directory.path))
+        except OSError as error:
+            raise FatalProblemError(unreadable(directory.display_path, error)) from None
+        if not names and os.path.normpath(directory.path) in self._rules.submodules:
+            self._problems.append(_unfetched(directory))
+        return self._without_junk(directory, names)
+
+    def _without_junk(self, directory: Directory, names: list[str]) -> Iterable[str]:
+        names = outside_environment(directory.path, names) if directory.inner else names
+        return (name for name in names if not is_junk(name))
+
+    def _location(self, parent: Directory, name: str) -> Location:
+        return parent.locate(name)
+
+    def _entry(self, parent: Directory, name: str) -> SourceFile | Directory | None:
+        """Return a folder's entry, or None if it is left out. The reason is recorded."""
+        location, inner = self._location(parent, name), parent.inner + name
+        path, display_path, _ = location
+        try:
+            status = os.stat(path, follow_symlinks=self._follows_links)
         except OSError as error:
             if not self._exclude.decide(inner, is_folder=False):
                 self._problems.append(unreadable(display_path, error))
             return None
-        is_folder = stat.S_ISDIR(status.st_mode) or (is_link(status) and os.path.isdir(path))
+        is_folder = stat.S_ISDIR(status.st_mode) or (is_link(path, status) and os.path.isdir(path))
         if self._exclude.decide(inner, is_folder) or (is_dotenv(name) and is_environment(path)):
             pass  # Excluded by the author, or a virtual environment called .env: no warning.
-        elif problem := _reason_to_leave_out(name, display_path, status):
+        elif problem := _reason_to_leave_out(name, location, status):
             self._problems.append(problem)
         elif is_folder:
-            return Directory(path, display_path, manifest_source, f"{inner}/")
-        elif self._ships(file := source_file(path, display_path, manifest_source, status), inner):
+            return Directory(*location, f"{inner}/")
+        elif self._ships(file := source_file(*location, status), inner):
             return file if is_skill_file(name) else self._limit_cached_content(file)
         self.withheld.append(path)
         return None
@@ -174,7 +195,7 @@ class Walker:
 
     def _ships(self, file: SourceFile, inner: str) -> bool:
         name = inner.rpartition("/")[2]
-        if not self._is_no_secret(file, name):
+        if not self._passes_secret_check(file, name):
             return False
         if not self._rules.selects(file):
             self._unselected[file] = inner
@@ -190,11 +211,11 @@ class Walker:
             return True
         return False
 
-    def _is_no_secret(self, file: SourceFile, name: str) -> bool:
-        if is_dotenv(name):
-            self._problems.append(_secret(file.display_path))
+    def _passes_secret_check(self, file: SourceFile, name: str) -> bool:
+        if is_dotenv(name) or is_dotenv(os.path.basename(file.path)):
+            self._problems.append(secret_problem(file.display_path))
         elif is_credential(file.path, file.content) and not self._rules.is_artifact(file):
-            self._credentials[file.display_path] = file
+            self._credentials[file.path] = file
         else:
             return True
         return False
@@ -206,15 +227,16 @@ def source_file(path: str, display_path: str, source: str, status: os.stat_resul
         with suppress(OSError), open(path, "rb", buffering=0) as stream:
             content = stream.readall()
     file = SourceFile(path, display_path, source, size, status.st_mtime_ns, False, content)
-    # Windows has no executable bit, and the wheel may be installed where there is one.
+    # Windows has no executable bit, but the wheel may be installed on another system.
     is_executable = file.read(2) == b"#!" if os.name == "nt" else status.st_mode & stat.S_IXUSR
     return file._replace(executable=True) if is_executable else file
 
 
-def _reason_to_leave_out(name: str, display_path: str, status: os.stat_result) -> Problem | None:
+def _reason_to_leave_out(name: str, location: Location, status: os.stat_result) -> Problem | None:
+    path, display_path, _ = location
     if is_dotenv(name):
-        return _secret(display_path)
-    if is_link(status):
+        return secret_problem(display_path)
+    if is_link(path, status):
         cause = "symbolic links are never followed, so it is left out"
         return Code.SYMLINK(display_path, cause, f"{RESTORE_LINK}, {_OR_EXCLUDE}")
     if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
@@ -223,7 +245,7 @@ def _reason_to_leave_out(name: str, display_path: str, status: os.stat_result) -
     return None
 
 
-def _secret(display_path: str, way_to_ship: str = "") -> Problem:
+def secret_problem(display_path: str, way_to_ship: str = "") -> Problem:
     fix = "move it out of the skills folder, or end its name with .example if it is a template"
     if way_to_ship:
         fix += f"; {way_to_ship}"

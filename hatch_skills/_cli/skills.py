@@ -1,0 +1,53 @@
+"""Gives a command the skills of its SOURCE, and prints why any are left out."""
+
+import sys
+from argparse import Namespace
+
+from hatch_skills._cli.terminal import UsageError, print_error, print_problems
+from hatch_skills._model.problems import Code, counted
+from hatch_skills._model.skill import Skill
+from hatch_skills._runtime.bundle import why_not_rendered
+from hatch_skills._runtime.skillset import SkillSet
+from hatch_skills._sources.opening import open_source
+from hatch_skills._sources.source import Source
+from hatch_skills.exceptions import SkillError
+
+
+def open_skills(options: Namespace, allow_errors: bool = True) -> Source:
+    """Open a command's SOURCE, limited to `--package`. Print errors and an archive's secrets."""
+    source = open_source(options.source, import_modules=True)
+    if source.report:
+        secrets = (each for each in source.report.problems if each.code == Code.SECRET_FILE.code)
+        shown = [*source.errors, *(secrets if source.archive else [])]
+        print_problems(source.report.root, shown, sys.stderr)
+    if source.passed_over:
+        others = counted(source.passed_over, "other skill")
+        print_error(
+            f"read only the skill at the root, and not {others}. Name their folder.", "note"
+        )
+    source = source.limited_to(options.package)
+    if source.errors and not allow_errors:
+        raise SkillError(f"{source.label} has {counted(len(source.errors), 'error')}.")
+    return source
+
+
+def skill_set(source: Source) -> SkillSet:
+    """Return the skills that can be rendered, and print a warning for each other skill."""
+    require_unique_names(source.skills)
+    first: dict[str, Skill] = {}
+    for skill in source.skills:
+        if not source.is_rendered(skill):
+            print_error(f"left out: {why_not_rendered(skill.origin)}", "warning")
+        elif (other := first.setdefault(skill.name, skill)) is not skill:
+            print_error(f"left out: {skill.origin} has the name of {other.origin}.", "warning")
+    return SkillSet(first.values())
+
+
+def require_unique_names(skills: list[Skill]) -> None:
+    owners: dict[str, str | None] = {}
+    for skill in skills:
+        if (other := owners.setdefault(skill.name, skill.package)) != skill.package:
+            raise UsageError(
+                f"Both {other} and {skill.package} have a skill {skill.name!r}. "
+                "Choose one with --package."
+            )

@@ -1,1 +1,0 @@
-"""A command's SOURCE: a project, a folder, an archive or an installed package."""

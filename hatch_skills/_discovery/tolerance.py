@@ -1,0 +1,58 @@
+"""What a skills folder may hold, for each kind of source. The manual lists the same rules."""
+
+import os
+import re
+from collections.abc import Container
+from typing import NamedTuple
+
+from hatch_skills._discovery.checks.modules import assigns_skill, file_imports_reader
+from hatch_skills._discovery.checks.scripts import is_test_module
+from hatch_skills._discovery.frontmatter.split import declares_description, declares_skill_key
+from hatch_skills._discovery.results import SourceFile
+
+PRIVATE_PREFIXES = ("_", ".")
+RESOURCE_FOLDERS = ("assets", "evals", "examples", "references", "scripts", "templates", "tests")
+
+_DOCUMENTS = "README|LICEN[CS]E|CHANGELOG|CONTRIBUTING|AGENTS|CLAUDE"
+# In capitals only: security.md is more likely a skill.
+_POLICIES = "SECURITY|CODE[-_]OF[-_]CONDUCT|NOTICE|SUPPORT|AUTHORS|GEMINI|RELEASE[-_]NOTES"
+# README.md and readme.zh-CN.md, and LICENSE-MIT.md, but not license-check.md.
+PROJECT_DOCUMENT = re.compile(rf"(?i:(?:{_DOCUMENTS})(?:\..+)?)|(?:{_DOCUMENTS})[-_].+|{_POLICIES}")
+_CATEGORY_PAGES = ("description", "index")
+
+
+class Tolerance(NamedTuple):
+    """What a skills folder may hold besides well-placed skills. By default, nothing."""
+
+    other_files: bool = False
+    """Ordinary code, a page without frontmatter and a misplaced skill ship as plain files."""
+    unmarked_files: bool = False
+    """Any page or module that is not `written_as_skill` ships as a plain file too."""
+    private_skills: bool = False
+    """A skill under a name that starts with `_` or `.` is a skill like any other."""
+    lone_skills: Container[str] = ()
+    """The main files of the skills whose name need not match their folder's."""
+
+
+ONLY_SKILLS = Tolerance()
+WITH_KEEP_LAYOUT = Tolerance(other_files=True)
+FORCE_INCLUDED = Tolerance(other_files=True, unmarked_files=True)
+WITHOUT_HOOK = Tolerance(other_files=True, unmarked_files=True, private_skills=True)
+
+
+def written_as_skill(name: str, file: SourceFile) -> bool:
+    """Whether a page or a module shows by its own content that it is meant as a skill."""
+    if name.endswith(".py") and not name.startswith(PRIVATE_PREFIXES):
+        return not is_test_module(name) and file_imports_reader(file) and assigns_skill(file)
+    return _is_ordinary_page(name) and declares_skill_key(file)
+
+
+def looks_like_flat_skill(name: str, file: SourceFile) -> bool:
+    """Whether a file is an ordinary Markdown page with a `description`."""
+    return _is_ordinary_page(name) and declares_description(file)
+
+
+def _is_ordinary_page(name: str) -> bool:
+    stem, suffix = os.path.splitext(name)
+    is_special = PROJECT_DOCUMENT.fullmatch(stem) or stem.lower() in _CATEGORY_PAGES
+    return suffix.lower() == ".md" and not is_special and not name.startswith(PRIVATE_PREFIXES)
