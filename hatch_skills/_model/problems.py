@@ -121,6 +121,7 @@ class Code(Enum):
     FORCED_IGNORED = "forced-ignored", "note"
     LONG_BODY = "long-body", "note"
     MISSING_FILE = "missing-file", "note"
+    MISTYPED_KEY = "mistyped-key", "note"
     MOVED_SKILLS = "moved-skills", "note"
     NAMESAKE = "namesake", "note"
     NESTED_METADATA = "nested-metadata", "note"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from hatch_skills._discovery.checks.advice import advise, argument_notes
 from hatch_skills._discovery.checks.context import CheckContext
+from hatch_skills._discovery.checks.keys import mistyped_keys
 from hatch_skills._discovery.checks.links import link_notes
 from hatch_skills._discovery.checks.mentions import missing_files
 from hatch_skills._discovery.checks.project import project_notes
@@ -38,6 +39,7 @@ def find_notes(
             yield from script_notes(_code_files(skill.resources), dependencies, requires_python)
             yield from missing_files(skill, contents.skills)
             yield from link_notes(skill, link_context)
+            yield from mistyped_keys(skill)
             if f"/{LIBRARY_SKILLS}/" in f"/{bundle.wheel_path(skill.bundle_path)}":
                 yield from argument_notes(skill)
 

@@ -69,6 +69,8 @@ def test_a_file_that_the_instructions_name_and_the_skill_lacks(project, body):
         "Write `references/notes.md` and `my/scripts/gone.py`.",
         "A skill might have `scripts/rotate.py`.",
         "Run `scripts/*.py`, `scripts/<name>.py` or `scripts/go.{py,sh}`.",
+        "Report like this:\n```\nscripts/gone.py:15: unused import\nscripts/a.test.js:3:1\n```",
+        "`scripts/gone.py#L15`, `scripts/gone.ts(15,3)` or `File 'scripts/gone.py', line 15`",
         "It writes `{baseDir}/out/result.json`. See `../b/scripts/gone.py`.",
     ],
 )
@@ -175,3 +177,103 @@ def test_syntax_is_not_judged_for_a_newer_python(project, requires, codes):
     report = project.create(files, files={"pyproject.toml": pyproject}).report()
     assert [each.code for each in [*report.problems, *report.find_notes()]] == codes
     assert (project.build().artifact is None) == bool(codes)
+
+
+@pytest.mark.parametrize(
+    "folder",
+    ["${CLAUDE_SKILL_DIR}", "${SKILL_DIR}", "{baseDir}", "${CLAUDE_PLUGIN_ROOT}/skills/a"],
+)
+def test_a_dead_link_behind_a_placeholder(project, folder):
+    text = f"[Here]({folder}/docs/here.md)\n[Gone]({folder}/docs/gone.md)"
+    assert notes(project, {"docs/here.md": text}, text) == [
+        ("dead-link", "SKILL.md", 5),
+        ("dead-link", "here.md", 2),
+    ]
+
+
+@pytest.mark.parametrize("options", ["", "keep-layout = true"])
+def test_a_dead_link_in_a_reference(project, options):
+    page = "\r\n[Gone](gone.md), [again](./gone.md#top)\r\n\r\n[Out](../../../README.md)"
+    files = {"a/SKILL.md": markdown(), "a/references/api.md": page.encode("utf-16")}
+    report = project.create(files, options).report()
+    gone, outside = report.find_notes()
+    assert report.problems == []
+    assert gone.place == "src/demo/skills/a/references/api.md:2"
+    assert "the link to gone.md leads to no file" in gone.cause
+    assert outside.line == 4
+    assert "outside the skill" in outside.cause
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("references/a.md", "[Beside](b.md), [up](../SKILL.md), [folder](../references/)"),
+        ("references/a.md", "[From the top](references/b.md)"),
+        ("references/a.md", "[Skill](../../other/SKILL.md), [shared](../../_shared/c.md)"),
+        ("references/a.md", "`[Code](gone.md)`\n```\n[Code](gone.md)\n```\n[Slot]({name}.md)"),
+        ("references/a.txt", "[Not Markdown](gone.md)"),
+        ("assets/readme.md", "[Licence](LICENSE.md)"),
+        ("references/adr-template.md", "[Earlier](0001-first.md)"),
+    ],
+)
+def test_links_in_a_reference_that_work_or_are_samples(project, path, text):
+    others = {"references/b.md": "", "../other.md": markdown("Other."), "../_shared/c.md": ""}
+    assert notes(project, others | {path: text}) == []
+
+
+def test_the_fix_for_a_link_across_categories_starts_from_the_reference(project):
+    files = {
+        "sea/a/SKILL.md": markdown(),
+        "sea/a/references/more.md": "[Fog](../../../fog/SKILL.md)",
+        "fog/SKILL.md": markdown("Use for fog."),
+    }
+    [note] = project.create(files).report().find_notes()
+    assert note.fix.startswith("link to ../../fog/SKILL.md:")
+
+
+def test_a_link_that_has_a_warning_gets_no_note_too(project):
+    report = project.create({"a.md": markdown(body="[A](gone.md) [B]({baseDir}/gone.md)")}).report()
+    assert [each.code for each in [*report.problems, *report.find_notes()]] == ["broken-link"]
+
+
+def test_dead_links_do_not_flood_the_output(project):
+    assert len(notes(project, {"b.md": "".join(f"[A]({n}.md)\n" for n in range(300))})) == 200
+
+
+def key_notes(project, keys):
+    report = project.create({"a.md": f"---\ndescription: Use it.\n{keys}\n---\nBody"}).report()
+    assert report.problems == []
+    return report.find_notes()
+
+
+@pytest.mark.parametrize(
+    ("keys", "fix"),
+    [
+        ("disable-model-invokation: true", "`disable-model-invocation` at the top level"),
+        ("disableModelInvocation: true", "`disable-model-invocation` at the top level"),
+        ("user_invocalbe: false", "`user-invocable` at the top level"),
+        ("allowed-toolss: Read", "`allowed-tools` at the top level"),
+        ("licence: MIT", "`license` at the top level"),
+        ("metadata:\n  include_tool: x", "`include_tools` under `metadata`"),
+        ("requires-dist: rich", "`requires-dist` under `metadata`"),
+        ("metadata:\n  user-invocable: false", "`user-invocable` at the top level"),
+    ],
+)
+def test_a_key_that_is_one_slip_from_a_known_key(project, keys, fix):
+    [note] = key_notes(project, keys)
+    assert note.code == "mistyped-key"
+    assert note.line == 3
+    assert fix in note.fix
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "when-to-use: Often.\nuser-invocable: true\nmetadata:\n  include_tools: x",
+        "name: a\ngame: chess",
+        "disallowed-tools: Bash\nexclude_tools: x\nversion: 1\n1: a",
+        "metadata:\n  license: MIT\n  names: x\n  2: b",
+    ],
+)
+def test_keys_that_are_right_or_the_authors_own(project, keys):
+    assert key_notes(project, keys) == []
