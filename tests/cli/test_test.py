@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -133,3 +134,26 @@ def test_requirements_are_read_as_their_specifications_say(project, tmp_path, pa
     project.create({"a/SKILL.md": markdown(), f"a/{path}": text})
     found = run_test(project.root, env={"PYTHONPATH": tmp_path / "site"})
     assert [(code, line) for code, _, line in found] == expected
+
+
+def test_it_takes_the_flags_of_check(cli, project):
+    script = "import sys\nsys.path.append('vendor')\nimport absent"
+    root = project.create({"a/SKILL.md": markdown(), "a/edit.py": script}).root
+    assert cli("test", root)[0] == 0
+    assert "uncertain-import" not in cli("test", root, "--ignore", "uncertain-import")[1]
+    status, output, _ = cli(
+        "test", root, "--error", "uncertain-import", "--output-format", "github"
+    )
+    assert status == 1
+    assert output.startswith("::error title=hatch-skills (uncertain-import),file=")
+    assert json.loads(cli("test", root, "--output-format", "json")[1])["ok"]
+
+
+def test_the_advice_for_a_requirement_that_clashes_can_be_followed(project):
+    script = inline('dependencies = ["pytest<1", "absent"]') + "import absent"
+    project.create({"a/SKILL.md": markdown(), "a/go.py": script})
+    command = "-m", "hatch_skills", "test", project.root
+    [shebang] = set(re.findall("`(#!.*?)`", python(*command, check=False).stdout))
+    write(project.folder, {"a/go.py": f"{shebang}\n{script}"})
+    assert python(*command).stdout.count("note[script-requirement]") == 2
+    assert "go.py" not in python("-m", "hatch_skills", "check", project.root).stdout

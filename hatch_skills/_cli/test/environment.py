@@ -17,7 +17,12 @@ from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
 from hatch_skills._discovery.checks.python import CompileError, parse_python
-from hatch_skills._discovery.checks.scripts import CodeFile, declared_requirements, required_python
+from hatch_skills._discovery.checks.scripts import (
+    CodeFile,
+    declared_requirements,
+    or_use_uv,
+    required_python,
+)
 from hatch_skills._model.problems import Code, Problem
 
 
@@ -36,11 +41,11 @@ class Environment(NamedTuple):
         """`nearby` has the paths of other code that an edit of `sys.path` could reach."""
         trees = {}
         for file in (file for file in files if not file.is_sample):
-            for line, requirement in declared_requirements(file):
-                if isinstance(requirement, Requirement):
-                    yield from self.check_requirement(requirement, file.display_path, line)
-            if problem := _wrong_python(file):
-                yield problem
+            unmet = list(self._unmet_requirements(file))
+            wrong_python = _wrong_python(file)
+            unmet += [wrong_python] if wrong_python else []
+            yield from (_advised(each, file) for each in unmet)
+            if wrong_python or (unmet and file.is_run_by_uv):
                 continue
             try:
                 if file.is_python:
@@ -59,6 +64,11 @@ class Environment(NamedTuple):
                 if not self._resolves(each.module, file.path, own, anywhere):
                     missing.setdefault(each.module.partition(".")[0], each)
             yield from (_unresolved(file, each) for each in missing.values())
+
+    def _unmet_requirements(self, file: CodeFile) -> Iterator[Problem]:
+        for line, requirement in declared_requirements(file):
+            if isinstance(requirement, Requirement):
+                yield from self.check_requirement(requirement, file.display_path, line)
 
     def check_requirement(
         self, wanted: Requirement, filename: str, line: int | None
@@ -118,6 +128,16 @@ class Environment(NamedTuple):
             if spec is None:
                 return False
         return True
+
+
+def _advised(problem: Problem, file: CodeFile) -> Problem:
+    """A script that uv runs has an environment of its own, so this one need not suit it."""
+    if problem.code != Code.MISSING_REQUIREMENT.code:
+        return problem
+    if not file.is_run_by_uv:
+        return problem._replace(fix=or_use_uv(problem.fix, file))
+    fix = "it runs only through uv, so make sure that the runner uses that: see docs/scripts.md"
+    return Code.SCRIPT_REQUIREMENT(problem.path, problem.cause, fix, problem.line)
 
 
 def _wrong_python(file: CodeFile) -> Problem | None:
