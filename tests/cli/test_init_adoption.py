@@ -114,7 +114,9 @@ def test_it_names_the_skills_that_it_cannot_list(cli, plain):
 def test_it_says_which_paths_would_ship_the_repositorys_skills(cli, plain):
     others = ("guides/skills/a", ".claude/skills/b", "tests/data/c", "examples/d")
     project = plain({f"../../{folder}/SKILL.md": A for folder in others})
-    assert 'paths = ["guides/skills"]' in cli("init", *URL)[1]
+    status, _, errors = cli("init", *URL)
+    assert status == 1
+    assert 'paths = ["guides/skills"]' in errors
     assert not project.folder.exists()
 
 

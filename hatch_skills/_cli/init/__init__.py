@@ -16,6 +16,7 @@ from hatch_skills._cli.init.edits import (
     remove_dependency,
     require_for_build,
 )
+from hatch_skills._cli.init.guard import require_working_wheel
 from hatch_skills._cli.init.options import Choice, choose_options
 from hatch_skills._cli.init.toml_file import Configuration
 from hatch_skills._cli.init.url import installed_url, normalize_url
@@ -23,7 +24,8 @@ from hatch_skills._cli.new import template
 from hatch_skills._cli.replace import replace_all
 from hatch_skills._cli.terminal import SUCCESS, print_json, print_text
 from hatch_skills._discovery.discover import discover_project, folders_for_new_skills
-from hatch_skills._discovery.project.config import WRONG_SHAPE, Project
+from hatch_skills._discovery.project.config import HATCHLING, WRONG_SHAPE, Project
+from hatch_skills._discovery.results import SourceFile
 from hatch_skills._hatch.project import read_project
 from hatch_skills._model.files import MemoryFiles, files_in
 from hatch_skills._model.names import from_os, to_os
@@ -33,7 +35,7 @@ from hatch_skills.exceptions import SkillError
 
 _FIRST_SKILL = "first-skill"
 
-Changes = dict[Path, tuple[str, str]]
+FileEdits = dict[Path, tuple[str, str]]
 """The text of each file, before and after."""
 
 
@@ -63,16 +65,20 @@ def run(options: Namespace) -> int:
     return SUCCESS
 
 
-def _plan(config: Configuration, options: Namespace) -> tuple[Changes, list[str]]:
+def _plan(config: Configuration, options: Namespace) -> tuple[FileEdits, list[str]]:
     """Edit the configuration in memory. Return the files to write, and advice."""
     url = normalize_url(options.url) if options.url else installed_url()
+    was_hatchling = config.pyproject.get("build-system", "build-backend") == HATCHLING
     advice = move_to_hatchling(config)
     require_for_build(config, url, replace_url=options.url is not None)
     if not options.build_only:
         advice += add_dependency(config, url, replace_url=options.url is not None)
 
     project = read_project(config.root, config.read)
+    had_hook = was_hatchling and project.options is not None
     if project.options is None:
+        # Adding the hook's table will make this true.
+        project = replace(project, guards_sdist=True)
         choice = choose_options(project, config.read)
         add_hook(config, choice.table)
         project = replace(project, options=choice.table)
@@ -85,10 +91,16 @@ def _plan(config: Configuration, options: Namespace) -> tuple[Changes, list[str]
     changes = {file.path: (file.before, file.text) for file in files if file.text != file.before}
     unshipped = unshipped_folders(project, choice)
     has_none = any(problem.code == Code.NO_SKILLS.code for problem in choice.report.problems)
-    if has_none and not (unshipped or choice.unlisted):
-        changes |= _first_skill(project)
-    advice += [*on_skills(choice, unshipped), *on_dependency(project, choice, options.build_only)]
-    return changes, advice
+    first = _first_skill(project) if has_none and not (unshipped or choice.unlisted) else {}
+    about_skills = list(on_skills(choice, unshipped))
+    if not had_hook:  # With the hook already set, no edit affects the wheel's files.
+        require_working_wheel(config, project, choice, bool(first), about_skills)
+    elif has_none and unshipped:
+        about_skills.append(
+            "The wheel has no skill to list, so a build stops until `paths` has one."
+        )
+    advice += [*about_skills, *on_dependency(project, choice, options.build_only)]
+    return changes | first, advice
 
 
 def _write_all(texts: dict[Path, str]) -> None:
@@ -102,11 +114,15 @@ def _write_all(texts: dict[Path, str]) -> None:
         path.chmod(mode)
 
 
-def _first_skill(project: Project) -> Changes:
+def _first_skill(project: Project) -> FileEdits:
+    """Return the edit that adds a first skill, or none if its path is taken or would not ship."""
     name, content = template(_FIRST_SKILL, "flat")
-    folders = list(folders_for_new_skills(project).values())
-    paths = [project.root / to_os(folder) / name for folder in folders[:1]]
-    return {path: ("", content.decode()) for path in paths if not os.path.lexists(path)}
+    for folder in list(folders_for_new_skills(project).values())[:1]:
+        path, relative = project.root / to_os(folder) / name, f"{folder}/{name}"
+        file = SourceFile(str(path), relative, relative, len(content), 0, executable=False)
+        if not os.path.lexists(path) and project.rules.selects(file):
+            return {path: ("", content.decode())}
+    return {}
 
 
 def _diff(name: str, before: str, after: str) -> str:

@@ -12,7 +12,6 @@ from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
 from hatch_skills._discovery.results import Report
-from hatch_skills._discovery.scan.ignored import summarize_paths
 from hatch_skills._discovery.survey import project_skills
 from hatch_skills._model.names import to_os
 
@@ -37,16 +36,11 @@ def unshipped_folders(project: Project, choice: Choice) -> list[str]:
 
 def on_skills(choice: Choice, unshipped: list[str]) -> Iterator[str]:
     yield from (f"{path} ships, but is not listed: {why}." for path, why in choice.unlisted.items())
-    if choice.changed:
-        what = choice.changed[0] if len(choice.changed) == 1 else summarize_paths(choice.changed)
-        yield f"The hook moves, rewrites or leaves out {what}. `hatch-skills check` says why."
     if unshipped:
         paths = json.dumps(unshipped, ensure_ascii=False)
         yield f"The wheel lacks some skills of this repository. To ship them, set paths = {paths}"
     packages = [bundle.package for bundle in choice.report.bundles if not bundle.is_empty]
     yield from (f'To read the skills, call load_skills("{package}").' for package in packages)
-    if not packages and (unshipped or choice.unlisted):
-        yield "The wheel has no skill to list, so a build stops until `paths` names one."
 
 
 def on_dependency(project: Project, choice: Choice, build_only: bool) -> Iterator[str]:

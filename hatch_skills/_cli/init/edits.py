@@ -9,7 +9,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from hatch_skills._cli.init.toml_file import Configuration, TomlFile
-from hatch_skills._cli.init.uv_build import carry_over
+from hatch_skills._cli.init.uv_build import UV_BUILD, carry_over
 from hatch_skills._cli.terminal import UsageError
 from hatch_skills._discovery.project.config import HATCHLING, HOOK, has_uv_source
 from hatch_skills.exceptions import SkillError
@@ -31,10 +31,9 @@ def move_to_hatchling(config: Configuration) -> list[str]:
     """Set the backend, and return advice."""
     pyproject = config.pyproject
     backend = pyproject.get("build-system", "build-backend") or _implicit_backend(pyproject)
-    name = pyproject.get("project", "name")
-    if backend not in (None, HATCHLING, "uv_build"):
+    if backend not in (None, HATCHLING, UV_BUILD):
         _refuse(f"The project builds with {backend}, and the skills hook needs hatchling")
-    if not isinstance(name, str):
+    if not isinstance(pyproject.get("project", "name"), str):
         _refuse("pyproject.toml has no `name` in [project]")
     if backend == HATCHLING:
         return []
@@ -42,14 +41,13 @@ def move_to_hatchling(config: Configuration) -> list[str]:
     if requires is None:
         pyproject.set(["build-system"], "requires", ["hatchling"])
     elif (at := _position(requires, "uv-build")) is not None:
-        pyproject.edit(
-            ["build-system", "requires"], lambda items: items.__setitem__(at, "hatchling")
-        )
+        pyproject.replace_item("build-system", "requires", at, "hatchling")
     elif _position(requires, "hatchling") is None:
-        pyproject.edit(["build-system", "requires"], lambda items: items.append("hatchling"))
+        pyproject.append_item("build-system", "requires", "hatchling")
     pyproject.set(["build-system"], "build-backend", HATCHLING)
+    _adapt_metadata(config)
     try:
-        return carry_over(config, name) if backend else []
+        return carry_over(config) if backend else []
     except SkillError as error:
         _refuse(str(error))
 
@@ -71,7 +69,7 @@ def add_dependency(config: Configuration, url: str | None, replace_url: bool) ->
 def remove_dependency(config: Configuration) -> None:
     at = _position(config.pyproject.get("project", "dependencies") or [], "hatch-skills")
     if at is not None:
-        config.pyproject.edit(["project", "dependencies"], lambda items: items.pop(at))
+        config.pyproject.remove_item("project", "dependencies", at)
 
 
 def add_hook(config: Configuration, options: Mapping[str, object]) -> None:
@@ -84,8 +82,25 @@ def add_hook(config: Configuration, options: Mapping[str, object]) -> None:
     file.add_table(*table, body="".join(lines.values()))
 
 
+def _adapt_metadata(config: Configuration) -> None:
+    """Adapt the [project] fields that other backends accept and hatchling refuses by default."""
+    project = config.pyproject.get("project")
+    has_source = config.get(["version"], "path") or config.get(["version"], "source")
+    if "version" in project.get("dynamic", []) and not (
+        has_source or config.get(["metadata"], "hooks")
+    ):
+        raise SkillError(
+            "pyproject.toml calls `version` dynamic and gives hatchling no source for it, so "
+            "nothing was changed.\nSet `version` in [project], or `path` in [tool.hatch.version]."
+        )
+    lists = [project.get("dependencies", []), *project.get("optional-dependencies", {}).values()]
+    matches = (_REQUIREMENT.match(each) for requirements in lists for each in requirements)
+    if any(match and match["url"] for match in matches):
+        config.set(["metadata"], "allow-direct-references", True)
+
+
 def _implicit_backend(pyproject: TomlFile) -> str | None:
-    """Return what builds a project that names no backend, if anything shows that one does."""
+    """Infer the backend of a project that names none, or return None if nothing shows it."""
     requires = pyproject.get("build-system", "requires")
     has_files = any(
         pyproject.path.with_name(name).exists() for name in ("setup.py", "setup.cfg", "MANIFEST.in")
@@ -98,7 +113,7 @@ def _implicit_backend(pyproject: TomlFile) -> str | None:
 
 
 def _require(file: TomlFile, table: str, key: str, url: str | None, replace_url: bool) -> bool:
-    """Put hatch-skills into a list of requirements. Return whether it stands there with a URL."""
+    """Put hatch-skills into a list of requirements. Return whether its entry has a URL."""
     items = file.get(table, key) or []
     at = _position(items, "hatch-skills")
     old = _REQUIREMENT.match("hatch-skills" if at is None else items[at])
@@ -115,9 +130,9 @@ def _require(file: TomlFile, table: str, key: str, url: str | None, replace_url:
     if file.get(table, key) is None:
         file.set([table], key, [new])
     elif at is None:
-        file.edit([table, key], lambda array: array.append(new))
+        file.append_item(table, key, new)
     elif items[at] != new:
-        file.edit([table, key], lambda array: array.__setitem__(at, new))
+        file.replace_item(table, key, at, new)
     return True
 
 
