@@ -3,62 +3,129 @@
 import os
 import shutil
 import signal
+import stat
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from hatch_skills._cli.terminal import print_error
 from hatch_skills._model.copies import write_file
 from hatch_skills._model.files import File
 from hatch_skills._model.names import to_os
 from hatch_skills.exceptions import SkillError
 
 _SCRATCH = ".hatch-skills-export"
+_WAIT_SECONDS = 10
 _FATAL_SIGNALS = "SIGINT SIGTERM SIGHUP SIGQUIT SIGUSR1 SIGUSR2 SIGALRM SIGXCPU SIGBREAK"
+
+Replace = Callable[[list[str], Mapping[str, File]], None]
 
 
 def replace_all(folder: Path, entries: list[str], files: Mapping[str, File]) -> None:
-    """Write `files`, which make up the files and folders that `entries` names.
+    """Replace the files and folders that `entries` names with `files`, all or nothing.
 
     An entry that gets no file is removed.
     """
-    # Inside the folder, so that each move is a rename on one file system.
+    with locked(folder) as replace:
+        replace(entries, files)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[Replace]:
+    """Lock a folder against other runs, and yield a `replace_all` for it, to call at most once."""
+    # The scratch folder is inside the folder, so that each move is a rename on one file system. It
+    # is also the lock, because on every system only one process can create it.
     scratch = folder / _SCRATCH
-    with _signals_deferred() as received:
-        try:
-            scratch.mkdir(parents=True)
-        except OSError as error:
-            if not scratch.is_dir():
-                raise _cannot_write(folder, error) from None
-            raise SkillError(
-                f"{scratch} exists, so another export is running or was killed. What it replaced "
-                "is under old/ in there: move back what you need, then delete the folder."
-            ) from None
-        moves: list[tuple[Path, Path]] = []
+    moves: list[tuple[Path, Path]] = []
+    unwritable: SkillError | None = None
+
+    def replace(entries: list[str], files: Mapping[str, File]) -> None:
+        if unwritable:
+            raise unwritable
         try:
             for path, file in files.items():
                 if received:
                     break
                 write_file(file, scratch / "new" / to_os(path))
             for entry in [] if received else map(to_os, entries):
-                _move(folder / entry, scratch / "old" / entry, moves)
-                _move(scratch / "new" / entry, folder / entry, moves)
+                _move(folder / entry, scratch / "old" / entry, folder / entry, moves)
+                _move(scratch / "new" / entry, folder / entry, folder / entry, moves)
         except BaseException:
-            # If this fails too, the scratch folder stays, with the old files in it.
             for origin, destination in reversed(moves):
                 destination.rename(origin)
-            shutil.rmtree(scratch, ignore_errors=True)
+            moves.clear()
             raise
-        shutil.rmtree(scratch)
+        moves.clear()
+
+    with _signals_deferred() as received:
+        try:
+            _make_when_free(scratch, received)
+        except OSError as error:
+            # A read-only folder is an error only if something in it must change.
+            unwritable = _cannot_write(folder, error)
+        try:
+            yield replace
+        finally:
+            # Moves that could not be undone leave the old files in the scratch folder.
+            if not (unwritable or moves):
+                _discard(scratch)
 
 
-def _move(origin: Path, destination: Path, moves: list[tuple[Path, Path]]) -> None:
+def _make_when_free(scratch: Path, signals: list[int]) -> None:
+    scratch.parent.mkdir(parents=True, exist_ok=True)
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while not signals:
+        with suppress(FileExistsError):
+            return scratch.mkdir()
+        if time.monotonic() > deadline:
+            raise SkillError(
+                f"{scratch} exists, so another export is running or was killed. What it replaced "
+                "is under old/ in there: move back what you need, then delete the folder."
+            )
+        time.sleep(0.05)
+    raise KeyboardInterrupt
+
+
+def _discard(scratch: Path) -> None:
+    """Delete the scratch folder or, failing that, rename it, so that it blocks no later run."""
+    # Remove the scratch folder itself last, because that releases the lock.
+    for part in (scratch / "new", scratch / "old"):
+        shutil.rmtree(part, ignore_errors=True)
+        if part.exists():
+            _make_deletable(part)
+            shutil.rmtree(part, ignore_errors=True)
+    try:
+        scratch.rmdir()
+    except OSError:
+        rest = scratch.rename(scratch.with_name(f".hatch-skills-trash-{os.urandom(4).hex()}"))
+        cause = "they are in use, or another user's"
+        print_error(f"Replaced files remain in {rest}: {cause}. Delete that folder.", "warning")
+
+
+def _make_deletable(top: Path) -> None:
+    for above, folders, files in os.walk(top):
+        # Only on Windows does a file's own mode keep it from being deleted.
+        for name in folders + files if os.name == "nt" else folders:
+            if not os.path.islink(path := os.path.join(above, name)):
+                with suppress(OSError):
+                    os.chmod(path, stat.S_IRWXU)
+
+
+def _move(origin: Path, destination: Path, entry: Path, moves: list[tuple[Path, Path]]) -> None:
     if os.path.lexists(origin):
         try:
             destination.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise _cannot_write(destination.parent, error) from None
-        origin.rename(destination)
+        try:
+            origin.rename(destination)
+        except OSError as error:
+            raise SkillError(
+                f"Cannot replace {entry}: {error.strerror or error}. Nothing was written. It and "
+                "its folder must be writable, not in use, and on the destination's file system."
+            ) from None
         moves.append((origin, destination))
 
 

@@ -1,8 +1,15 @@
+import json
 import os
 import signal
+import threading
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
+from hatch_skills._cli import replace
+from hatch_skills._cli.export import sync
+from support.faults import obey_permissions
 from support.platforms import windows_lacks
 from support.projects import markdown, python, tree, write
 
@@ -51,10 +58,116 @@ def test_repeated_signals_leave_all_the_old_or_all_the_new(export, tmp_path, num
 
 
 @windows_lacks("SIGKILL")
-def test_after_a_kill_nothing_is_lost_and_the_next_export_says_where_it_is(export, cli, tmp_path):
+def test_after_a_kill_nothing_is_lost_and_the_next_export_says_where_it_is(
+    export, cli, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(replace, "_WAIT_SECONDS", 0.1)
     export("rename", signal.SIGKILL)
     status, _, errors = cli("export", tmp_path / "skills", "--to", tmp_path / "out", "--force")
     assert (status, ".hatch-skills-export exists" in errors) == (1, True)
     assert sorted(
         path.read_text() for path in (tmp_path / "out").rglob("old") if path.is_file()
     ) == list("abcd")
+
+
+def test_a_second_run_waits_for_one_that_has_read_the_record(cli, tmp_path, monkeypatch):
+    out, read_record = tmp_path / "out", sync.read_record
+    first, second = (
+        ["export", write(tmp_path / name, {f"{name}.md": markdown()}), "--to", out, "--sync"]
+        for name in "xy"
+    )
+    other_run = threading.Thread(target=cli, args=second)
+
+    def overtaken(folder):
+        record = read_record(folder)
+        if other_run.ident is None:
+            other_run.start()
+            other_run.join(1)
+        return record
+
+    monkeypatch.setattr(sync, "read_record", overtaken)
+    assert cli(*first)[0] == 0
+    other_run.join()
+    record = json.loads((out / ".hatch-skills.json").read_text())
+    assert list(record["formats"]["folders"]) == ["../x", "../y"]
+    assert sorted(os.listdir(out)) == [".hatch-skills.json", "x", "y"]
+
+
+def test_a_signal_ends_the_wait_and_leaves_the_other_runs_lock(cli, tmp_path, monkeypatch):
+    write(tmp_path, {"skills/a.md": markdown(), "out/.hatch-skills-export/old/a": "Old"})
+    naps = []
+    monkeypatch.setattr("time.sleep", lambda _: naps.append(signal.raise_signal(signal.SIGINT)))
+    assert cli("export", tmp_path / "skills", "--to", tmp_path / "out")[0] == 130
+    assert len(naps) == 1
+    assert tree(tmp_path / "out") == {".hatch-skills-export/old/a": b"Old"}
+
+
+@pytest.fixture
+def sync_as_user(tmp_path):
+    """Syncs `skills` to `out`, which starts with a current copy, without root's privileges."""
+
+    def sync_as_user():
+        call = "-m", "hatch_skills", "export", "skills/", "--to", "out", "--sync"
+        return python(*call, cwd=tmp_path, check=False, preexec_fn=obey_permissions)
+
+    write(tmp_path / "skills", {"a/SKILL.md": markdown(), "a/deep/er/x.txt": "Old"})
+    assert sync_as_user().returncode == 0
+    return sync_as_user
+
+
+def test_a_read_only_subfolder_is_replaced_and_leaves_nothing(sync_as_user, tmp_path):
+    for folder in ("deep/er", "deep"):
+        (tmp_path / "out/a" / folder).chmod(0o555)
+    write(tmp_path, {"skills/a/deep/er/x.txt": "New"})
+    done = sync_as_user()
+    assert done.returncode == 0
+    assert done.stderr == ""
+    assert sorted(os.listdir(tmp_path / "out")) == [".hatch-skills.json", "a"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "said"), [("out", "write to out:"), ("out/a", "replace out/a:")]
+)
+def test_a_read_only_folder_fails_only_a_run_that_must_change_it(
+    sync_as_user, tmp_path, folder, said
+):
+    (tmp_path / folder).chmod(0o555)
+    assert sync_as_user().returncode == 0
+    before = tree(write(tmp_path, {"skills/a/deep/er/x.txt": "New"}))
+    assert f"Cannot {said} Permission denied" in sync_as_user().stderr
+    assert tree(tmp_path) == before
+    assert sorted(os.listdir(tmp_path / "out")) == [".hatch-skills.json", "a"]
+
+
+@windows_lacks("symbolic links without a privilege")
+def test_deleting_a_read_only_folder_changes_nothing_behind_its_links(tmp_path):
+    (mine := tmp_path / "mine").mkdir(0o500)
+    (old := tmp_path / "old").mkdir()
+    (old / "link").symlink_to(mine)
+    replace._make_deletable(old)
+    assert mine.stat().st_mode & 0o777 == 0o500
+
+
+def test_what_cannot_be_deleted_is_named_and_blocks_no_later_run(cli, tmp_path, monkeypatch):
+    write(tmp_path, {"skills/a.md": markdown(), "out/a/old": ""})
+    call = "export", tmp_path / "skills", "--to", tmp_path / "out", "--force"
+    with monkeypatch.context() as patch:
+        patch.setattr(replace, "shutil", Mock())
+        status, _, errors = cli(*call)
+    [rest] = (tmp_path / "out").glob(".*")
+    assert status == 0
+    assert f"remain in {rest}" in errors
+    assert cli(*call)[0] == 0
+
+
+def test_old_files_that_cannot_be_moved_back_are_kept(cli, tmp_path, monkeypatch):
+    write(tmp_path, {"skills/a.md": markdown(), "out/a/old": "Mine"})
+
+    def only_away(origin, destination):
+        if destination == tmp_path / "out/a":
+            raise PermissionError
+        os.rename(origin, destination)
+
+    monkeypatch.setattr(Path, "rename", only_away)
+    assert cli("export", tmp_path / "skills", "--to", tmp_path / "out", "--force")[0] == 1
+    assert (tmp_path / "out/.hatch-skills-export/old/a/old").read_text() == "Mine"

@@ -68,6 +68,17 @@ def test_a_repository_in_a_skill_is_the_users_work(sync, project, out):
     assert (status, errors.endswith("would be lost:\n  a/.git\n"), tree(out)) == (1, True, before)
 
 
+@pytest.mark.parametrize(
+    "name", ["SKILL.md.bak", "x.txt~", ".x.txt.swp", "#x.txt#", ".ipynb_checkpoints/x.ipynb"]
+)
+def test_a_backup_in_a_skill_is_the_users_work(sync, project, out, name):
+    sync()
+    write(project.folder, {"a/x.txt": "Newer"})
+    before = tree(write(out, {f"a/{name}": "Mine", "a/.DS_Store": "", "a/.#x.txt": ""}))
+    assert sync()[2].endswith(f"would be lost:\n  a/{name}\n")
+    assert tree(out) == before
+
+
 def test_two_packages_share_a_folder(sync, project, other, out):
     assert (sync()[0], sync(source=other.root)[0]) == (0, 0)
     for path in ("_s/same", "b.md"):
@@ -93,7 +104,14 @@ def test_a_plugin_has_one_source(sync, other, out):
 
 
 @pytest.mark.parametrize(
-    "text", [None, "", "[]", '{"version": 1, "formats": {"folders": {"demo": {"b": 1}}}}']
+    "text",
+    [
+        None,
+        "",
+        "[]",
+        '{"version": 1, "formats": {"folders": {"demo": {"b": {"files": {}, "with_lf": 1}}}}}',
+        '{"version": 1, "formats": {"folders": {"demo": {"b": 1}}}}',
+    ],
 )
 def test_without_a_sound_record_nothing_is_ours(sync, project, out, text):
     sync()
@@ -132,7 +150,9 @@ def test_a_module_skill_that_cannot_be_rendered_is_never_removed(
     on_path(write(project.folder, {"m.py": code}).parents[1])
     assert sync("--format", form, source="demo")[0] == 0
     before = tree(out)
-    assert (sync("--format", form, "--force")[0], tree(out)) == (1, before)
+    assert sync("--format", form, "--force")[0] == 1
+    assert tree(out) | {RECORD: b""} == before | {RECORD: b""}
+    assert json.loads(tree(out)[RECORD])["formats"] == json.loads(before[RECORD])["formats"]
 
 
 def test_without_sync_the_refusal_names_what_force_would_lose(cli, project, out):
@@ -145,5 +165,31 @@ def test_without_sync_the_refusal_names_what_force_would_lose(cli, project, out)
 def test_a_file_where_a_folder_belongs(cli, project, tmp_path, file, to):
     write(tmp_path, {file: "Mine"})
     status, _, errors = cli("export", project.create(SKILLS).root, "--to", tmp_path / to, "--force")
-    assert (status, "is not a folder" in errors, "Errno" in errors) == (1, True, False)
+    assert status == 1
+    assert "is not a folder" in errors
+    assert "Errno" not in errors
     assert not list(tmp_path.glob("out/**/SKILL.md"))
+
+
+@windows_lacks("links")
+def test_a_linked_subfolder_is_kept_current_but_nothing_in_it_is_removed(
+    sync, project, out, tmp_path
+):
+    sync()
+    (out / "_s").symlink_to((out / "_s").rename(elsewhere := tmp_path / "elsewhere"))
+    assert sync("--check")[0] == 0
+    write(project.folder, {"a/x.txt": "New", "_s/same": "New"})
+    assert sync()[0] == 0
+    assert tree(elsewhere) == {"same": b"New"}
+    shutil.rmtree(project.folder / "_s")
+    assert "_s/same is no longer wanted, but a link" in sync("--force")[2]
+    assert tree(elsewhere) == {"same": b"New"}
+
+
+def test_a_copy_that_was_updated_by_hand_is_stale_until_the_record_knows(sync, project, out):
+    sync()
+    for folder in (project.folder, out):
+        write(folder, {"a/x.txt": "New"})
+    assert sync("--check")[0] == 1
+    assert sync()[0] == 0
+    assert sync("--check")[0] == 0

@@ -15,15 +15,16 @@ from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.directory import shared_files, skill_files
 
 _PLUGIN_SCHEMA = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"
+_PLUGIN_SKILLS = "skills/"
 _SITE_SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
 _SITE = ".well-known/agent-skills"
 
 
-class Entry(NamedTuple):
+class ExportEntry(NamedTuple):
     """A file or a folder that is replaced whole."""
 
     files: Mapping[str, File]
-    """By their path in the export."""
+    """The entry's files, by their path in the export."""
     skill: Skill | None = None
 
 
@@ -34,23 +35,23 @@ class FormatInput(NamedTuple):
     scratch: Path
 
 
-Entries = dict[str, Entry]
+Entries = dict[str, ExportEntry]
 
 
 def folders(given: FormatInput, top: str = "") -> Entries:
     entries = {
-        top + skill.name: Entry({top + p: f for p, f in skill_files([skill]).items()}, skill)
+        top + skill.name: ExportEntry({top + p: f for p, f in skill_files([skill]).items()}, skill)
         for skill in given.skills
     }
-    # Shared files go one by one, as others may use their folder too.
+    # Each shared file is its own entry, because other sources may use the same folder.
     shared = shared_files(given.skills).items()
-    return entries | {top + path: Entry({top + path: file}) for path, file in shared}
+    return entries | {top + path: ExportEntry({top + path: file}) for path, file in shared}
 
 
 def plugin(given: FormatInput) -> Entries:
     about = given.about()
     return (
-        folders(given, "skills/")
+        folders(given, _PLUGIN_SKILLS)
         | json_entry("plugin.json", {"$schema": _PLUGIN_SCHEMA} | about)
         | json_entry(".claude-plugin/plugin.json", about)
     )
@@ -67,7 +68,7 @@ def well_known(given: FormatInput) -> Entries:
                 f"{skill.name}/{SKILL_FILE}",
                 skill._record.file(SKILL_FILE),
             )
-        entries[f"{_SITE}/{url.partition('/')[0]}"] = Entry({f"{_SITE}/{url}": file}, skill)
+        entries[f"{_SITE}/{url.partition('/')[0]}"] = ExportEntry({f"{_SITE}/{url}": file}, skill)
         described = {"name": skill.name, "type": kind, "description": skill.description}
         index.append(described | {"url": url, "digest": f"sha256:{file.digest()}"})
     return entries | json_entry(f"{_SITE}/index.json", {"$schema": _SITE_SCHEMA, "skills": index})
@@ -77,12 +78,14 @@ class Format(NamedTuple):
     entries: Callable[[FormatInput], Entries]
     has_one_source: bool = True
     is_site: bool = False
-    """A site serves each skill alone, under an ASCII name, from one index."""
+    """Whether the format is a site: one index, ASCII names only, and no shared files."""
+    top: str = ""
+    """The prefix of the paths of the skills and their shared files."""
 
 
 FORMATS = {
     "folders": Format(folders, has_one_source=False),
-    "plugin": Format(plugin),
+    "plugin": Format(plugin, top=_PLUGIN_SKILLS),
     "well-known": Format(well_known, is_site=True),
 }
 
@@ -91,11 +94,11 @@ def json_entry(path: str, document: object) -> Entries:
     content = f"{json.dumps(document, indent=2, ensure_ascii=False)}\n".encode(
         "utf-8", "backslashreplace"
     )
-    return {path: Entry({path: File(MemoryFiles({path: content}), path, "the export")})}
+    return {path: ExportEntry({path: File(MemoryFiles({path: content}), path, "the export")})}
 
 
 def _archive(skill: Skill, scratch: Path) -> File:
-    """Pack a skill with no time and no owner, so that the same files give the same bytes."""
+    """Pack a skill without timestamps or owners, so that the same files give the same bytes."""
     name = f"{skill.name}.tar.gz"
     with (
         open(path := scratch / name, "wb") as stream,

@@ -1,4 +1,4 @@
-"""Names what a format cannot carry of a skill."""
+"""Warns about the parts of a skill that an export format cannot carry."""
 
 import posixpath
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from hatch_skills._model.names import MAX_DESCRIPTION_LENGTH, SKILL_FILE, ancest
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import decode_leniently
 
-# What the usual client of a site accepts of one skill.
+# The limits of a site's usual client on a single skill.
 _MAX_SITE_FILES = 1000
 _MAX_SITE_BYTES = 50 << 20
 
@@ -21,19 +21,18 @@ def losses(skills: Sequence[Skill], is_site: bool) -> Iterator[str]:
     for skill in skills:
         by_folder.setdefault(skill._record.folder, []).append(skill)
     for folder, siblings in by_folder.items():
-        places = _places(folder, siblings)
+        export_paths = _export_paths(folder, siblings)
         for skill in siblings:
-            yield from _lost_links(skill, places, is_site)
+            yield from _lost_links(skill, export_paths, is_site)
             yield from _too_large(skill) if is_site else ()
 
 
-def _places(folder: SkillsFolder, skills: list[Skill]) -> dict[str, str]:
+def _export_paths(folder: SkillsFolder, skills: list[Skill]) -> dict[str, str]:
     """Return the path in the export of each file and folder, by its path in the package."""
     pairs = [(path, folder.portable_path(path)) for path in folder.shared_files()]
     for skill in skills:
         base = folder.link_base(skill.name)
-        main = folder.kept_paths.get(skill.name, join(base, SKILL_FILE))
-        pairs.append((main, f"{skill.name}/{SKILL_FILE}"))
+        pairs.append((folder.main_file(skill.name), f"{skill.name}/{SKILL_FILE}"))
         pairs += ((join(base, path), f"{skill.name}/{path}") for path in skill.files)
     above = (
         each for old, new in pairs for each in zip(ancestors(old), ancestors(new), strict=False)
@@ -41,21 +40,22 @@ def _places(folder: SkillsFolder, skills: list[Skill]) -> dict[str, str]:
     return {normalize("NFC", old): normalize("NFC", new) for old, new in [*above, *pairs]}
 
 
-def _lost_links(skill: Skill, places: dict[str, str], is_alone: bool) -> Iterator[str]:
+def _lost_links(skill: Skill, export_paths: dict[str, str], is_site: bool) -> Iterator[str]:
     record = skill._record
-    base, is_kept = record.folder.link_base(skill.name), skill.name in record.folder.kept_paths
+    base, keep_layout = record.folder.link_base(skill.name), skill.name in record.folder.kept_paths
     for page in (SKILL_FILE, *(path for path in skill.files if path.lower().endswith(".md"))):
         text = decode_leniently(record.file(page).read(limits.MARKDOWN_BYTES))
         for link in sorted(linked_paths(text)):
             relative = join(posixpath.dirname(page), link)
-            meant = places.get(posixpath.normpath(join(base, relative)))
+            meant = export_paths.get(posixpath.normpath(join(base, relative)))
             reached = posixpath.normpath(f"{skill.name}/{relative}")
             is_own = not posixpath.normpath(relative).startswith("..")
             if meant is None:
-                # A dead link is for `check` to name, but in a kept layout it may lead to code.
-                is_lost = is_kept and not (is_own and skill.files)
+                # `check` reports dead links, but with `keep-layout` this may be a working link to
+                # the package's code.
+                is_lost = keep_layout and not (is_own and skill.files)
             else:
-                is_lost = meant != reached or (is_alone and not is_own)
+                is_lost = meant != reached or (is_site and not is_own)
             if is_lost:
                 yield f"{skill.name}: the link to {link} in {page} does not work in the export."
 

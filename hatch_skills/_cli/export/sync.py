@@ -1,116 +1,169 @@
-"""Keeps an export current, with a record of what each source wrote."""
+"""Finds the changes that bring a source's export up to date, from the record of earlier runs."""
 
-import json
 import os
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from hatch_skills._cli.export.folder import Changes, differing, digests_at, digests_of, is_current
-from hatch_skills._cli.export.formats import Entries, Entry, json_entry
-from hatch_skills._model.names import is_relative_path, to_os
-from hatch_skills._model.text import decode
+from hatch_skills._cli.export.folder import (
+    Changes,
+    Digests,
+    acceptable_digests,
+    differing,
+    digests_at,
+    digests_of,
+    is_current,
+)
+from hatch_skills._cli.export.formats import FORMATS, Entries, ExportEntry, Format, json_entry
+from hatch_skills._cli.export.line_ends import conversions
+from hatch_skills._cli.export.owners import owners_of
+from hatch_skills._model.export_record import RECORD, ExportRecord, Written, read_record
+from hatch_skills._model.names import to_os
+from hatch_skills._model.skill import Skill
+from hatch_skills._sources.source import Source
+from hatch_skills.exceptions import SkillError
 
-RECORD = ".hatch-skills.json"
 
-_VERSION = 1
-_MAX_RECORD_BYTES = 64 << 20
+def sync_changes(
+    source: Source, folder: Path, entries: Entries, format_name: str, force: bool
+) -> Changes:
+    """Compare a source's entries with the folder and its record. Write nothing."""
+    record, chosen = read_record(folder), FORMATS[format_name]
+    owners = owners_of(source, folder, record, chosen)
+    before = owners.reassign_shared(record.formats.get(format_name, {}))
+    synced = set(owners.chosen)
+    if chosen.has_one_source and (others := [n for n in before if before[n] and n not in synced]):
+        if not force:
+            raise SkillError(
+                f"{folder} holds the export of {others[0]}, and this format has one source, so "
+                "nothing was written. Choose another folder, or pass --force to replace it."
+            )
+        synced.update(others)
+    ours = _merged(before[name] for name in before if name in synced)
+    theirs = _merged(before[name] for name in before if name not in synced)
 
-Written = dict[str, dict[str, Any]]
-"""By entry: the digests of its `files` and, for a skill, its `name` and `kind`."""
+    # Keep the earlier export of a module skill that cannot be rendered, with its shared files.
+    stand_ins = [skill for skill in source.skills if not source.is_rendered(skill)]
+    absent = sorted(ours.keys() - entries.keys())
+    kept = [
+        path
+        for path in absent
+        if _may_come_from_module(ours[path], stand_ins) or owners.sharing(path)
+    ]
+    refusal = f"The index would lose {kept[0]}, a module skill" if kept and chosen.is_site else ""
+    changes = Changes({}, [], [], [], [], refusal)
+    for path in absent:
+        if path not in kept and path not in theirs:
+            _remove(folder, path, ours[path], changes)
+
+    after = {
+        name: {p: each for p, each in written.items() if name not in synced or p in kept}
+        for name, written in before.items()
+    }
+    for path, entry in entries.items():
+        described = _update(folder, path, entry, ours.get(path), theirs.get(path), chosen, changes)
+        for written in after.values() if path in changes.written else ():
+            written.pop(path, None)
+        if described:
+            for name in owners.of_entry(path, entry):
+                after.setdefault(name, {})[path] = described
+
+    # A change of ownership alone is not stale, so that a record from an earlier release passes.
+    is_stale = not changes.is_empty or _merged(after.values()) != _merged(before.values())
+    projects = {name: owners.project for name in owners.chosen & after.keys() if owners.project}
+    updated = ExportRecord(record.formats | {format_name: after}, record.projects | projects)
+    if updated != record:
+        changes.written.update(json_entry(RECORD, updated.as_json()))
+    return changes._replace(is_stale=is_stale)
 
 
-class Record:
-    """What has been written into a folder in one format, by source."""
+def _merged(writings: Iterable[Written]) -> Written:
+    return {path: described for each in writings for path, described in each.items()}
 
-    def __init__(self, folder: Path, format_name: str) -> None:
-        self._folder = folder
-        self._before = _read(folder)
-        self._format_name = format_name
-        self.sources: dict[str, Written] = dict(self._before.get(format_name, {}))
 
-    def written_by(self, sources: Collection[str]) -> Written:
-        return {p: each for name in sources for p, each in self.sources.get(name, {}).items()}
+def _may_come_from_module(described: dict[str, Any], stand_ins: list[Skill]) -> bool:
+    """Whether a recorded entry may be the export of a module skill that was not imported.
 
-    def changes(self, wanted: Mapping[str, Entries], kept: Collection[str]) -> Changes:
-        """Return what makes the folder hold each source's entries. Those in `kept` stay too."""
-        entries = {path: entry for each in wanted.values() for path, entry in each.items()}
-        ours, theirs = self.written_by(wanted), self.written_by(self.sources.keys() - wanted.keys())
-        changes, unclaimed = Changes({}, [], [], []), set()
-        for path, entry in entries.items():
-            if self._update(path, entry, ours.get(path), path in theirs, changes):
-                unclaimed.add(path)
-        for path in sorted(ours.keys() - entries.keys() - theirs.keys() - set(kept)):
-            if os.path.lexists(self._folder / to_os(path)):
-                changes.removed.append(path)
-                changes.lost.extend(differing(digests_at(self._folder, path), ours[path]["files"]))
+    If a module computes its skill's name, its stand-in has only the file's name.
+    """
+    names = [skill.name for skill in stand_ins]
+    is_unnamed = described.get("kind") == "module" and any(name.endswith(".py") for name in names)
+    return is_unnamed or described.get("name") in names
 
-        for name, written in self.sources.items():
-            is_gone = written.keys() - set(kept) if name in wanted else changes.written.keys()
-            self.sources[name] = {p: each for p, each in written.items() if p not in is_gone}
-        for name, own in wanted.items():
-            claimed = {p: _described(entry) for p, entry in own.items() if p not in unclaimed}
-            self.sources[name] = self.sources.get(name, {}) | claimed
-        changes.written.update(self._as_entry())
-        return changes
 
-    def _update(
-        self,
-        path: str,
-        entry: Entry,
-        recorded: dict[str, Any] | None,
-        is_theirs: bool,
-        changes: Changes,
-    ) -> bool:
-        """Add an entry's change, if it needs one. Return True if it stays somebody else's."""
-        present = digests_at(self._folder, path)
-        # Several sources may share a file, and so may the user, as long as they agree on it.
-        if (recorded or entry.skill is None) and is_current(self._folder, entry, present):
-            return not (recorded or is_theirs)
-        changes.written[path] = entry
-        is_only_ours = recorded is not None and not is_theirs
-        if present and not is_only_ours:
-            changes.taken.append(path)
-        known = recorded["files"] if recorded and is_only_ours else {}
-        changes.lost.extend(differing(present, digests_of(entry), known))
-        return False
-
-    def _as_entry(self) -> Entries:
-        """Return nothing if the record stays as it is."""
-        sources = {
-            name: dict(sorted(each.items())) for name, each in sorted(self.sources.items()) if each
-        }
-        after = dict(sorted((self._before | {self._format_name: sources}).items()))
-        return (
-            {}
-            if after == self._before
-            else json_entry(RECORD, {"version": _VERSION, "formats": after})
+def _remove(folder: Path, path: str, recorded: dict[str, Any], changes: Changes) -> None:
+    target = folder / to_os(path)
+    if not os.path.lexists(target):
+        return
+    # A record may come from an untrusted clone, so never delete outside the folder. The entry
+    # itself may be a link, which is removed and not followed.
+    if target.parent.resolve().is_relative_to(folder.resolve()):
+        changes.removed.append(path)
+        changes.lost.extend(
+            differing(folder, digests_at(folder, path), *_recorded_digests(recorded))
         )
+    else:
+        changes.abandoned.append(path)
 
 
-def _described(entry: Entry) -> dict[str, Any]:
+def _update(
+    folder: Path,
+    path: str,
+    entry: ExportEntry,
+    ours: dict[str, Any] | None,
+    theirs: dict[str, Any] | None,
+    export_format: Format,
+    changes: Changes,
+) -> dict[str, Any] | None:
+    """Add an entry to `changes` if it is out of date, and return what to record for it.
+
+    `ours` is this source's record for the path, and `theirs` is any other source's.
+    """
+    present, recorded = digests_at(folder, path), ours or theirs
+    # A site's index has the digest of each file, so even line ends must match.
+    wanted = (
+        digests_of(entry)
+        if export_format.is_site
+        else acceptable_digests(folder, entry, present, recorded["files"] if recorded else {})
+    )
+    # Several sources may share a file, and so may the user, as long as they agree on it.
+    if (ours or entry.skill is None) and is_current(folder, entry, present, wanted):
+        # Keep a record that still matches, so that it is the same in every clone.
+        return (
+            recorded
+            if not recorded or _record_matches(folder, recorded, entry, wanted)
+            else _described(entry)
+        )
+    changes.written[path] = entry
+    only_ours = None if theirs else ours
+    if present and not only_ours:
+        changes.taken.append(path)
+    known = _recorded_digests(only_ours) if only_ours else []
+    changes.lost.extend(differing(folder, present, digests_of(entry), *known))
+    return _described(entry)
+
+
+def _record_matches(
+    folder: Path, recorded: dict[str, Any], entry: ExportEntry, present: Digests
+) -> bool:
+    return (
+        recorded.get("kind") == (entry.skill.kind if entry.skill else None)
+        and recorded["files"].keys() == present.keys()
+        and not differing(folder, present, *_recorded_digests(recorded))
+    )
+
+
+def _recorded_digests(recorded: dict[str, Any]) -> list[Digests]:
+    return [recorded["files"], recorded.get("with_lf", {})]
+
+
+def _described(entry: ExportEntry) -> dict[str, Any]:
     skill = {"name": entry.skill.name, "kind": entry.skill.kind} if entry.skill else {}
-    return skill | {"files": digests_of(entry)}
-
-
-def _read(folder: Path) -> dict[str, dict[str, Written]]:
-    """A record that is missing or damaged, or that leads out of the folder, claims nothing."""
-    with suppress(OSError, ValueError, RecursionError, AttributeError, LookupError, TypeError):
-        with open(folder / RECORD, "rb") as stream:
-            document = json.loads(decode(stream.read(_MAX_RECORD_BYTES)))
-        formats: dict[str, dict[str, Written]] = document["formats"]
-        written = (each for sources in formats.values() for each in sources.values())
-        if document["version"] == _VERSION and all(
-            _is_inside(folder, path) and isinstance(entry["files"], dict)
-            for each in written
-            for path, entry in each.items()
-        ):
-            return formats
-    return {}
-
-
-def _is_inside(folder: Path, path: str) -> bool:
-    # The entry itself may be a link, which is replaced and not followed.
-    above = (folder / to_os(path)).parent.resolve()
-    return is_relative_path(path) and path != RECORD and above.is_relative_to(folder.resolve())
+    digests = digests_of(entry)
+    # Git makes mixed line ends uniform, and no conversion restores the digest, so record both.
+    mixed = {
+        path: converted.lf
+        for path, digest in digests.items()
+        if (converted := conversions(entry.files[path].chunks())) and digest not in converted
+    }
+    return skill | {"files": digests} | ({"with_lf": mixed} if mixed else {})

@@ -1,0 +1,137 @@
+"""Matches a source with the owners in an export record, even owners that have no skill left."""
+
+import os
+import re
+from argparse import Namespace
+from contextlib import suppress
+from dataclasses import replace
+from email import message_from_string
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from hatch_skills._cli.export.formats import FORMATS, ExportEntry, Format
+from hatch_skills._cli.skills import open_skills
+from hatch_skills._discovery.project.config import read_toml
+from hatch_skills._discovery.project.packages import SKILLS
+from hatch_skills._model.export_record import ExportRecord, Written, read_record
+from hatch_skills._model.problems import Code
+from hatch_skills._runtime.bundle import Bundle
+from hatch_skills._sources.opening import import_package, open_source
+from hatch_skills._sources.source import Source, source_of
+from hatch_skills.exceptions import NoSkillsError
+
+
+class Owners(NamedTuple):
+    """The names under which a record lists the entries of one source."""
+
+    names: set[str]
+    chosen: set[str]
+    """The names that `--package` selects. A run replaces and removes only their entries."""
+    shared: dict[str, set[str]]
+    """The owners of each shared file, by its path in the export."""
+    bare: str
+    """The owner of skills that are in no package."""
+    first: str
+    """The owner of the files that a format adds, such as an index."""
+    project: str | None
+
+    def sharing(self, path: str) -> set[str]:
+        """Return the chosen owners that have a shared file at this path."""
+        return self.chosen & self.shared.get(path, set())
+
+    def of_entry(self, path: str, entry: ExportEntry) -> set[str]:
+        if entry.skill:
+            return {entry.skill.package or self.bare}
+        return self.sharing(path) or {self.first}
+
+    def reassign_shared(self, recorded: dict[str, Written]) -> dict[str, Written]:
+        """Move each shared file from an owner that lost it to the recorded owners that have it."""
+        moved = {name: dict(written) for name, written in recorded.items()}
+        for name in sorted(self.names & recorded.keys()):
+            for path in recorded[name]:
+                if (
+                    new_owners := self.shared.get(path, set()) & recorded.keys()
+                ) and name not in new_owners:
+                    described = moved[name].pop(path)
+                    for new_owner in new_owners:
+                        moved[new_owner].setdefault(path, described)
+        return moved
+
+
+def open_to_sync(options: Namespace) -> Source:
+    """Open a source as `open_skills` does, but let it have no skills if it was synced before."""
+    folder = Path(options.to)
+    try:
+        source = open_source(options.source, import_modules=True)
+    except NoSkillsError:
+        source = source_of(Bundle(import_package(options.source).__name__, SKILLS), options.source)
+    source, record = replace(source, package=options.package), read_record(folder)
+    recorded = record.formats.get(options.format, {}).keys()
+    was_synced = recorded & owners_of(source, folder, record, FORMATS[options.format]).chosen
+    is_sound = all(error.code == Code.NO_SKILLS.code for error in source.errors)
+    if is_sound and (source.skills or was_synced):
+        return source
+    return open_skills(options, allow_errors=False)  # This call reports what is wrong.
+
+
+def owners_of(source: Source, folder: Path, record: ExportRecord, export_format: Format) -> Owners:
+    bare, project = _relative_label(source, folder), _project_name(source, folder)
+    recorded = {name for each in record.formats.values() for name in each}
+    names = {each.package or bare for each in source.bundles} or {bare}
+    if project:
+        names |= {name for name in recorded if name == bare or record.projects.get(name) == project}
+        # Exports from an installed package or by an earlier release record no project.
+        unknown = recorded - record.projects.keys()
+        names |= {name for name in unknown if _has_package(source, name)}
+    elif not source.skills and (package := _import_name(Path(source.label).resolve())):
+        names.add(package)
+
+    shared: dict[str, set[str]] = {}
+    for bundle in filter(len, source.bundles):
+        for path in map(bundle.portable_path, bundle.shared_files()):
+            shared.setdefault(export_format.top + path, set()).add(bundle.package or bare)
+    chosen = {name for name in names if source.package in (None, name)}
+    first = min({skill.package or bare for skill in source.skills} or chosen, default=bare)
+    return Owners(names, chosen, shared, bare, first, project)
+
+
+def _import_name(folder: Path) -> str:
+    """Return the dotted name of the package in a folder, or "" if the folder is no package."""
+    packages = takewhile(lambda each: (each / "__init__.py").is_file(), (folder, *folder.parents))
+    return ".".join(reversed([each.name for each in packages]))
+
+
+def _relative_label(source: Source, folder: Path) -> str:
+    """Return a source's path relative to the destination, as many folders are named `skills`."""
+    path = os.path.realpath(source.label)
+    with suppress(ValueError):  # On Windows it may be on another drive.
+        path = os.path.relpath(path, os.path.realpath(folder))
+    return Path(path).as_posix()
+
+
+def _project_name(source: Source, folder: Path) -> str | None:
+    """Return the normalized name of a project or an archive, or its path if it has no name.
+
+    Return None for any other source, such as an installed package, which may be only part of a
+    project.
+    """
+    root = Path(source.label)
+    if source.archive:
+        name = message_from_string(source.archive.core_metadata).get("Name")
+    elif root.is_absolute() and source.report and source.report.root == root:
+        name = read_toml(root / "pyproject.toml").get("project", {}).get("name")
+    else:
+        return None
+    return re.sub(r"[-_.]+", "-", str(name)).lower() if name else _relative_label(source, folder)
+
+
+def _has_package(source: Source, name: str) -> bool:
+    """Whether a project or an archive has a package, with skills or without."""
+    if source.project:
+        return any(package.name == name for package in source.project.packages)
+    marker = "/".join([*name.split("."), "__init__.py"])
+    if source.archive and marker in (source.archive.members or ()):
+        return True
+    is_name = all(map(str.isidentifier, name.split(".")))
+    return is_name and any((root / marker).is_file() for root in source.import_roots)
