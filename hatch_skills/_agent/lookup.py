@@ -1,4 +1,4 @@
-"""Finds the skill and the file that a model means. It only ever returns what is listed."""
+"""Finds the skill and the file that a model means. Only listed files are ever found."""
 
 import posixpath
 import re
@@ -23,7 +23,7 @@ _MAX_PATH = 4096
 
 
 class BadCallError(Exception):
-    """Carries the answer to a call that the model should make differently."""
+    """A mistake in a model's call. Its text is the answer that the model gets."""
 
 
 class NotFoundError(BadCallError):
@@ -40,7 +40,7 @@ def shortened(text: str) -> str:
 
 def find_skill(skills: Mapping[str, Skill], name: object) -> Skill:
     wanted = str(name)[:_MAX_ECHOED]
-    # Hosts show a plugin's skills as `plugin:name`, and instructions repeat that.
+    # Coding agents show a plugin's skills as `plugin:name`, and instructions repeat that.
     for spelling in (wanted, normalize_name(wanted), normalize_name(wanted.rpartition(":")[2])):
         if spelling in skills:
             return skills[spelling]
@@ -56,7 +56,7 @@ def _named_by_path(skills: Mapping[str, Skill], path: str) -> Skill | None:
     folder = re.sub(r"(?i)(?:/SKILL)?\.md\Z", "", path.strip().replace("\\", "/").rstrip("/"))
     if skill := skills.get(normalize_name(folder.rpartition("/")[2])):
         return skill
-    # In a kept layout, a skill's own folder may have any name.
+    # With `keep-layout`, a skill's folder need not have the skill's name.
     homes = ((each, each._record.folder.kept_paths.get(each.name, "")) for each in skills.values())
     matches = [
         each
@@ -84,6 +84,10 @@ def find_file(skills: Mapping[str, Skill], skill: Skill, path: object) -> tuple[
     tidy = next(_spellings(list(forms)[-1], skill.name))
     if len(same_name := [each for each in own if each.endswith(f"/{tidy}")]) == 1:
         return skill, skill._record.file(same_name[0])
+    # Authors on macOS and Windows do not notice a link in the wrong letter case.
+    any_case = {_caseless(each): each for each in own}
+    if listed := next(filter(None, map(any_case.get, map(_caseless, spellings))), None):
+        return skill, skill._record.file(listed)
     folder = skill._record.folder
     start = f"/{folder.link_base(skill.name)}"
     shared = [posixpath.relpath(f"/{each}", start) for each in folder.shared_files()]
@@ -96,7 +100,7 @@ def find_file(skills: Mapping[str, Skill], skill: Skill, path: object) -> tuple[
 
 
 def file_list(skill: Skill) -> str:
-    # If not all fit, those nearest the top matter most.
+    # If the list must be cut, keep the files in the fewest subfolders.
     nearest = sorted(skill.files, key=lambda path: path.count("/"))[:_MAX_LISTED]
     lines = [f"- {printable(path)}" for path in sorted(nearest)]
     if hidden := len(skill.files) - len(nearest):
@@ -109,20 +113,20 @@ def _spellings(path: str, name: str) -> Iterator[str]:
     slashed = expand_placeholders(path.strip(), ".", name).replace("\\", "/")
     tidy = posixpath.normpath(slashed.lstrip("/"))
     yield from (tidy, f"references/{tidy}")
-    # After an install prefix, such as .claude/skills/NAME/.
+    # Instructions may put an install path in front, such as .claude/skills/NAME/.
     if not tidy.startswith("../"):
         _, prefixed, rest = f"/{slashed}".partition(f"/{name}/")
         if prefixed:
             yield posixpath.normpath(rest)
         yield f"/{tidy}".rpartition(f"/{name}/")[2]
-    # As in `python -m scripts.merge`.
+    # Or they name a module, as in `python -m scripts.merge`.
     yield f"{tidy.replace('.', '/')}.py"
 
 
 def _by_real_path(
     skills: Mapping[str, Skill], skill: Skill, path: str
 ) -> tuple[Skill | None, File] | None:
-    """Follow a link from where the skill stands, to a shared file or a file of another skill."""
+    """With `keep-layout`, follow a relative link to a shared file or another skill's file."""
     folder = skill._record.folder
     if not folder.kept_paths:
         return None
@@ -168,8 +172,12 @@ def _shared_or_sibling(
 
 
 def _listed(path: str, listing: Collection[str]) -> str | None:
-    """Return the listed spelling of a path. macOS writes accents as combining marks."""
+    """Return a path as the listing spells it, which on macOS may be with combining accents."""
     if path in listing:
         return path
     composed = normalize("NFC", path)
     return next((each for each in listing if normalize("NFC", each) == composed), None)
+
+
+def _caseless(path: str) -> str:
+    return normalize("NFC", path).casefold()

@@ -54,10 +54,19 @@ def test_a_huge_file_list_is_capped_and_can_be_browsed():
         ".\\references\\table.md",
         "table.md",
         "sea-tides/references/table.md",
+        "TABLE.md",
+        "References/Table.MD",
     ],
 )
 def test_paths_are_forgiven(path):
     assert read_skill_file("sea-tides", path) == "one\ntwo\nthree\n"
+
+
+def test_another_letter_case_is_the_last_resort():
+    files = {"forms.md": "top", "references/FORMS.md": "exact"}
+    skill = create_skill(name="a", description="A.", instructions="Go.", files=files)
+    _, read, _ = SkillSet([skill]).tools()
+    assert read("a", "FORMS.md") == "exact"
 
 
 @pytest.mark.parametrize("path", ["long.txt", "wide.json"])
