@@ -1,4 +1,4 @@
-"""A tool call that has been resolved: doing it, and describing and logging its result."""
+"""A tool call that has been resolved: running it, and describing and logging its result."""
 
 import logging
 import time
@@ -14,6 +14,7 @@ from hatch_skills._agent.scripts import describe_result
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import printable
+from hatch_skills._model.version import version_of
 from hatch_skills._runner.local import is_local
 from hatch_skills._runner.protocol import AsyncRunner, Runner, ScriptResult
 from hatch_skills._runner.threads import in_thread, wait_for
@@ -38,7 +39,7 @@ class ToolResult(NamedTuple):
 
 @dataclass
 class ToolCall:
-    """What a model's call means, before anything is done. Get one from `Conversation.resolve`."""
+    """A model's tool call, resolved but not yet run. Get one from `Conversation.resolve`."""
 
     tool: str
     skill: Skill | None = None
@@ -51,8 +52,21 @@ class ToolCall:
     _runner: Runner | AsyncRunner | None = field(default=None, repr=False)
     _was_split: bool = field(default=False, repr=False)
 
+    @property
+    def version(self) -> str | None:
+        """Identifies the code that a script's call would run, so that an approval can name it.
+
+        It covers the skill and its package's shared files. It is None for any other call.
+        """
+        if self.skill is None or self.args is None:
+            return None
+        try:
+            return version_of(self.skill)
+        except SkillError:
+            return "unreadable"
+
     def run(self, signals: Signals = ()) -> ToolResult:
-        """Do it. Any exception becomes an answer for the model, unless it is one of `signals`."""
+        """Run the call. An exception becomes an answer for the model, unless it is in `signals`."""
         with self._answering(signals) as results:
             if self._work:
                 results.append(self._work())
@@ -88,7 +102,7 @@ class ToolCall:
 
     @contextmanager
     def _answering(self, signals: Signals) -> Iterator[list[ToolResult]]:
-        """Collect the result, or one that describes the failure, and log it."""
+        """Yield a list for the block's result, turn a failure into a result, and log the call."""
         results: list[ToolResult] = []
         began = time.perf_counter()
         try:
@@ -107,15 +121,15 @@ class ToolCall:
             )
         if isinstance(error, SkillError) and self.args is not None:
             return ToolResult(str(error), "error")  # The runner refused.
-        # Not the model's doing, so the operator must hear of it too. The text of a foreign
-        # exception, such as a runner's, may hold arguments or keys.
+        # The model is not at fault, so the operator is warned too. The text of another library's
+        # exception is left out, since it may hold arguments or keys.
         is_ours = isinstance(error, SkillError)
         cause = str(error) if is_ours else f"{self.tool} raised {_where(error)}."
         warn_once(cause)
         return ToolResult(f"This failed, and trying again will not help: {cause}", "error")
 
     def _log(self, result: ToolResult, seconds: float) -> None:
-        """The record never holds the words of a model or a user."""
+        """Log the call, without any text that came from a model or a user."""
         name = package = digest = None
         if self.skill:
             name, package = self.skill.name, self.skill.package

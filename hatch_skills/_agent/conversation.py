@@ -120,7 +120,7 @@ class RememberingToolbox(Toolbox):
             if skill.name in self.loaded:
                 reminder = f"The skill {skill.name} is already loaded. Follow its instructions"
                 return ToolResult(f"{reminder} for: {arguments}" if arguments else f"{reminder}.")
-            text = self.describe(skill, _filled_in(skill.instructions, self._values, arguments))
+            text = self.describe(skill, lambda body: _filled_in(body, self._values, arguments))
             self.loaded = self.loaded | {skill.name: skill}
         return ToolResult(text, loaded=skill.name)
 

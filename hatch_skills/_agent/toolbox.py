@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cached_property, partial
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from hatch_skills._agent.calls import ToolCall, ToolResult, is_async
 from hatch_skills._agent.lookup import BadCallError, echo, file_list, find_file, find_skill
-from hatch_skills._agent.paging import media_type_of, page
+from hatch_skills._agent.media import exceeded_limit, media_type_of
+from hatch_skills._agent.paging import page
 from hatch_skills._agent.scripts import how_to_run, parse_arguments
 from hatch_skills._agent.tools import LOAD, READ, RUN, SEARCH, tool_schemas
 from hatch_skills._model.files import File
@@ -24,6 +25,11 @@ Arguments = Mapping[str, object]
 # Where `hatch-skills test` collects what one run of an agent loads. It does not use the log,
 # which the agent's own code may switch off.
 observed_loads: ContextVar[list[str]] = ContextVar("observed_loads")
+
+
+class Location(NamedTuple):
+    folder: object
+    advice: str
 
 
 class Toolbox:
@@ -42,7 +48,7 @@ class Toolbox:
         self.runner = runner
         self._search = search
         self._locations = locations
-        # For a framework that calls tools in a thread without the caller's context.
+        # The fallback for a framework that calls tools in a thread without the caller's context.
         self._loads_when_made = observed_loads.get(None)
 
     @cached_property
@@ -66,7 +72,7 @@ class Toolbox:
             )
 
     def resolve(self, tool: str, arguments: object) -> ToolCall:
-        """Work out what a call means. A mistake is kept in the call, as its answer."""
+        """Work out what a call means. This never raises: running a bad call reports the mistake."""
         call = ToolCall(tool)
         resolvers = {LOAD: self._load, READ: self._read, SEARCH: self._find, RUN: self._script}
         try:
@@ -78,15 +84,22 @@ class Toolbox:
         return call
 
     def answer_load(self, skill: Skill) -> ToolResult:
-        return ToolResult(self.describe(skill, skill.instructions), loaded=skill.name)
+        return ToolResult(self.describe(skill), loaded=skill.name)
 
-    def describe(self, skill: Skill, instructions: str) -> str:
+    def location(self, skill: Skill) -> Location | None:
+        """Return where the model's own shell finds the skill, or None if a load does not say."""
+        if not self._locations:
+            return None
+        return Location(skill.directory(), "The paths of its files are relative to that.")
+
+    def describe(self, skill: Skill, fill_in: Callable[[str], str] = str) -> str:
         """Return the instructions, with what the model must know to use the skill's files."""
-        parts = [instructions or "(This skill has no instructions.)"]
-        if self._locations:
-            folder = skill.directory()
-            where = f"This skill's folder is {folder}. The paths of its files are relative to that."
-            parts = [expand_placeholders(parts[0], folder, skill.name), where]
+        text, location = skill.instructions, self.location(skill)
+        if location:
+            text = expand_placeholders(text, location.folder, skill.name)
+        parts = [fill_in(text) or "(This skill has no instructions.)"]
+        if location:
+            parts.append(f"This skill's folder is {location.folder}. {location.advice}")
         if skill.files:
             parts.append(f"Files of this skill, to open with read_skill_file:\n{file_list(skill)}")
         if self.runner is not None and (advice := how_to_run(skill, self.runner)):
@@ -136,7 +149,10 @@ class Toolbox:
 
 
 def _checked(tool: str, arguments: object) -> Arguments:
-    """Accept a mapping or its JSON text. Only a script is refused for a key that it would miss."""
+    """Return a call's arguments, given as a mapping or its JSON text, or raise `BadCallError`.
+
+    An unknown key is refused only for a script, which would otherwise run without that input.
+    """
     if isinstance(arguments, str):
         with suppress(ValueError, RecursionError):
             arguments = json.loads(arguments)
@@ -164,7 +180,11 @@ def _line_number(label: str, value: object) -> int | None:
 
 def _content(file: File, path: str, start: int, end: int | None) -> ToolResult:
     text, media_type = page(file, path, start, end), media_type_of(file)
-    return ToolResult(text, media_type=media_type, data=file.read() if media_type else b"")
+    if media_type is None:
+        return ToolResult(text)
+    if limit := exceeded_limit(file, media_type):
+        return ToolResult(f"{text}\nIt is not attached as {media_type}: the limit is {limit}.")
+    return ToolResult(text, media_type=media_type, data=file.read())
 
 
 def _hits(hits: list[SearchHit]) -> ToolResult:

@@ -1,6 +1,8 @@
 import asyncio
 import logging
+import struct
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from subprocess import CompletedProcess
 
 import pytest
@@ -8,7 +10,7 @@ import pytest
 from hatch_skills import LocalRunner, SkillError, SkillSet, create_skill, load_skills, parse_skill
 from support.cancelling import assert_cancelling_ends_the_script
 from support.importing import importable
-from support.projects import markdown
+from support.projects import markdown, write
 
 SLOW = """
 import pathlib, subprocess, sys, time
@@ -142,9 +144,8 @@ def test_only_a_signal_passes_through_a_runner():
         (b"\x89PNG\r\n\x1a\n", "image/png"),
         (b"%PDF-1.7", "application/pdf"),
         (b"no image, whatever its name", None),
-        (b"\xff\xd8\xff" + bytes(5 << 20), None),
     ],
-    ids=range(4),
+    ids=range(3),
 )
 def test_a_result_can_be_an_image(content, media_type):
     skills = SkillSet(
@@ -152,6 +153,55 @@ def test_a_result_can_be_an_image(content, media_type):
     )
     result = skills.conversation().resolve("read_skill_file", {"name": "a", "path": "x.png"}).run()
     assert (result.media_type, result.data) == (media_type, content if media_type else b"")
+
+
+def png(width, height):
+    return b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + struct.pack(">II", width, height) + bytes(9)
+
+
+def jpeg(width, height):
+    def frame(*sides):
+        return b"\xff\xc2\0\x07\x08" + struct.pack(">HH", *sides)
+
+    thumbnail, table = b"\xff\xe1\0\x0b" + frame(1, 1), b"\xff\xc4\0\x07" + bytes(5)
+    return b"\xff\xd8" + thumbnail + table + b"\xff" + frame(height, width)
+
+
+def gif(width, height):
+    return b"GIF89a" + struct.pack("<HH", width, height) + b"\xff"
+
+
+def webp(kind, width, height):
+    header = {
+        "VP8 ": bytes(6) + struct.pack("<HH", width | 0xC000, height),
+        "VP8L": b"\x2f" + struct.pack("<I", width - 1 | (height - 1) << 14 | 1 << 28),
+        "VP8X": bytes(4) + (width - 1).to_bytes(3, "little") + (height - 1).to_bytes(3, "little"),
+    }[kind]
+    return b"RIFF\xff\0\0\0WEBP" + kind.encode() + bytes(4) + header
+
+
+IMAGES = [png, jpeg, gif, *(partial(webp, kind) for kind in ("VP8 ", "VP8L", "VP8X"))]
+
+
+@pytest.mark.parametrize(
+    ("largest", "too_large", "limit"),
+    [
+        *((make(8000, 8000), make(1, 8001), "8,000 pixels a side") for make in IMAGES),
+        *((make(8000, 1), make(8001, 1), "8,000 pixels a side") for make in IMAGES),
+        (png(1, 1).ljust(3_750_000), png(1, 1).ljust(3_750_001), "3,750,000 bytes"),
+        (b"%PDF-1\xff".ljust(4_500_000), b"%PDF-1\xff".ljust(4_500_001), "4,500,000 bytes"),
+    ],
+    ids=range(14),
+)
+def test_what_a_provider_would_refuse_is_only_described(largest, too_large, limit):
+    files = {"fits": largest, "over": too_large}
+    chat = SkillSet([parse_skill(markdown(), name="a", files=files)]).conversation()
+    fits, over = (chat.resolve("read_skill_file", {"name": "a", "path": p}).run() for p in files)
+    assert fits.data == largest
+    assert over.media_type is None
+    assert over.data == b""
+    assert over.text.startswith("over is a binary file")
+    assert limit in over.text
 
 
 def test_an_async_runner():
@@ -194,3 +244,18 @@ def test_the_digest_is_the_same_by_every_route_and_is_logged(project, caplog, op
     )
     assert [(r.package, r.digest) for r in caplog.records] == [("demo", same.digest)] * 2
     assert renamed.digest != same.digest
+
+
+def test_a_scripts_version_covers_its_skill_and_the_shared_files(tmp_path, local):
+    usual = {"a/SKILL.md": markdown(), "a/go.py": "", "_shared/lib.py": "", "b.md": markdown()}
+
+    def version(folder, changes):
+        skills = SkillSet.from_path(write(tmp_path / folder, usual | changes))
+        chat = skills.conversation(local)
+        assert chat.resolve("load_skill", {"name": "a"}).version is None
+        return chat.resolve("run_skill_script", {"name": "a", "path": "go.py"}).version
+
+    first = version("first", {})
+    assert version("sibling", {"b.md": markdown(body="Other.")}) == first
+    assert version("script", {"a/go.py": "pass"}) != first
+    assert version("shared", {"_shared/lib.py": "pass"}) != first
