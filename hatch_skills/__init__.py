@@ -19,6 +19,7 @@ __all__ = [
     "SkillSet",
     "ToolCall",
     "ToolResult",
+    "Workspace",
     "aload_skills",
     "create_skill",
     "load_skills",
@@ -45,11 +46,13 @@ _MODULES = _READER | {
     "ScriptCommand": "_runner.local",
     "ToolCall": "_agent.calls",
     "ToolResult": "_agent.calls",
+    "Workspace": "_agent.workspace",
 }
 
 if TYPE_CHECKING:
     from hatch_skills._agent.calls import ToolCall, ToolResult
     from hatch_skills._agent.conversation import Conversation
+    from hatch_skills._agent.workspace import Workspace
     from hatch_skills._model.create import create_skill
     from hatch_skills._model.skill import SearchHit, Skill
     from hatch_skills._runner.local import LocalRunner, ScriptCommand

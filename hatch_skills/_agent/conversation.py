@@ -1,4 +1,4 @@
-"""The little that changes while a model works: which skills it has loaded."""
+"""A conversation's state: which skills the model has loaded, and the tools that remember that."""
 
 import re
 import threading
@@ -9,7 +9,7 @@ from typing import Any
 
 from hatch_skills._agent.calls import ToolCall, ToolResult
 from hatch_skills._agent.scripts import scripts_of
-from hatch_skills._agent.toolbox import Toolbox
+from hatch_skills._agent.toolbox import Location, Toolbox
 from hatch_skills._agent.tools import (
     LOAD,
     READ,
@@ -19,6 +19,8 @@ from hatch_skills._agent.tools import (
     sync_functions,
     tool_schemas,
 )
+from hatch_skills._agent.workspace_commands import FOLDER
+from hatch_skills._agent.workspace_files import needs_copy
 from hatch_skills._model.invocation import allows_user_invocation
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._runner.protocol import AsyncRunner, Runner
@@ -27,6 +29,10 @@ from hatch_skills.exceptions import InvalidValueError
 _COMMAND = re.compile(r"\s*/(?:[\w-]+:)?([^\s/]+)(?:\s(.*))?", re.DOTALL)
 _ARGUMENTS = "$ARGUMENTS"
 _PLACEHOLDER = re.compile(r"\$\{([^${}]+)\}|\$ARGUMENTS(?![\w\[])", re.ASCII)
+_IN_WORKSPACE = (
+    "That path starts from the directory in which your shell starts, and the paths of the skill's "
+    "files start from that folder. A script that imports from the folder needs it in PYTHONPATH."
+)
 
 
 class Conversation:
@@ -57,7 +63,7 @@ class Conversation:
         return sync_functions(self.tool_names, self.resolve)
 
     def atools(self) -> list[Callable[..., Awaitable[str]]]:
-        """Return the same as async functions."""
+        """Like `tools`, but the functions are async."""
         return async_functions(self.tool_names, self.resolve)
 
     def load(self, name: str) -> str:
@@ -91,14 +97,21 @@ class RememberingToolbox(Toolbox):
         runner: Runner | AsyncRunner | None,
         values: Mapping[str, object] | None,
         loaded: Iterable[str],
+        has_workspace: bool,
     ) -> None:
         super().__init__(skills, search, runner)
+        if has_workspace and runner is not None:
+            raise InvalidValueError(
+                "Pass `workspace` or `runner`, not both: in a workspace the model runs scripts "
+                "with its own shell."
+            )
+        self._has_workspace = has_workspace
         if isinstance(loaded, str):
             raise InvalidValueError(f"`loaded` is a list of names, such as [{loaded!r}].")
         if not isinstance(values, Mapping | None):
             raise InvalidValueError(f"`values` must be a mapping, not {type(values).__name__}.")
         self.loaded = {name: skills[name] for name in loaded if name in skills}
-        """Replaced and never changed, so that it can be read while another thread loads."""
+        """The loaded skills. The dict is replaced and never changed, so any thread can read it."""
         self._values = dict(values or {})
         self._loading = threading.Lock()
 
@@ -106,16 +119,21 @@ class RememberingToolbox(Toolbox):
         return self.visible | self.loaded
 
     def names(self) -> tuple[str, ...]:
-        """Hidden skills count, because a model keeps its tools when one of them is opened."""
+        """Return the tools to offer. Hidden skills count, so that loading one changes no tool."""
         if not self.skills:
             return ()
         return (LOAD, READ, SEARCH, RUN) if self._can_run_a_script else (LOAD, READ, SEARCH)
+
+    def location(self, skill: Skill) -> Location | None:
+        if not (self._has_workspace and needs_copy(skill)):
+            return None
+        return Location(f"{FOLDER}/{skill.name}", _IN_WORKSPACE)
 
     def answer_load(self, skill: Skill) -> ToolResult:
         return self.load(skill)
 
     def load(self, skill: Skill, arguments: str | None = None) -> ToolResult:
-        """`arguments` is the rest of a command, or None if there was no command."""
+        """Load a skill. `arguments` is the rest of a user's command, or None without a command."""
         with self._loading:
             if skill.name in self.loaded:
                 reminder = f"The skill {skill.name} is already loaded. Follow its instructions"
@@ -132,7 +150,7 @@ class RememberingToolbox(Toolbox):
 
 
 def _filled_in(instructions: str, values: Mapping[str, object], arguments: str | None) -> str:
-    """Replace in one pass, so that what is inserted stays text."""
+    """Fill in `${name}` and `$ARGUMENTS` in one pass, so that inserted text is not expanded."""
     has_place = any(match[0] == _ARGUMENTS for match in _PLACEHOLDER.finditer(instructions))
 
     def replacement(match: re.Match[str]) -> str:

@@ -117,16 +117,20 @@ class SkillSet(Mapping[str, Skill]):
         runner: Runner | AsyncRunner | None = None,
         values: Mapping[str, object] | None = None,
         loaded: Iterable[str] = (),
+        *,
+        workspace: bool = False,
     ) -> "Conversation":
         """Start a conversation, which remembers the skills that are loaded in it.
 
         `values` fills `${name}` in their instructions. To go on with an earlier conversation,
-        pass its `loaded`; names that this set lacks are dropped.
+        pass its `loaded`; names that this set lacks are dropped. With `workspace`, a load names the
+        folder to which a `Workspace` copies the skill.
         """
         with importing():
             from hatch_skills._agent.conversation import Conversation, RememberingToolbox
 
-        return Conversation(RememberingToolbox(self, self.search, runner, values, loaded))
+        toolbox = RememberingToolbox(self, self.search, runner, values, loaded, workspace)
+        return Conversation(toolbox)
 
     def as_directory(self) -> AbstractContextManager[Path]:
         """Copy the skills and their shared files to a private folder, which is removed on exit."""
@@ -144,7 +148,7 @@ class SkillSet(Mapping[str, Skill]):
 
     @staticmethod
     def _from_dict(skills: dict[str, Skill]) -> "SkillSet":
-        """Wrap a dict that nobody else will change."""
+        """Make a set from a dict without copying it, so the caller must not change the dict."""
         skill_set = SkillSet()
         skill_set._skills = skills
         return skill_set
@@ -164,7 +168,7 @@ class SkillSet(Mapping[str, Skill]):
         return chosen
 
     def _model_invocable(self) -> dict[str, Skill]:
-        """Sorted, so that the order of the config cannot spoil a cached prompt or index."""
+        """Return the skills that a model may see, sorted so that a cached prompt stays valid."""
         return {name: skill for name, skill in sorted(self.items()) if skill.model_invocable}
 
     def __getitem__(self, name: str) -> Skill:
