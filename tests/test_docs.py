@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import subprocess
-import sys
 from pathlib import Path
 
 import jsonschema
@@ -13,13 +12,16 @@ import pytest
 
 from hatch_skills._model.problems import Code
 from support.docs import blocks, copy_of
-from support.platforms import HAS_MCP, posix_only
+from support.platforms import HAS_MCP
 from support.projects import PYPROJECT, REPOSITORY, Project, python, write
 
 PAGES = sorted(path.relative_to(REPOSITORY) for path in REPOSITORY.glob("docs/*.md"))
 HEAD = PYPROJECT.replace("demo", "weather-agent").replace("[tool.hatch.build.hooks.skills]\n", "")
-# tests/frameworks runs the recipes; tests/frontends the deployment and the shell commands.
-WITH_EXAMPLES = [p for p in PAGES if blocks(p) and p.stem not in ("recipes", "deploying")]
+# tests/frameworks runs the recipes; tests/frontends the deployment and the shell commands. The page
+# on scripts is shared between tests/runner and tests/frameworks.
+WITH_EXAMPLES = [
+    p for p in PAGES if blocks(p) and p.stem not in ("recipes", "scripts", "deploying")
+]
 
 
 def project_for(page, root):
@@ -76,41 +78,6 @@ def test_examples(tmp_path, page):
 def test_the_readme_gives_libraries_the_command_that_is_tested_with_each_backend():
     [command] = [block.text for block in blocks("docs/libraries.md") if block.language == "sh"]
     assert command in [block.text for block in blocks("README.md")]
-
-
-STAND_IN_FOR_DOCKER = """
-import os, re, sys
-arguments = sys.argv[1:]
-command = arguments[arguments.index("python") + 1 :]
-for flag, value in zip(arguments, arguments[1:]):
-    if flag == "--volume":
-        outside, inside = value.split(":")[:2]
-        command = [re.sub(f"^{inside}/", f"{outside}/", each) for each in command]
-os.execv(sys.executable, [sys.executable, *command])
-"""
-
-
-def run_scripts_page(then, **options):
-    code = "".join(block.text for block in blocks("docs/scripts.md")) + then
-    return python("-c", code, cwd=REPOSITORY / "sample_agent", **options).stdout
-
-
-def test_the_runner_that_asks():
-    then = "for _ in 'ny': print(skills.tools(runner=ask_first)[-1](*call))"
-    _, refused, allowed = run_scripts_page(then, input="n\ny\n").split("Run feels-like/scripts/")
-    assert ("did not allow" in refused, "Tromso" in refused, "Tromso" in allowed) == (
-        True,
-        False,
-        True,
-    )
-
-
-@posix_only
-def test_the_runner_that_uses_a_sandbox(tmp_path):
-    write(tmp_path, {"docker": f"#!{sys.executable}{STAND_IN_FOR_DOCKER}"})
-    (tmp_path / "docker").chmod(0o755)
-    then = "print(skills.tools(runner=in_container)[-1](*call))"
-    assert "-20,wind chill" in run_scripts_page(then, env={"PATH": tmp_path})
 
 
 def test_every_problem_has_its_row():

@@ -2,36 +2,95 @@
 
 import asyncio
 import contextvars
+import inspect
 import logging
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
-from hatch_skills import AsyncRunner, Runner, Skill, SkillSet, ToolCall
+from hatch_skills import AsyncRunner, Conversation, Runner, Skill, SkillSet, ToolCall
 from hatch_skills.exceptions import InvalidValueError, MissingExtraError
 
 T = TypeVar("T")
 
 Skills: TypeAlias = SkillSet | Callable[[Any], SkillSet | Awaitable[SkillSet]]
 Values: TypeAlias = Mapping[str, object] | Callable[[Any], Any] | None
-NeedsApproval: TypeAlias = bool | Callable[[Skill, str, list[str]], bool | Awaitable[bool]]
-AnyRunner: TypeAlias = Runner | AsyncRunner | None
+ApprovalRule: TypeAlias = bool | Callable[[Skill, str, list[str]], bool | Awaitable[bool]]
+NeedsApproval: TypeAlias = ApprovalRule | Callable[[Any], ApprovalRule | Awaitable[ApprovalRule]]
+OneRunner: TypeAlias = Runner | AsyncRunner | None
+AnyRunner: TypeAlias = OneRunner | Callable[[Any], OneRunner | Awaitable[OneRunner]]
 
 _MAX_WARNINGS = 1000
 
 
+def _takes_only_context(value: object) -> bool:
+    """Whether this is a function of the context. A runner or a rule takes three arguments."""
+    if not callable(value) or isinstance(value, type):
+        return False
+    return _takes(value, 1) and not _takes(value, 3)
+
+
+def _takes(function: Callable[..., Any], count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*range(count))
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+# The arguments that may differ from run to run, each with the test for a function of the context.
+_PER_RUN: dict[str, Callable[[object], bool]] = {
+    "skills": callable,
+    "values": callable,
+    "runner": _takes_only_context,
+    "needs_approval": _takes_only_context,
+}
+
+
 class RunInputs(NamedTuple):
-    """What the application's context gives for one run."""
+    """An integration's arguments for one run, with those that depend on the context resolved."""
 
     skills: SkillSet
-    values: Mapping[str, object] | None
     catalog: str
+    preloaded: tuple[str, ...]
+    tool_names: Collection[str]
+    commands: bool
+    has_workspace: bool
+    values: Mapping[str, object] | None = None
+    runner: OneRunner = None
+    needs_approval: ApprovalRule = False
+
+    def conversation(self, loaded: Iterable[str] = ()) -> Conversation:
+        return self.skills.conversation(
+            self.runner, self.values, loaded, workspace=self.has_workspace
+        )
+
+    def commanded(self, message: str) -> str | None:
+        """Return the skill that a user's message loads, if it is a command."""
+        if not self.commands or not message.lstrip().startswith("/"):
+            return None
+        chat = self.skills.conversation()
+        return chat.loaded[0] if chat.command(message) else None
+
+    def must_ask(self, call: ToolCall) -> bool:
+        return bool(waited_for(self._verdict(call)))
+
+    async def amust_ask(self, call: ToolCall) -> bool:
+        return bool(await awaited(self._verdict(call)))
+
+    def _verdict(self, call: ToolCall) -> bool | Awaitable[bool]:
+        if call.skill is None or call.path is None or call.args is None:
+            return False
+        if callable(self.needs_approval):
+            return self.needs_approval(call.skill, call.path, list(call.args))
+        return self.needs_approval
 
 
 @dataclass
 class Setup:
-    """It holds nothing of any conversation, so one agent can serve many at once."""
+    """An integration's arguments. It holds nothing of any conversation, so it can serve many."""
 
     skills: Skills
     tool_names: Collection[str]
@@ -41,6 +100,9 @@ class Setup:
     preload: Iterable[str]
     commands: bool
     budget: int | None
+    has_workspace: bool
+    _functions: dict[str, Callable[[Any], Any]] = field(init=False)
+    """The arguments that are functions of the context, by name."""
     _latest: RunInputs | None = field(default=None, init=False)
     _warnings: set[str] = field(default_factory=set, init=False)
 
@@ -48,46 +110,51 @@ class Setup:
         if isinstance(self.preload, str):
             raise InvalidValueError(f"`preload` is a list of names, such as [{self.preload!r}].")
         self.preload = tuple(self.preload)
-        # Whatever can be wrong before the first run is reported now.
-        SkillSet().conversation(self.runner, None if callable(self.values) else self.values)
-        if not callable(self.skills):
-            self._inputs(self.skills, None).skills.select(*self.preload)
+        self._functions = functions = {
+            name: getattr(self, name)
+            for name, is_function_of_context in _PER_RUN.items()
+            if is_function_of_context(getattr(self, name))
+        }
+        # Make a throwaway conversation, so that a bad argument raises now and not in a run.
+        values = None if "values" in functions else cast(Any, self.values)
+        SkillSet().conversation(cast(Any, self.runner), values, workspace=self.has_workspace)
+        if self.has_workspace and self.needs_approval:
+            logging.getLogger("hatch_skills").warning(
+                "`needs_approval` does nothing with `workspace`. Ask for approval of the shell."
+            )
+        if "skills" not in functions:
+            self._for_set(self.skills).skills.select(*self.preload)
 
     @property
     def depends_on_context(self) -> bool:
-        return callable(self.skills) or callable(self.values)
+        return bool(self._functions)
 
     def inputs_for(self, context: object) -> RunInputs:
-        skills, values = (_of(context, each) for each in (self.skills, self.values))
-        return self._inputs(_waited_for(skills), _waited_for(values))
+        return self._inputs({name: waited_for(f(context)) for name, f in self._functions.items()})
 
     async def ainputs_for(self, context: object) -> RunInputs:
-        skills = await _awaited(_of(context, self.skills))
-        return self._inputs(skills, await _awaited(_of(context, self.values)))
+        return self._inputs(
+            {name: await awaited(f(context)) for name, f in self._functions.items()}
+        )
 
-    def must_ask(self, call: ToolCall) -> bool:
-        return bool(_waited_for(self._verdict(call)))
+    def _inputs(self, from_context: dict[str, Any]) -> RunInputs:
+        given = {name: getattr(self, name) for name in _PER_RUN} | from_context
+        return self._for_set(given["skills"])._replace(**given)
 
-    async def amust_ask(self, call: ToolCall) -> bool:
-        return bool(await _awaited(self._verdict(call)))
-
-    def _verdict(self, call: ToolCall) -> bool | Awaitable[bool]:
-        if call.skill is None or call.path is None or call.args is None:
-            return False
-        if callable(self.needs_approval):
-            return self.needs_approval(call.skill, call.path, list(call.args))
-        return self.needs_approval
-
-    def _inputs(self, skills: object, values: Any) -> RunInputs:
+    def _for_set(self, skills: object) -> RunInputs:
         if not isinstance(skills, SkillSet):
             raise InvalidValueError(
                 f"Expected a SkillSet, such as load_skills() returns, not {type(skills).__name__}."
             )
-        # A set never changes, so one that comes again needs no second look.
+        # A set is immutable, so reuse the latest result if the set is the same.
         if (latest := self._latest) is None or latest.skills is not skills:
             self._warn_of_unmatched_tools(skills)
-            self._latest = latest = RunInputs(skills, None, skills.catalog(self.budget))
-        return latest._replace(values=values)
+            preloaded, catalog = _matching(skills, self.preload), skills.catalog(self.budget)
+            latest = RunInputs(
+                skills, catalog, preloaded, self.tool_names, self.commands, self.has_workspace
+            )
+            self._latest = latest
+        return latest
 
     def _warn_of_unmatched_tools(self, skills: SkillSet) -> None:
         named = {tool: skill.name for skill in skills.values() for tool in skill.bound_tools}
@@ -107,6 +174,18 @@ class Setup:
                 logging.getLogger("hatch_skills").warning("%s", message)
 
 
+def checked_tools(tools: Iterable[T], tool_type: type) -> list[T]:
+    """Return the argument `tools` as a list, or raise if an item is no tool and no function."""
+    items = list(tools) if isinstance(tools, Iterable) else [tools]
+    for each in items:
+        if not (isinstance(each, tool_type) or callable(each)):
+            raise InvalidValueError(
+                f"`tools` takes functions and {tool_type.__name__} objects, and no "
+                f"{type(each).__name__}. Pass the tools of a toolset one by one."
+            )
+    return items
+
+
 def missing_extra(extra: str, distribution: str) -> MissingExtraError:
     return MissingExtraError(
         f"This integration needs the extra `{extra}` of hatch-skills. "
@@ -114,18 +193,20 @@ def missing_extra(extra: str, distribution: str) -> MissingExtraError:
     )
 
 
-def _of(context: object, option: Any) -> Any:
-    return option(context) if callable(option) else option
+def _matching(skills: SkillSet, patterns: Iterable[str]) -> tuple[str, ...]:
+    """Return the matching names in the patterns' order. Unlike in `select`, none need match."""
+    names = (name for pattern in patterns for name in sorted(skills) if fnmatchcase(name, pattern))
+    return tuple(dict.fromkeys(names))
 
 
-async def _awaited(value: T | Awaitable[T]) -> T:
+async def awaited(value: T | Awaitable[T]) -> T:
     return await value if isinstance(value, Awaitable) else value
 
 
-def _waited_for(value: T | Awaitable[T]) -> T:
-    """A sync run may be given an async function. Its thread may already have an event loop."""
+def waited_for(value: T | Awaitable[T]) -> T:
+    """Await a value from sync code, in a new thread because this one may have an event loop."""
     if not isinstance(value, Awaitable):
         return value
     with ThreadPoolExecutor(1) as thread:
         context = contextvars.copy_context()
-        return thread.submit(lambda: context.run(asyncio.run, _awaited(value))).result()
+        return thread.submit(lambda: context.run(asyncio.run, awaited(value))).result()

@@ -1,22 +1,26 @@
 """Skills as a middleware of a LangChain or deepagents agent. Needs the extra `langchain`."""
 
-import base64
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
-from itertools import takewhile
-from operator import or_
-from typing import Annotated, Any
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from typing import Annotated, Any, Generic, TypeVar
 
-from hatch_skills import ToolCall, ToolResult
-from hatch_skills.integrations._run import (
+from hatch_skills import ToolCall, Workspace
+from hatch_skills.integrations._history import History
+from hatch_skills.integrations._langchain_workspace import (
+    async_workspace,
+    require_backend,
+    sync_workspace,
+)
+from hatch_skills.integrations._loaded import (
     LOAD,
     RUN,
     SCHEMAS,
     TOOL_NAMES,
-    Loads,
-    Message,
-    Run,
+    LoadedSkills,
     resolved_arguments,
+    versions_of,
 )
+from hatch_skills.integrations._records import LOADS_KEY, RECORD_KEY, Loads, parse_loads
+from hatch_skills.integrations._run import Run
 from hatch_skills.integrations._setup import (
     AnyRunner,
     NeedsApproval,
@@ -24,7 +28,10 @@ from hatch_skills.integrations._setup import (
     Setup,
     Skills,
     Values,
+    awaited,
+    checked_tools,
     missing_extra,
+    waited_for,
 )
 
 try:
@@ -34,36 +41,54 @@ try:
         PrivateStateAttr,
         ToolCallRequest,
     )
-    from langchain_core.messages import (
-        AIMessage,
-        AnyMessage,
-        HumanMessage,
-        SystemMessage,
-        ToolMessage,
-    )
+    from langchain_core.messages import AIMessage, ToolMessage
     from langchain_core.tools import BaseTool, StructuredTool
     from langchain_core.tools import tool as as_tool
     from langgraph.channels.untracked_value import UntrackedValue
-    from langgraph.errors import GraphBubbleUp
     from langgraph.types import Command
     from typing_extensions import NotRequired
 
-    from hatch_skills.integrations._langchain_approval import Decisions, Pending, ask, refusal
+    from hatch_skills.integrations._langchain_messages import (
+        history_of,
+        latest_record,
+        tool_block_for,
+        with_additions,
+        with_text,
+        without_unreadable_media,
+    )
+    from hatch_skills.integrations._langchain_tools import Decisions, OwnCall, Pending, ask, refusal
 except ImportError as error:
     raise missing_extra("langchain", "langchain") from error
 
 __all__ = ["SkillsMiddleware"]
 
 _ToolAnswer = ToolMessage | Command[Any]
+_T = TypeVar("_T")
+_INPUTS_KEY = "hatch_skills_inputs"
+_WORKSPACE_KEY = "hatch_skills_workspace"
 # `StructuredTool` would take an argument with one of these names for its own.
 _RESERVED = ("self", "config", "callbacks", "run_manager")
-_NOT_APPROVED = ToolResult("This script needs approval, so it did not run. Call it again.", "error")
+
+
+def _latest_last(stored: Loads, update: Loads) -> Loads:
+    return {name: command for name, command in stored.items() if name not in update} | update
+
+
+class _Kept(dict[str, object], Generic[_T]):
+    """Holds an object in the state. A stream shows private state too, and sees only `{}` here."""
+
+    def __init__(self, value: _T) -> None:
+        self.value = value
 
 
 class _State(AgentState[Any]):
-    hatch_skills_loads: NotRequired[Annotated[Loads, PrivateStateAttr, or_]]
-    # Never checkpointed, so it lasts for just one run.
-    hatch_skills_inputs: NotRequired[Annotated[RunInputs, UntrackedValue, PrivateStateAttr]]
+    # Responses carry the loads too, but a summary may replace them all.
+    hatch_skills_loads: NotRequired[Annotated[Loads, PrivateStateAttr, _latest_last]]
+    # Never checkpointed, so these two last for just one run.
+    hatch_skills_inputs: NotRequired[Annotated[_Kept[RunInputs], UntrackedValue, PrivateStateAttr]]
+    hatch_skills_workspace: NotRequired[
+        Annotated[_Kept[Workspace], UntrackedValue, PrivateStateAttr]
+    ]
     hatch_skills_pending: NotRequired[Annotated[Pending, PrivateStateAttr]]
     hatch_skills_decisions: NotRequired[Annotated[Decisions, PrivateStateAttr]]
 
@@ -71,8 +96,9 @@ class _State(AgentState[Any]):
 class SkillsMiddleware(AgentMiddleware[Any, Any]):
     """Gives an agent skills: `create_agent(model, middleware=[SkillsMiddleware(skills)])`.
 
-    `skills` and `values` may be functions of `runtime.context`. Each of `tools` is hidden until a
-    loaded skill names it. docs/recipes.md explains every argument.
+    `skills`, `values`, `runner`, `needs_approval` and `workspace` may be functions of
+    `runtime.context`. Each of `tools` is hidden until a loaded skill names it. `workspace` is the
+    deepagents backend into which a loaded skill is copied. docs/recipes.md explains every argument.
     """
 
     state_schema = _State
@@ -88,13 +114,26 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
         preload: Iterable[str] = (),
         commands: bool = False,
         budget: int | None = None,
+        workspace: object = None,
     ) -> None:
-        bound = [each if isinstance(each, BaseTool) else as_tool(each) for each in tools]
-        names = [each.name for each in bound]
+        self._backend = None if workspace is False else workspace
+        if self._backend is not None and not callable(self._backend):
+            require_backend(self._backend)
+        given = checked_tools(tools, BaseTool)
+        bound = [each if isinstance(each, BaseTool) else as_tool(each) for each in given]
+        self._bound = {each.name: each for each in bound}
         self._setup = Setup(
-            skills, names, runner, needs_approval, values, preload, commands, budget
+            skills,
+            list(self._bound),
+            runner,
+            needs_approval,
+            values,
+            preload,
+            commands,
+            budget,
+            self._backend is not None,
         )
-        # `_prepare` gives ours their functions for each call, since those depend on the run.
+        # These tools have no function yet. It depends on the run, so `_prepare` adds it per call.
         self._own = {
             schema["name"]: StructuredTool(
                 name=schema["name"],
@@ -103,23 +142,26 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
             )
             for schema in SCHEMAS
         }
-        self._managed = {*self._own, *names}
+        self._managed = {*self._own, *self._bound}
         self.tools = [*self._own.values(), *bound]
 
     @property
     def name(self) -> str:
-        # deepagents has a SkillsMiddleware too. It would replace that, and hand ours to sub-agents.
+        # deepagents has a SkillsMiddleware too. Under that name, ours would replace it, and be
+        # handed to sub-agents.
         return "HatchSkillsMiddleware"
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ExtendedModelResponse[Any]:
         inputs = _kept_inputs(request) or self._setup.inputs_for(request.runtime.context)
-        run = self._run(request.state, inputs)
-        response = handler(self._with_skills(request, run))
-        scripts = _script_calls(response, run).items()
-        pending = {call_id: call for call_id, call in scripts if self._setup.must_ask(call)}
-        return self._recording(response, run, inputs, pending)
+        run = Run(inputs, history := history_of(request.messages), _stored_loads(request))
+        if workspace := self._workspace(request):
+            run.add_note(workspace.copy(run.skills.chat))
+        response = handler(self._with_skills(request, run, history))
+        scripts = _record(response, run).items()
+        pending = {call_id: call for call_id, call in scripts if inputs.must_ask(call)}
+        return self._with_state(response, run, pending, workspace)
 
     async def awrap_model_call(
         self,
@@ -127,16 +169,18 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ExtendedModelResponse[Any]:
         inputs = _kept_inputs(request) or await self._setup.ainputs_for(request.runtime.context)
-        run = self._run(request.state, inputs)
-        response = await handler(self._with_skills(request, run))
-        scripts = _script_calls(response, run).items()
-        pending = {call_id: call for call_id, call in scripts if await self._setup.amust_ask(call)}
-        return self._recording(response, run, inputs, pending)
+        run = Run(inputs, history := history_of(request.messages), _stored_loads(request))
+        if workspace := await self._aworkspace(request):
+            run.add_note(await workspace.acopy(run.skills.chat))
+        response = await handler(self._with_skills(request, run, history))
+        scripts = _record(response, run).items()
+        pending = {call_id: call for call_id, call in scripts if await inputs.amust_ask(call)}
+        return self._with_state(response, run, pending, workspace)
 
     def after_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
         """Pause for the calls that were found to need approval.
 
-        A resumed run repeats this step and not the one before, so what is asked cannot change.
+        A resumed run repeats this step but not the model call, so the pending calls cannot change.
         """
         pending = state.get("hatch_skills_pending")
         return {"hatch_skills_decisions": ask(pending)} if pending else None
@@ -147,123 +191,122 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolAnswer]
     ) -> _ToolAnswer:
-        if request.tool_call["name"] not in self._managed:
+        if not self._concerns_us(request):
             return handler(request)
         inputs = _kept_inputs(request) or self._setup.inputs_for(request.runtime.context)
-        prepared = self._prepare(request, self._run(request.state, inputs))
+        skills = LoadedSkills(inputs, _stored_loads(request))
+        if self._must_copy_first(request) and (workspace := self._workspace(request)):
+            workspace.copy(skills.chat)
+        prepared = self._prepare(request, skills)
         return prepared if isinstance(prepared, ToolMessage) else handler(prepared)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolAnswer]]
     ) -> _ToolAnswer:
-        if request.tool_call["name"] not in self._managed:
+        if not self._concerns_us(request):
             return await handler(request)
         inputs = _kept_inputs(request) or await self._setup.ainputs_for(request.runtime.context)
-        prepared = self._prepare(request, self._run(request.state, inputs))
+        skills = LoadedSkills(inputs, _stored_loads(request))
+        if self._must_copy_first(request) and (workspace := await self._aworkspace(request)):
+            await workspace.acopy(skills.chat)
+        prepared = self._prepare(request, skills)
         return prepared if isinstance(prepared, ToolMessage) else await handler(prepared)
 
-    def _run(self, state: Any, inputs: RunInputs) -> Run:
-        run = Run(self._setup, inputs, state.get("hatch_skills_loads"))
-        run.observe(_messages(state["messages"]))
-        return run
+    def _concerns_us(self, request: ToolCallRequest) -> bool:
+        return request.tool_call["name"] in self._managed or self._must_copy_first(request)
 
-    def _with_skills(self, request: ModelRequest[Any], run: Run) -> ModelRequest[Any]:
-        messages = list(request.messages)
-        first = len(list(takewhile(lambda message: message.type == "system", messages)))
-        reminders = run.reminders(_messages(messages))
-        placed = [(first if after is None else after + 1, text) for text, after in reminders]
-        for earlier, (at, text) in enumerate(sorted(placed, key=lambda each: each[0])):
-            messages.insert(at + earlier, HumanMessage(text))
-        hidden = {name for name in self._managed if not run.offers(name)}
-        tools = [each for each in request.tools if getattr(each, "name", None) not in hidden]
-        system = _extended(request.system_message, run.instructions())
-        return request.override(messages=messages, tools=tools, system_message=system)
+    def _must_copy_first(self, request: ToolCallRequest) -> bool:
+        """Whether the run has copied nothing yet, because it was resumed at a tool call.
 
-    def _recording(
+        Its sandbox may then be a new one.
+        """
+        return self._backend is not None and _kept_workspace(request) is None
+
+    def _workspace(self, request: Any) -> Workspace | None:
+        if self._backend is None:
+            return None
+        return _kept_workspace(request) or sync_workspace(waited_for(self._backend_of(request)))
+
+    async def _aworkspace(self, request: Any) -> Workspace | None:
+        if self._backend is None:
+            return None
+        return _kept_workspace(request) or async_workspace(await awaited(self._backend_of(request)))
+
+    def _backend_of(self, request: Any) -> Any:
+        return self._backend(request.runtime.context) if callable(self._backend) else self._backend
+
+    def _with_skills(
+        self, request: ModelRequest[Any], run: Run, history: History
+    ) -> ModelRequest[Any]:
+        tool_block = tool_block_for(request.model)
+        # Other middleware, such as the tool selector, takes the last human message for the user's.
+        additions = run.additions(history, adds_tools=tool_block is not None, question_last=True)
+        late = {name: rank for rank, name in enumerate(run.late_tools()) if name in self._bound}
+        blocks = {name: tool_block(self._bound[name]) for name in late} if tool_block else {}
+        unlisted = {name for name in self._managed if name in blocks or not run.skills.offers(name)}
+        tools = [each for each in request.tools if getattr(each, "name", "") not in unlisted]
+        messages = without_unreadable_media(request.messages, request.model)
+        return request.override(
+            messages=with_additions(messages, additions, blocks),
+            tools=sorted(tools, key=lambda each: late.get(getattr(each, "name", ""), -1)),
+            system_message=with_text(request.system_message, run.instructions()),
+        )
+
+    def _with_state(
         self,
         response: ModelResponse[Any],
         run: Run,
-        inputs: RunInputs,
         pending: dict[str, ToolCall],
+        workspace: Workspace | None,
     ) -> ExtendedModelResponse[Any]:
-        update: dict[str, object] = {"hatch_skills_loads": run.loads} if run.loads else {}
+        update: dict[str, object] = {LOADS_KEY: run.skills.loads} if run.skills.loads else {}
         if self._setup.depends_on_context:
-            update["hatch_skills_inputs"] = inputs
+            update[_INPUTS_KEY] = _Kept(run.skills.inputs)
+        if workspace:
+            update[_WORKSPACE_KEY] = _Kept(workspace)
         if self._setup.needs_approval:
             update["hatch_skills_pending"] = {
-                call_id: resolved_arguments(c) for call_id, c in pending.items()
+                call_id: resolved_arguments(call) for call_id, call in pending.items()
             }
             update["hatch_skills_decisions"] = {}
         return ExtendedModelResponse(response, Command(update=update) if update else None)
 
-    def _prepare(self, request: ToolCallRequest, run: Run) -> ToolCallRequest | ToolMessage:
-        """Return the request with a tool that can do it, or else its answer."""
+    def _prepare(
+        self, request: ToolCallRequest, skills: LoadedSkills
+    ) -> ToolCallRequest | ToolMessage:
+        """Return the request with a runnable tool, or the answer if the call is refused."""
         name, arguments = request.tool_call["name"], request.tool_call["args"]
         call_id = str(request.tool_call["id"])
-        if not run.offers(name) and name not in self._own:
+        if name not in self._own:
+            if name not in self._bound or skills.offers(name):
+                return request
             unknown = f"Error: {name} is not a valid tool. A skill may bring it: load that first."
             return ToolMessage(unknown, name=name, tool_call_id=call_id, status="error")
-        if name not in self._own:
-            return request
         if decision := request.state.get("hatch_skills_decisions", {}).get(call_id):
             if answer := refusal(decision, call_id):
                 return answer
             arguments = decision["args"]
-        if name == LOAD:
-            _expect_parallel_loads(run, request.state["messages"], call_id)
-
-        # Another middleware may have changed the call since it was looked at.
-        def function(**given: object) -> object:
-            call = run.chat.resolve(name, given)
-            is_barred = not decision and self._setup.must_ask(call)
-            return _answer(
-                run, name, call_id, _NOT_APPROVED if is_barred else call.run((GraphBubbleUp,))
-            )
-
-        async def coroutine(**given: object) -> object:
-            call = run.chat.resolve(name, given)
-            is_barred = not decision and await self._setup.amust_ask(call)
-            return _answer(
-                run,
-                name,
-                call_id,
-                _NOT_APPROVED if is_barred else await call.arun((GraphBubbleUp,)),
-            )
-
-        tool = self._own[name].model_copy(update={"func": function, "coroutine": coroutine})
+        record = latest_record(request.state["messages"])
+        own = OwnCall(skills, name, call_id, record, is_approved=bool(decision))
+        tool = self._own[name].model_copy(update={"func": own.run, "coroutine": own.arun})
         safe = {f"{key}_" if key in _RESERVED else key: value for key, value in arguments.items()}
         return request.override(tool=tool, tool_call={**request.tool_call, "args": safe})
 
 
 def _kept_inputs(request: Any) -> RunInputs | None:
-    inputs: RunInputs | None = request.state.get("hatch_skills_inputs")
-    return inputs
+    return getattr(request.state.get(_INPUTS_KEY), "value", None)
 
 
-def _messages(history: Sequence[AnyMessage]) -> Iterator[Message]:
-    loads: set[str | None] = set()
-    for position, message in enumerate(history):
-        if isinstance(message, HumanMessage):
-            yield Message("user", message.text, position)
-        elif isinstance(message, AIMessage):
-            loads = {call["id"] for call in message.tool_calls if call["name"] == LOAD}
-        elif isinstance(message, ToolMessage) and (
-            message.name == LOAD or message.tool_call_id in loads
-        ):
-            yield Message("load_skill", message.text, position)
+def _kept_workspace(request: Any) -> Workspace | None:
+    return getattr(request.state.get(_WORKSPACE_KEY), "value", None)
 
 
-def _extended(system: SystemMessage | None, text: str) -> SystemMessage | None:
-    if not text or system is None:
-        return SystemMessage(text) if text else system
-    if isinstance(system.content, str):
-        return system.model_copy(update={"content": f"{system.content}\n\n{text}"})
-    block = {"type": "text", "text": f"\n\n{text}"}
-    return system.model_copy(update={"content": [*system.content, block]})
+def _stored_loads(request: Any) -> Loads:
+    return parse_loads(request.state.get(LOADS_KEY))
 
 
-def _script_calls(response: ModelResponse[Any], run: Run) -> dict[str, ToolCall]:
-    """Resolve a response's scripts, by the id of their calls."""
+def _record(response: ModelResponse[Any], run: Run) -> dict[str, ToolCall]:
+    """Store the run's record on the response. Return the calls of scripts, by id."""
     scripts = {}
     for message in (each for each in response.result if isinstance(each, AIMessage)):
         # Broken JSON would end the run. An empty call gets an answer that says what is missing.
@@ -272,25 +315,14 @@ def _script_calls(response: ModelResponse[Any], run: Run) -> dict[str, ToolCall]
             message.tool_calls.append(
                 {"name": str(broken["name"]), "args": {}, "id": broken["id"], "type": "tool_call"}
             )
-        for call in (each for each in message.tool_calls if each["name"] == RUN):
-            scripts[str(call["id"])] = run.chat.resolve(RUN, call["args"])
+        # Parallel calls share no state, so which loads are repeats is settled here.
+        repeats = {}
+        for given in (each for each in message.tool_calls if each["name"] in (LOAD, RUN)):
+            call = run.skills.chat.resolve(given["name"], given["args"])
+            if call.tool == RUN:
+                scripts[str(given["id"])] = call
+            elif call.skill and run.is_repeat(call.skill.name):
+                repeats[str(given["id"])] = call.skill.name
+        record = run.record(versions_of(list(scripts.values())), repeats)
+        message.response_metadata = message.response_metadata | {RECORD_KEY: record.to_json()}
     return scripts
-
-
-def _expect_parallel_loads(run: Run, history: Sequence[AnyMessage], call_id: str) -> None:
-    """Parallel calls share no state. Of two loads of one skill, the first gives the text."""
-    calls = next((each.tool_calls for each in reversed(history) if isinstance(each, AIMessage)), [])
-    for call in takewhile(lambda each: each["id"] != call_id, calls):
-        if call["name"] == LOAD and (skill := run.chat.resolve(LOAD, call["args"]).skill):
-            run.expect(skill.name)
-
-
-def _answer(run: Run, name: str, call_id: str, result: ToolResult) -> object:
-    if result.media_type:
-        kind = "image" if result.media_type.startswith("image/") else "file"
-        data = base64.b64encode(result.data).decode()
-        return [{"type": kind, "base64": data, "mime_type": result.media_type}]
-    if result.loaded is None:
-        return result.text
-    message = ToolMessage(run.answer(result), name=name, tool_call_id=call_id)
-    return Command(update={"messages": [message], "hatch_skills_loads": {result.loaded: None}})

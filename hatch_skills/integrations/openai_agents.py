@@ -9,14 +9,24 @@ from operator import is_
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from hatch_skills import ToolCall, ToolResult
-from hatch_skills.integrations._run import LOAD, RUN, SCHEMAS, Message, Run
+from hatch_skills import ToolCall, ToolResult, Workspace
+from hatch_skills.integrations._history import History, Message, Role, already_loaded
+from hatch_skills.integrations._loaded import (
+    CHANGED_SINCE_ASKED,
+    LOAD,
+    RUN,
+    SCHEMAS,
+    has_changed,
+    versions_of,
+)
+from hatch_skills.integrations._run import Run
 from hatch_skills.integrations._setup import (
     AnyRunner,
     NeedsApproval,
     Setup,
     Skills,
     Values,
+    checked_tools,
     missing_extra,
 )
 
@@ -28,8 +38,11 @@ try:
         RunContextWrapper,
         ToolOutputFileContent,
         ToolOutputImage,
+        ToolOutputText,
         function_tool,
     )
+
+    from hatch_skills.integrations._openai_agents_sandbox import with_workspace
 except ImportError as error:
     raise missing_extra("openai-agents", "openai-agents") from error
 
@@ -40,6 +53,8 @@ _T = TypeVar("_T")
 # `turn_input` lacks what a run has added, so its loads are noted on its context. They then follow
 # it through a handoff, and through a pause for approval.
 _OWN_LOADS = "_hatch_skills_loads"
+# Likewise, for each call that waits for approval, the version of its skill.
+_VERSIONS = "_hatch_skills_versions"
 
 
 def with_skills(
@@ -53,15 +68,23 @@ def with_skills(
     preload: Iterable[str] = (),
     commands: bool = False,
     budget: int | None = None,
+    workspace: bool = False,
 ) -> Agent[_T]:
     """Return a copy of the agent that has skills.
 
-    `skills` and `values` may be functions of the run's `context`. Each of `tools` is hidden until a
-    loaded skill names it. docs/recipes.md explains every argument.
+    `skills`, `values`, `runner` and `needs_approval` may be functions of the run's `context`. Each
+    of `tools` is hidden until a loaded skill names it. With `workspace`, a loaded skill is copied
+    into the sandbox of a `SandboxAgent`. docs/recipes.md explains every argument.
     """
-    bound = [each if isinstance(each, FunctionTool) else function_tool(each) for each in tools]
+    given = checked_tools(tools, FunctionTool)
+    bound = [each if isinstance(each, FunctionTool) else function_tool(each) for each in given]
     names = [each.name for each in bound]
-    runs = _Runs(Setup(skills, names, runner, needs_approval, values, preload, commands, budget))
+    setup = Setup(
+        skills, names, runner, needs_approval, values, preload, commands, budget, workspace
+    )
+    runs = _Runs(setup)
+    if workspace:
+        agent = with_workspace(agent, runs.copy_skills)
 
     async def instructions(context: _Context, current: Agent[_T]) -> str:
         own = (
@@ -70,10 +93,10 @@ def with_skills(
             else agent.instructions
         )
         own = await own if isinstance(own, Awaitable) else own
-        run = await runs.of(context)
+        run = await runs.get(context)
         # The SDK lets an agent add to no other part of a request.
-        reminders = (each.text for each in run.reminders(_history(context)))
-        parts = [own, run.instructions(), *reminders]
+        additions = (each.text for _, each in run.additions(_history(context)))
+        parts = [own, run.instructions(), *additions]
         return "\n\n".join(filter(None, parts))
 
     managed = [*(_own_tool(runs, schema) for schema in SCHEMAS), *bound]
@@ -88,19 +111,35 @@ class _Runs:
         self.setup = setup
         self._runs: WeakKeyDictionary[_Context, asyncio.Future[Run]] = WeakKeyDictionary()
         self._by_usage: WeakValueDictionary[int, _Context] = WeakValueDictionary()
+        self._last_input: WeakKeyDictionary[Run, object] = WeakKeyDictionary()
 
-    async def of(self, context: _Context) -> Run:
+    async def get(self, context: _Context) -> Run:
         # A future, because the SDK asks about all tools at once.
         if context not in self._runs:
-            self._runs[context] = asyncio.ensure_future(self._start(context.context))
+            self._runs[context] = asyncio.ensure_future(self._start(context))
             self._by_usage[id(context.usage)] = context
-        run = await self._runs[context]
-        run.observe(_history(context))
+        try:
+            run = await self._runs[context]
+        except BaseException:
+            # Its traceback leads to the context, which would then never be freed.
+            self._runs.pop(context, None)
+            raise
+        # A restored run gets its input late, and another agent's turn may have loaded skills.
+        if self._last_input.get(run) is not context.turn_input:
+            self._last_input[run] = context.turn_input
+            run.read(_history(context))
         return run
 
+    async def copy_skills(self, context: _Context, workspace: Workspace) -> None:
+        run = await self.get(context)
+        run.add_note(await workspace.acopy(run.skills.chat))
+
     def context_of_run(self, tool: _Context) -> _Context:
-        """A tool gets a context of its own, with the `usage` and the input items of its run's."""
-        # An agent that is called as a tool shares the usage, so that alone does not tell.
+        """Return the context of the run that a tool's context belongs to.
+
+        A tool gets a context of its own, which shares the `usage` and the input items of the run.
+        """
+        # An agent that is called as a tool shares the usage, so compare the input too.
         for each in chain([self._by_usage.get(id(tool.usage))], self._runs):
             if (
                 each
@@ -110,28 +149,37 @@ class _Runs:
                 return each
         return tool
 
-    async def _start(self, context: object) -> Run:
-        return Run(self.setup, await self.setup.ainputs_for(context))
+    async def _start(self, context: _Context) -> Run:
+        return Run(await self.setup.ainputs_for(context.context), _history(context))
 
 
 def _own_tool(runs: _Runs, schema: dict[str, Any]) -> FunctionTool:
     name = schema["name"]
 
-    async def invoke(tool_context: _Context, arguments: str) -> object:
+    async def invoke(tool_context: Any, arguments: str) -> object:
         context = runs.context_of_run(tool_context)
-        run = await runs.of(context)
-        call = run.chat.resolve(name, arguments)
-        result = await call.arun((AgentsException,))
+        run = await runs.get(context)
+        call = run.skills.chat.resolve(name, arguments)
+        if has_changed(call, getattr(context, _VERSIONS, {}).get(tool_context.tool_call_id, {})):
+            return CHANGED_SINCE_ASKED
+        result = await run.skills.arun(call, (AgentsException,))
         if result.media_type:
-            return _media(call, result)
-        text = run.answer(result)
-        if result.loaded:
-            setattr(context, _OWN_LOADS, (*getattr(context, _OWN_LOADS, ()), text))
+            return [ToolOutputText(text=result.text), _media(call, result)]
+        if result.loaded is None:
+            return result.text
+        run.add_load(result.loaded)
+        text = already_loaded(result.loaded) if run.is_repeat(result.loaded) else result.text
+        setattr(context, _OWN_LOADS, (*getattr(context, _OWN_LOADS, ()), text))
         return text
 
-    async def must_ask(context: _Context, arguments: dict[str, Any], call_id: str) -> bool:
-        run = await runs.of(runs.context_of_run(context))
-        return await runs.setup.amust_ask(run.chat.resolve(name, arguments))
+    async def must_ask(tool_context: _Context, arguments: dict[str, Any], call_id: str) -> bool:
+        context = runs.context_of_run(tool_context)
+        skills = (await runs.get(context)).skills
+        call = skills.chat.resolve(name, arguments)
+        # A resumed run may ask again, and the first version is the one that was approved.
+        earlier = getattr(context, _VERSIONS, {})
+        setattr(context, _VERSIONS, {call_id: versions_of([call])} | earlier)
+        return await skills.inputs.amust_ask(call)
 
     return FunctionTool(
         name,
@@ -145,7 +193,7 @@ def _own_tool(runs: _Runs, schema: dict[str, Any]) -> FunctionTool:
 
 def _only_when_offered(runs: _Runs, tool: FunctionTool) -> FunctionTool:
     async def is_enabled(context: _Context, agent: Any) -> bool:
-        if not (await runs.of(context)).offers(tool.name):
+        if not (await runs.get(context)).skills.offers(tool.name):
             return False
         own = tool.is_enabled(context, agent) if callable(tool.is_enabled) else tool.is_enabled
         return bool(await own if isinstance(own, Awaitable) else own)
@@ -162,18 +210,26 @@ def _media(call: ToolCall, result: ToolResult) -> ToolOutputImage | ToolOutputFi
     return ToolOutputImage(image_url=url)
 
 
-def _history(context: _Context) -> Iterator[Message]:
-    history: list[Any] = context.turn_input
-    tools: dict[str, str] = {}
-    for position, item in enumerate(each if isinstance(each, dict) else {} for each in history):
+def _history(context: _Context) -> History:
+    """Return a run's user messages and loads, followed by one response without a record.
+
+    This SDK can store no record, so each request's additions are worked out afresh.
+    """
+    roles_and_texts = [*_user_messages_and_loads(context.turn_input)]
+    roles_and_texts += (("load", text) for text in getattr(context, _OWN_LOADS, ()))
+    roles_and_texts.append(("response", ""))
+    return History([Message(role, (0, 0), (0, 0), text) for role, text in roles_and_texts])
+
+
+def _user_messages_and_loads(items: list[Any]) -> Iterator[tuple[Role, str]]:
+    load_ids = set()
+    for item in (each for each in items if isinstance(each, dict)):
         if item.get("role") == "user":
-            yield Message("user", _text(item.get("content")), position)
-        elif item.get("type") == "function_call":
-            tools[item["call_id"]] = item["name"]
-        elif item.get("type") == "function_call_output" and tools.get(item["call_id"]) == LOAD:
-            yield Message("load_skill", _text(item.get("output")), position)
-    for text in getattr(context, _OWN_LOADS, ()):
-        yield Message("load_skill", text, len(history))
+            yield "user", _text(item.get("content"))
+        elif item.get("type") == "function_call" and item.get("name") == LOAD:
+            load_ids.add(item.get("call_id"))
+        elif item.get("type") == "function_call_output" and item.get("call_id", "") in load_ids:
+            yield "load", _text(item.get("output"))
 
 
 def _text(content: Any) -> str:

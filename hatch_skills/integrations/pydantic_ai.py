@@ -1,66 +1,62 @@
 """Skills as a capability of a pydantic-ai agent. Needs the extra `pydantic-ai`."""
 
 import json
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
 from typing import Any
 
-from hatch_skills.integrations._run import (
-    LOAD,
-    SCHEMAS,
-    TOOL_NAMES,
-    Message,
-    Run,
-    resolved_arguments,
-)
+from hatch_skills.integrations._loaded import RUN, TOOL_NAMES, versions_of
+from hatch_skills.integrations._records import RECORD_KEY
+from hatch_skills.integrations._run import Run
 from hatch_skills.integrations._setup import (
     AnyRunner,
     NeedsApproval,
     Setup,
     Skills,
     Values,
+    checked_tools,
     missing_extra,
 )
 
 try:
-    from pydantic_ai import (
-        ApprovalRequired,
-        BinaryContent,
-        CallDeferred,
-        FunctionToolset,
-        ModelRetry,
-        RunContext,
-        Tool,
-    )
+    from pydantic_ai import FunctionToolset, RunContext, Tool, ToolDefinition
     from pydantic_ai.capabilities import AbstractCapability
-    from pydantic_ai.exceptions import AgentRunError, ToolFailed
-    from pydantic_ai.messages import (
-        ModelMessage,
-        ModelRequest,
-        ModelResponse,
-        ToolReturnPart,
-        UserPromptPart,
-        post_compaction_window,
+    from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, UserPromptPart
+    from pydantic_ai.models import (
+        Model,
+        ModelRequestContext,
+        ModelRequestParameters,
+        StreamedResponse,
     )
-    from pydantic_ai.models import Model, StreamedResponse
     from pydantic_ai.models.wrapper import WrapperModel
-    from pydantic_ai.toolsets import AbstractToolset, CombinedToolset
+    from pydantic_ai.toolsets import AbstractToolset
+
+    from hatch_skills.integrations._pydantic_ai_messages import (
+        announce_tools,
+        history_of,
+        request_history,
+        store_record,
+        stored_loads,
+        with_additions,
+    )
+    from hatch_skills.integrations._pydantic_ai_tools import ToolsOfRun, own_tools
+    from hatch_skills.integrations._pydantic_ai_workspace import (
+        Copies,
+        ToolsWithWorkspace,
+        copy_tool,
+    )
 except ImportError as error:
     raise missing_extra("pydantic-ai", "pydantic-ai-slim") from error
 
 __all__ = ["SkillsCapability"]
 
-_SIGNALS = (AgentRunError, ApprovalRequired, CallDeferred, ModelRetry, ToolFailed)
-# Each response carries the loads so far in its metadata, so they outlast a compaction.
-_LOADS = "hatch_skills_loads"
-
 
 class SkillsCapability(AbstractCapability[Any]):
     """Gives an agent skills: `Agent(model, capabilities=[SkillsCapability(skills)])`.
 
-    `skills` and `values` may be functions of the run's `deps`. Each of `tools` is hidden until a
-    loaded skill names it. docs/recipes.md explains every argument.
+    `skills`, `values`, `runner` and `needs_approval` may be functions of the run's `deps`. Each of
+    `tools` is hidden until a loaded skill names it. With `workspace`, a loaded skill is copied into
+    the run's workspace. docs/recipes.md explains every argument.
     """
 
     def __init__(
@@ -74,49 +70,80 @@ class SkillsCapability(AbstractCapability[Any]):
         preload: Iterable[str] = (),
         commands: bool = False,
         budget: int | None = None,
+        workspace: bool = False,
     ) -> None:
-        self._bound = FunctionToolset(list(tools))
-        names = list(self._bound.tools)
+        bound = FunctionToolset(checked_tools(tools, Tool)).tools
         self._setup = Setup(
-            skills, names, runner, needs_approval, values, preload, commands, budget
+            skills,
+            list(bound),
+            runner,
+            needs_approval,
+            values,
+            preload,
+            commands,
+            budget,
+            workspace,
         )
+        # A durable run takes only a toolset that has an id and exists before the run.
+        all_tools = [*own_tools(self._setup), *bound.values()]
+        all_tools += [copy_tool(self._setup)] if workspace else []
+        self._toolset = FunctionToolset(all_tools, id="hatch_skills")
 
     @classmethod
     def get_serialization_name(cls) -> None:
         return None
 
+    def get_toolset(self) -> AbstractToolset[Any]:
+        return self._toolset
+
     async def for_run(self, ctx: RunContext[Any]) -> AbstractCapability[Any]:
-        metadata = (message.metadata or {} for message in reversed(ctx.messages))
-        stored = next((each[_LOADS] for each in metadata if _LOADS in each), None)
-        run = Run(self._setup, await self._setup.ainputs_for(ctx.deps), stored)
+        inputs = await self._setup.ainputs_for(ctx.deps)
         prompt = [] if ctx.prompt is None else [ModelRequest([UserPromptPart(ctx.prompt)])]
-        run.observe(_messages([*ctx.messages, *prompt]))
-        return _SkillsOfRun(self._setup, run, self._bound)
+        run = Run(inputs, history_of([*ctx.messages, *prompt]), stored_loads(ctx.messages))
+        return _SkillsOfRun(run, self._toolset)
 
 
 class _SkillsOfRun(AbstractCapability[Any]):
-    def __init__(self, setup: Setup, run: Run, bound: FunctionToolset[Any]) -> None:
-        self._setup = setup
+    def __init__(self, run: Run, toolset: AbstractToolset[Any]) -> None:
         self._run = run
-        self._bound = bound
+        self._toolset = toolset
+        self._is_first_request = True
+        self._copies = Copies()
 
     def get_instructions(self) -> str | None:
         return self._run.instructions() or None
 
     def get_toolset(self) -> AbstractToolset[Any]:
-        own = FunctionToolset([self._tool(schema) for schema in SCHEMAS])
-        return CombinedToolset([own, self._bound]).filtered(
-            lambda _, tool: self._run.offers(tool.name)
-        )
+        if self._run.skills.inputs.has_workspace:
+            return ToolsWithWorkspace(self._toolset, self._run, self._copies)
+        return ToolsOfRun(self._toolset, self._run)
 
     def get_wrapper_model(self, model: Model) -> Model:
-        return _RemindedModel(model, self._run)
+        return _ModelWithAdditions(model, self._run)
+
+    async def prepare_tools(
+        self, ctx: RunContext[Any], tool_defs: list[ToolDefinition]
+    ) -> list[ToolDefinition]:
+        """Put late tools last. pydantic-ai moves them into a message if the model allows that."""
+        ranks = {name: rank for rank, name in enumerate(self._run.late_tools())}
+        return sorted(tool_defs, key=lambda each: ranks.get(_unprefixed_name(each), -1))
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        # pydantic-ai notices a tool that comes during a run, but not one that a command brings.
+        if self._is_first_request:
+            self._is_first_request = False
+            late, tools = self._run.late_tools(), request_context.model_request_parameters
+            names = [each.name for each in tools.function_tools if _unprefixed_name(each) in late]
+            announce_tools(ctx, request_context.messages, names)
+        return request_context
 
     async def before_tool_validate(
-        self, ctx: RunContext[Any], *, call: Any, tool_def: Any, args: Any
+        self, ctx: RunContext[Any], *, call: Any, tool_def: ToolDefinition, args: Any
     ) -> Any:
-        """Broken JSON would use up the agent's retries. Our tools answer it themselves."""
-        if tool_def.name not in TOOL_NAMES or not isinstance(args, str):
+        """Give our tools `{}` for broken JSON, which would otherwise use up the agent's retries."""
+        if _unprefixed_name(tool_def) not in TOOL_NAMES or not isinstance(args, str):
             return args
         with suppress(ValueError, RecursionError):
             if isinstance(parsed := json.loads(args), dict):
@@ -126,59 +153,40 @@ class _SkillsOfRun(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: Any, response: ModelResponse
     ) -> ModelResponse:
-        if self._run.loads:
-            response.metadata = {**(response.metadata or {}), _LOADS: dict(self._run.loads)}
+        calls = (each for each in response.tool_calls if each.tool_name.endswith(RUN))
+        scripts = [self._run.skills.chat.resolve(RUN, each.args or {}) for each in calls]
+        store_record(response, self._run.record(versions_of(scripts), {}))
         return response
 
-    def _tool(self, schema: dict[str, Any]) -> Tool[Any]:
-        async def function(ctx: RunContext[Any], /, **arguments: object) -> object:
-            call = self._run.chat.resolve(schema["name"], arguments)
-            if not ctx.tool_call_approved and await self._setup.amust_ask(call):
-                raise ApprovalRequired(metadata=resolved_arguments(call))
-            result = await call.arun(_SIGNALS)
-            if result.media_type:
-                return BinaryContent(result.data, media_type=result.media_type)
-            return self._run.answer(result)
 
-        name, description, parameters = schema["name"], schema["description"], schema["parameters"]
-        return Tool.from_schema(function, name, description, parameters, takes_ctx=True)
+class _ModelWithAdditions(WrapperModel):
+    """A model that puts a run's additions into each request.
 
-
-class _RemindedModel(WrapperModel):
-    """Adds the instructions that a request lacks. Only a wrapper sees it after its compaction."""
+    Only a wrapper sees a request after its compaction, and before the model prepares it.
+    """
 
     def __init__(self, wrapped: Model, run: Run) -> None:
         super().__init__(wrapped)
         self._run = run
 
-    async def request(
-        self, messages: list[ModelMessage], *rest: Any, **named: Any
-    ) -> ModelResponse:
-        return await super().request(self._reminded(messages), *rest, **named)
+    def prepare_messages(
+        self,
+        messages: list[ModelMessage],
+        model_request_parameters: ModelRequestParameters | None = None,
+    ) -> list[ModelMessage]:
+        additions = self._run.additions(request_history(messages))
+        return super().prepare_messages(
+            with_additions(messages, additions), model_request_parameters
+        )
 
     @asynccontextmanager
-    async def request_stream(
-        self, messages: list[ModelMessage], *rest: Any, **named: Any
-    ) -> AsyncIterator[StreamedResponse]:
-        async with super().request_stream(self._reminded(messages), *rest, **named) as response:
-            yield response
-
-    def _reminded(self, messages: list[ModelMessage]) -> list[ModelMessage]:
-        window, reminded = post_compaction_window(messages), list(messages)
-        start = len(messages) - len(window)
-        first = next((at for at, each in enumerate(window) if isinstance(each, ModelRequest)), 0)
-        for text, after in self._run.reminders(_messages(window)):
-            at = start + (first if after is None else after)
-            if isinstance(request := reminded[at], ModelRequest):
-                reminded[at] = replace(request, parts=[*request.parts, UserPromptPart(text)])
-        return reminded
+    async def request_stream(self, *args: Any, **kwargs: Any) -> AsyncIterator[StreamedResponse]:
+        """Store the record now: `run_stream` saves a response before `after_model_request`."""
+        async with super().request_stream(*args, **kwargs) as stream:
+            store_record(stream, self._run.record({}, {}))
+            yield stream
 
 
-def _messages(history: Sequence[ModelMessage]) -> Iterator[Message]:
-    for position, message in enumerate(history):
-        for part in message.parts:
-            if isinstance(part, UserPromptPart):
-                content = [part.content] if isinstance(part.content, str) else part.content
-                yield Message("user", "\n".join(c for c in content if isinstance(c, str)), position)
-            elif isinstance(part, ToolReturnPart) and part.tool_name == LOAD:
-                yield Message("load_skill", str(part.content), position)
+def _unprefixed_name(tool: ToolDefinition) -> str:
+    """Return a tool's name from before any `prefix_tools`, or "" if the tool is not ours."""
+    return str((tool.metadata or {}).get(RECORD_KEY, ""))

@@ -183,16 +183,17 @@ def test_the_context_chooses_skills_and_values_once_a_run(chat, cancelled, mode)
 
 
 def test_preload_and_budget(chat):
-    (one := chat(preload=["orders"], budget=110)).say("Hi", load("orders"))
+    (one := chat(preload=["ord*", "orders"], budget=110)).say("Hi", load("orders"))
     assert list(map(orders, one.requests)) == [(True, 1)] * 2
     assert "Use for post." not in one.last.text
 
 
-def test_commands(chat):
+def test_commands(chat, framework):
     (one := chat(commands=True)).say("/refund 7", read("refund", "a.md"))
     assert ("REFUND 7." in one.requests[0].text, "POLICY" in one.last.text) == (True, True)
     one.say("/refund 8")
-    assert (one.last.text.count("REFUND"), "REFUND 8." in one.last.text) == (1, True)
+    assert one.last.text.count("REFUND") == 1
+    assert ("REFUND 8." if framework is OpenAIAgents else "instructions for: 8") in one.last.text
     (other := chat()).say("/refund 7", read("refund", "a.md"))
     assert ("REFUND" in other.last.text, "POLICY" in other.last.text) == (False, False)
 
@@ -295,3 +296,30 @@ def test_openai_agents_with_a_session_and_with_a_stored_state(tmp_path):
     one.decide(True)
     assert ((tmp_path / "bought").exists(), one.last.text.count("ORDERS")) == (True, 1)
     session.close()
+
+
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_each_user_has_a_runner_and_an_approval_rule(chat, framework, tmp_path, mode):
+    asked = []
+
+    async def runner(user):
+        asked.append(user)
+        (tmp_path / user).mkdir()
+        return LocalRunner(tmp_path / user, allow_external=True)
+
+    rules = {"staff": False, "guest": True, "member": lambda skill, path, args: args == ["dear"]}
+    agent = chat(runner=runner, needs_approval=lambda user: rules[user]).agent
+    steps = script("buy.py", args=["cheap"]), script("buy.py", args=["dear"])
+    paused = [user for user in rules if framework(agent, mode).say("Hi", *steps, context=user)]
+    bought = {each.parent.name: each.read_text() for each in tmp_path.glob("*/bought")}
+    assert paused == ["guest", "member"]
+    assert bought == {"staff": "['cheap']['dear']", "member": "['cheap']"}
+    assert asked == list(rules)
+
+
+def test_a_runner_that_could_take_one_argument_is_still_a_runner(chat):
+    def runner(skill, path=None, args=(), stdin=""):
+        raise SkillError(f"Not {path}.")
+
+    (one := chat(runner=runner)).say("Hi", script("buy.py"))
+    assert "Not scripts/buy.py." in one.last.text

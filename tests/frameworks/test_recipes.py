@@ -85,13 +85,16 @@ def test_plain_functions_with_the_schema_that_langchain_infers():
 
 @pytest.mark.parametrize("approve", [True, False])
 def test_approval_in_a_server(approve):
-    client = TestClient(
-        run_recipe("Approval in a server", model=pydantic_ai_model(seen := []))["app"]
-    )
-    [(call, shown)] = client.post("/chats/a?message=Hail").json()["approve"].items()
+    names = run_recipe("Approval in a server", model=pydantic_ai_model(seen := []))
+    client = TestClient(names["app"])
+    [(call, shown)] = client.post("/2/messages?message=Hail").json()["approve"].items()
     assert shown == CALLS[-1][1]
-    assert client.post("/chats/a/approvals", json={call: approve}).json() == {"answer": ANSWER}
+    assert client.post("/2/messages?message=Hurry").status_code == 409
+    assert client.post("/2/approvals", json={"other": approve}).status_code == 409
+    assert client.post("/1/approvals", json={call: approve}).status_code == 409
+    assert client.post("/2/approvals", json={call: approve}).json() == {"answer": ANSWER}
     assert ("-20,wind chill" in seen[-1]) == approve
+    assert [each.name for each in names["homes"].iterdir()] == ["2"]
 
 
 def test_the_skill_and_its_digest_are_on_the_span(monkeypatch):
@@ -135,7 +138,7 @@ def test_adk():
 def test_no_recipe_goes_untested():
     assert {block.section for block in blocks("docs/recipes.md") if block.language == "python"} == {
         *("", "pydantic-ai", "LangChain", "deepagents", "openai-agents", "Google ADK", "Strands"),
-        *("Approval in a server", "Tracing", "Other frameworks"),
+        *("Approval in a server", "Durable runs", "Tracing", "Other frameworks"),
     }
 
 

@@ -31,13 +31,21 @@ def _next_calls(tools, text):
 class Chat:
     """One conversation. `stored` is all that it keeps between messages."""
 
-    def __init__(self, agent, mode="async", stored=None):
-        self.agent, self.mode, self.stored = agent, mode, stored
+    def __init__(self, agent, mode="async", stored=None, provider=None):
+        self.agent, self.mode, self.stored, self.provider = agent, mode, stored, provider
         self.requests, self.steps, self.context = [], [], None
+
+    @classmethod
+    def served_by(cls, provider, api, skills, mode="async", **options):
+        """Talk to the framework's real model class for an API."""
+        model = getattr(provider, cls.NAME)(api)
+        return cls(cls.create(skills, model=model, **options), mode, provider=provider)
 
     def say(self, message, *steps, context=None):
         """Return what waits for approval."""
         self.steps, self.context = list(steps), context
+        if self.provider:
+            self.provider.steps = self.steps
         return self._run(message)
 
     async def asay(self, message, *steps):
@@ -58,8 +66,10 @@ class Chat:
 
 
 class PydanticAI(Chat):
+    NAME = "pydantic_ai"
+
     @staticmethod
-    def create(skills, compacts=False, **options):
+    def create(skills, compacts=False, model=None, others=(), **options):
         from pydantic_ai import Agent, DeferredToolRequests
         from pydantic_ai.capabilities import CompactionThreshold
         from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
@@ -84,7 +94,7 @@ class PydanticAI(Chat):
                 n: DeltaToolCall(name, text, tool_call_id=id) for n, (name, text, id) in made
             } or "Done."
 
-        capabilities = [SkillsCapability(skills, **options)]
+        capabilities = [SkillsCapability(skills, **options), *others]
         if compacts:
             from pydantic_ai_harness.compaction import SlidingWindowCompaction
 
@@ -93,7 +103,7 @@ class PydanticAI(Chat):
                 SlidingWindowCompaction(keep_messages=2, preserve_first_user_message=False),
             ]
         return Agent(
-            FunctionModel(respond, stream_function=stream),
+            model or FunctionModel(respond, stream_function=stream),
             instructions=OWN_INSTRUCTIONS,
             capabilities=capabilities,
             output_type=[str, DeferredToolRequests],
@@ -142,8 +152,10 @@ class PydanticAI(Chat):
 
 
 class LangChain(Chat):
+    NAME = "langchain"
+
     @classmethod
-    def create(cls, skills, compacts=False, **options):
+    def create(cls, skills, compacts=False, model=None, others=(), agent_options=(), **options):
         from langchain.agents.middleware import SummarizationMiddleware
         from langchain_core.language_models import BaseChatModel, GenericFakeChatModel
         from langchain_core.messages import AIMessage
@@ -169,13 +181,18 @@ class LangChain(Chat):
                 message = AIMessage("" if raw else "Done.", additional_kwargs={"tool_calls": raw})
                 return ChatResult(generations=[ChatGeneration(message=message)])
 
-        middleware = [SkillsMiddleware(skills, **options)]
+        middleware = [SkillsMiddleware(skills, **options), *others]
         if compacts:
             writer = GenericFakeChatModel(messages=repeat("Summary."))
             middleware.append(
                 SummarizationMiddleware(writer, trigger=("messages", 4), keep=("messages", 2))
             )
-        return cls.factory()(Model(), system_prompt=OWN_INSTRUCTIONS, middleware=middleware)
+        return cls.factory()(
+            model or Model(),
+            system_prompt=OWN_INSTRUCTIONS,
+            middleware=middleware,
+            **dict(agent_options),
+        )
 
     @staticmethod
     def factory():
@@ -252,8 +269,11 @@ class DeepAgents(LangChain):
 
 
 class OpenAIAgents(Chat):
+    NAME = "openai_agents"
+    sandbox = None
+
     @staticmethod
-    def create(skills, **options):
+    def create(skills, model=None, base=None, **options):
         from agents import Agent, Model
         from agents.testing import ScriptedModel, assistant_message, function_call
 
@@ -278,15 +298,16 @@ class OpenAIAgents(Chat):
                 forwarding("stream_response"),
             )
 
-        return with_skills(
-            Agent("desk", instructions=OWN_INSTRUCTIONS, model=Fake()), skills, **options
-        )
+        agent = (base or Agent("desk")).clone(instructions=OWN_INSTRUCTIONS, model=model or Fake())
+        return with_skills(agent, skills, **options)
 
     def _arguments(self, request):
         from agents import RunConfig
 
         config = {
-            "run_config": RunConfig(tool_not_found_behavior="return_error_to_model"),
+            "run_config": RunConfig(
+                tool_not_found_behavior="return_error_to_model", sandbox=self.sandbox
+            ),
             "max_turns": 30,
         }
         if not isinstance(request, str):

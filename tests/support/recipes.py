@@ -33,9 +33,9 @@ def sample_wheel(folder):
     return Project(root).wheel()
 
 
-def run_recipe(section, **names):
-    for block in blocks("docs/recipes.md"):
-        if block.section in ("", section):
+def run_recipe(*sections, page="recipes", **names):
+    for block in blocks(f"docs/{page}.md"):
+        if block.section in ("", *sections):
             exec(block.text, names)
     return names
 
