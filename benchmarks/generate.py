@@ -2,13 +2,14 @@
 
 import itertools
 import random
+from collections.abc import Sequence
 from pathlib import Path
 
 PACKAGE = "agent"
 
 _PYPROJECT = f"""\
 [build-system]
-requires = ["hatchling"]
+requires = {{requires}}
 build-backend = "hatchling.build"
 
 [project]
@@ -90,8 +91,9 @@ def agents(root: Path, count: int, layout: str) -> list[str]:
     return [folder.replace("/", ".") for folder in folders]
 
 
-def set_hook(root: Path, on: bool, options: str = "") -> None:
-    write(root / "pyproject.toml", _PYPROJECT + (_HOOK + options if on else ""))
+def set_hook(root: Path, on: bool, options: str = "", requires: Sequence[str] = ()) -> None:
+    head = _PYPROJECT.format(requires=["hatchling", *requires])
+    write(root / "pyproject.toml", head + (_HOOK + options if on else ""))
 
 
 def write(path: Path, text: str) -> None:

@@ -83,16 +83,21 @@ def medians(contenders: Mapping[str, Callable[[], Cost]], runs: int) -> dict[str
 
 
 def output_of(script: str, cwd: Path) -> str:
+    return process([sys.executable, "-"], cwd, _REPORT_PEAK + script)
+
+
+def process(arguments: list[str], cwd: Path, stdin: str = "") -> str:
+    """Return a command's output, or exit if it fails."""
     environment = os.environ | _QUIET
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
     done = subprocess.run(
-        [sys.executable, "-"],
-        input=_REPORT_PEAK + script,
+        arguments,
+        input=stdin,
         cwd=cwd,
         env=environment,
         capture_output=True,
         text=True,
     )
     if done.returncode:
-        sys.exit(f"A measured process failed:\n{script}\n{done.stderr[-3000:]}")
+        sys.exit(f"A measured process failed:\n{stdin or arguments}\n{done.stderr[-3000:]}")
     return done.stdout

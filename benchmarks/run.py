@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 import generate
 from conversations import conversation_rows
+from frontend import uv_build_rows
 from measure import Cost, build, command, install, medians, ms, snippet, wheel_of
 from scripts import script_times, tenant_costs
 from search_quality import query_groups, read_skills
 from search_scale import quality_rows, scale_rows
 from startup import FLOOR, OURS, PEERS, startup
+from workspace import workspace_rows
 
 from hatch_skills import SkillSet, create_skill
 
@@ -43,7 +45,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("real", nargs="*", type=Path, help="the collections of docs/search.md")
     parser.add_argument(
-        "--only", choices=["loading", "building", "search", "conversations"], help="one table"
+        "--only",
+        choices=["loading", "building", "frontend", "search", "conversations", "workspace"],
+        help="one table",
     )
     parser.add_argument("--chart", type=Path, help="draw the start-up times to this PNG file")
     parser.add_argument("--smoke", action="store_true", help="tiny sizes, to see that it runs")
@@ -52,6 +56,7 @@ def main() -> None:
     tables: dict[str, Callable[[Path], Iterator[Row]]] = {
         "loading": partial(_loading_rows, plan=plan, chart=options.chart),
         "building": partial(_build_rows, plan=plan, real=options.real[:2]),
+        "frontend": partial(uv_build_rows, count=plan.few, real=options.real, runs=3 * plan.runs),
         "search": partial(_search_rows, plan=plan, real=options.real),
         "conversations": partial(
             conversation_rows,
@@ -59,6 +64,7 @@ def main() -> None:
             conversations=plan.most,
             runs=plan.runs,
         ),
+        "workspace": partial(workspace_rows, runs=plan.runs),
     }
     for title in [options.only] if options.only else tables:
         print(f"\n## {title.title()}\n\n| Work | Measured |\n|---|---|")
@@ -88,7 +94,7 @@ def _agent_rows(scratch: Path, plan: Plan) -> Iterator[Row]:
     layouts = {"glob": "a glob in `paths`", "list": "a list in `paths`", "packages": "`packages`"}
     counts = 2 * plan.few, 20 * plan.few
     # The imports would make the small checkout look slow, and so flatter the ratio.
-    setup = "from hatch_skills import load_skills\nimport hatch_skills._hatch.hook"
+    setup = "from hatch_skills import load_skills\nimport hatch_skills._hatch.build"
     for layout, label in layouts.items():
         contenders = {}
         for count in counts:
