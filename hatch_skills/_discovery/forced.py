@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from hatch_skills._discovery.folder import FolderReader, TopSkillFile
 from hatch_skills._discovery.project.config import Project
-from hatch_skills._discovery.results import BundleContents, DiscoveredBundle, FileRules
+from hatch_skills._discovery.results import BundleContents, DiscoveredBundle
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._discovery.scan.mapped import ForcedWalker
 from hatch_skills._discovery.scan.walk import Directory, Location
@@ -26,11 +26,9 @@ def read_forced(
     `root` is that folder's bundle path, and `folders` are its source folders on disk.
     """
     contents, problems = bundle.contents, []
-    # Hatch ships forced files whatever git says.
-    rules = project.rules._replace(selects=FileRules().selects)
 
     def reader_of(files: Files, folder: str) -> tuple[FolderReader, Directory]:
-        walker, in_wheel = ForcedWalker(files, rules), bundle.wheel_path(folder)
+        walker, in_wheel = ForcedWalker(files, project.rules), bundle.wheel_path(folder)
         top = Directory(str(project.root / to_os(in_wheel)), in_wheel, in_wheel)
         return FolderReader(walker, contents, FORCE_INCLUDED, project.requires_python), top
 

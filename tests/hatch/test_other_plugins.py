@@ -174,3 +174,14 @@ def test_a_junk_folder_ships_if_force_include_names_it(cli, project):
     assert cli("verify", wheel)[0] == 0
     shipped = [path for path in members(wheel) if "node_modules" in path]
     assert shipped == ["demo/skills/a/node_modules/x/index.js"]
+
+
+@pytest.mark.parametrize("folder", ["a", "b"], ids=["own skill", "forced skill"])
+@pytest.mark.parametrize("is_ignored", [True, False])
+def test_a_linked_env_file_is_forced_in_only_if_git_takes_it(project, folder, is_ignored):
+    skill = markdown(body="Put your key in [config.env](config.env).")
+    files = {f"ext/{folder}/config.env": "KEY=1", "ext/b/SKILL.md": skill}
+    files[".gitignore"] = "*.env" if is_ignored else ""
+    project.create({"a/SKILL.md": skill}, f"{FORCE}ext = 'demo/skills'", files)
+    assert (f"demo/skills/{folder}/config.env" in project.shipped()) != is_ignored
+    assert ("secret-file" in project.codes()) == is_ignored

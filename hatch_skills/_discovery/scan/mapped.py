@@ -50,3 +50,6 @@ class ForcedWalker(MappedWalker):
 
     def _without_junk(self, directory: Directory, names: list[str]) -> Iterable[str]:
         return names
+
+    def _selects(self, file: SourceFile) -> bool:
+        return True  # Hatch ships forced files whatever git says.

@@ -193,11 +193,14 @@ class Walker:
         self._small_bytes += len(file.content or b"")
         return file if self._small_bytes <= limits.CACHED_BYTES else file._replace(content=None)
 
+    def _selects(self, file: SourceFile) -> bool:
+        return self._rules.selects(file)
+
     def _ships(self, file: SourceFile, inner: str) -> bool:
         name = inner.rpartition("/")[2]
         if not self._passes_secret_check(file, name):
             return False
-        if not self._rules.selects(file):
+        if not self._selects(file):
             self._unselected[file] = inner
         elif file.content is None and not os.access(file.path, os.R_OK):
             denied = PermissionError(0, "Permission denied")
