@@ -8,7 +8,7 @@ from typing import Any
 from hatchling.builders.plugin.interface import IncludedFile
 
 from hatch_skills._discovery.plan import ArchivePlan
-from hatch_skills._discovery.scan.links import is_link, link_resolver
+from hatch_skills._discovery.scan.links import is_link, link_and_target, link_resolver
 from hatch_skills._discovery.scan.secrets import is_dotenv, is_secret
 from hatch_skills._hatch.patches import destination_of, selected_files
 from hatch_skills._model.problems import Code, Problem
@@ -53,8 +53,9 @@ class SkillFileFilter:
         return is_allowed
 
     def _is_secret(self, path: str) -> bool:
-        """Whether a file is a secret by itself, or lies in a folder with a name like `.env`."""
-        return is_secret(path) or any(map(is_dotenv, path.removeprefix(self._root).split(os.sep)))
+        """Whether a file is a secret, links to one, or lies in a folder named like `.env`."""
+        names = path.removeprefix(self._root).split(os.sep)
+        return any(map(is_secret, link_and_target(path))) or any(map(is_dotenv, names))
 
     def _is_harmless(self, path: str, is_named: bool) -> bool:
         if self.is_link_in_skill(path):

@@ -185,3 +185,13 @@ def test_a_linked_env_file_is_forced_in_only_if_git_takes_it(project, folder, is
     project.create({"a/SKILL.md": skill}, f"{FORCE}ext = 'demo/skills'", files)
     assert (f"demo/skills/{folder}/config.env" in project.shipped()) != is_ignored
     assert ("secret-file" in project.codes()) == is_ignored
+
+
+@pytest.mark.parametrize("link", ["ext/b/settings", "ext/data/settings"])
+@pytest.mark.parametrize("secret", [".env", ".netrc"])
+def test_a_forced_link_to_a_secret_stays_out(project, link, secret):
+    files = {"ext/b/SKILL.md": markdown(), secret: "PRIVATE"}
+    project.create({"a.md": markdown()}, f"{FORCE}ext = 'demo/skills'", files)
+    project.link(link, f"../../{secret}")
+    assert b"PRIVATE" not in members(project.wheel()).values()
+    assert [(each.code, each.path) for each in project.problems()] == [("secret-file", link)]

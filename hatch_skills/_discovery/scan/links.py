@@ -25,6 +25,11 @@ def is_link(path: str, status: os.stat_result | None = None) -> bool:
     return stat.S_ISLNK(status.st_mode) or is_junction
 
 
+def link_and_target(path: str) -> list[str]:
+    """Return a path and, if it is a link, the real path of what it points to."""
+    return [path, os.path.realpath(path)] if is_link(path) else [path]
+
+
 def link_resolver() -> Callable[[str], str]:
     """Return a cached `os.path.realpath`, which examines each folder only once."""
 

@@ -17,7 +17,7 @@ from hatch_skills._discovery.scan.junk import (
     is_junk,
     outside_environment,
 )
-from hatch_skills._discovery.scan.links import RESTORE_LINK, is_link, link_as_text
+from hatch_skills._discovery.scan.links import RESTORE_LINK, is_link, link_and_target, link_as_text
 from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv, is_secret
 from hatch_skills._model import limits
 from hatch_skills._model.names import from_os, is_skill_file, to_os
@@ -215,13 +215,15 @@ class Walker:
         return False
 
     def _passes_secret_check(self, file: SourceFile, name: str) -> bool:
-        if is_dotenv(name) or is_dotenv(os.path.basename(file.path)):
+        paths = link_and_target(file.path) if self._follows_links else [file.path]
+        if is_dotenv(name) or any(is_dotenv(os.path.basename(path)) for path in paths):
             self._problems.append(secret_problem(file.display_path))
-        elif is_credential(file.path, file.content) and not self._rules.is_artifact(file):
+            return False
+        has_credentials = any(is_credential(path, file.content) for path in paths)
+        if has_credentials and not self._rules.is_artifact(file):
             self._credentials[file.path] = file
-        else:
-            return True
-        return False
+            return False
+        return True
 
 
 def source_file(path: str, display_path: str, source: str, status: os.stat_result) -> SourceFile:
