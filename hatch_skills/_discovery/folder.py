@@ -204,7 +204,8 @@ class FolderReader(AbstractContextManager["FolderReader"]):
                     Code.LIMIT(directory.display_path, cause, "flatten the tree")
                 )
             listing = self._walker.listing(directory)
-            entry = _skill_file_in(listing)
+            # `force-include` can bring npm's packages, and their skills are not the author's.
+            entry = None if "/node_modules/" in f"/{directory.inner}" else _skill_file_in(listing)
             if entry and self._is_page_about_skills(directory, entry, listing.files[entry]):
                 self._problems.append(_plain_page(listing.files[entry]))
                 entry = None

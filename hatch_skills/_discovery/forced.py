@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hatch_skills._discovery.folder import FolderReader, TopSkillFile
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.results import BundleContents, DiscoveredBundle
-from hatch_skills._discovery.scan.junk import is_junk
+from hatch_skills._discovery.scan.junk import is_generated_code, is_junk
 from hatch_skills._discovery.scan.mapped import ForcedWalker
 from hatch_skills._discovery.scan.walk import Directory, Location
 from hatch_skills._discovery.tolerance import FORCE_INCLUDED
@@ -97,9 +97,9 @@ def _forced_files(
             has_copy = any(
                 os.path.isfile(each) and filecmp.cmp(path, each, False) for each in copies
             )
-            # A folder that `force-include` names is wanted, even if it is `node_modules`.
+            # What `force-include` names is wanted, even if it is junk, and so is generated code.
             unnamed = destination[max(len(start), len(target) + 1) :] or inner.rpartition("/")[2]
-            if has_copy or any(map(is_junk, unnamed.split("/"))):
+            if has_copy or any(is_junk(n) and not is_generated_code(n) for n in unnamed.split("/")):
                 bundle.contents.withheld.append(path)
                 continue
             is_inside = path.startswith(os.path.join(project.root, ""))

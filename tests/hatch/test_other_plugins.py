@@ -166,6 +166,19 @@ def test_a_forced_folder_called_env_stays_out(project):
     assert b"PRIVATE" not in members(project.wheel("sdist")).values()
 
 
+@pytest.mark.parametrize("options", ["", "keep-layout = true\n"])
+@pytest.mark.parametrize("folder", ["b", "_vendor", "vendor"])
+def test_forced_code_ships_though_it_is_junk_elsewhere(cli, project, options, folder):
+    code = [f"{folder}/{path}" for path in ("node_modules/x/SKILL.md", "x.pyc")]
+    junk = [f"{folder}/{path}" for path in ("__pycache__/x.pyc", "x.bak", "node_modules/.DS_Store")]
+    files = {f"ext/{path}": "" for path in code + junk} | {"ext/b/SKILL.md": markdown()}
+    options += f"strict = true\n{FORCE}ext = 'demo/skills'"
+    wheel = project.create({"a.md": markdown()}, options, files).wheel()
+    assert [path for path in code + junk if f"demo/skills/{path}" in members(wheel)] == code
+    assert cli("verify", wheel)[0] == 0
+    assert "2 skills" in cli("check", project.root)[1]
+
+
 def test_a_junk_folder_ships_if_force_include_names_it(cli, project):
     files = {"built/x/index.js": "1", "built/x/.DS_Store": "", "built/x/__pycache__/y": ""}
     forced = f"{FORCE}built = 'demo/skills/a/node_modules'"

@@ -14,8 +14,9 @@ _ENVIRONMENT_ENTRIES = ENVIRONMENT_MARKS | {
     "share",
 }  # fmt: skip
 
-_GENERATED = r"""
-      __pycache__ | .*\.py[co] | node_modules
+_CODE = r"node_modules|.*\.py[co]"
+_GENERATED = rf"""
+      __pycache__ | {_CODE}
     | \.(?: venv | hatch | tox | nox | pixi ) | \.(?: ruff | pytest | mypy )_cache
     | \.DS_Store | Icon\r | __MACOSX | \._.* | Thumbs\.db | desktop\.ini | .*:Zone\.Identifier
     | \.\#.* | ~\$.* | \.~lock\..*\#
@@ -37,6 +38,11 @@ def is_generated(name: str) -> bool:
     """Whether a name is junk that a tool can make again, unlike a backup or a repository."""
     match = _JUNK.fullmatch(name)
     return match is not None and match["generated"] is not None
+
+
+def is_generated_code(name: str) -> bool:
+    """Whether a name is junk that a script can import, so that an author may want to ship it."""
+    return re.fullmatch(_CODE, name, re.IGNORECASE) is not None
 
 
 def is_environment(directory: str) -> bool:
