@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hatch_skills._discovery.checks.modules import assigns_skill, file_imports_reader
 from hatch_skills._discovery.checks.scripts import is_test_module
-from hatch_skills._discovery.frontmatter.split import declares_description, declares_skill_key
+from hatch_skills._discovery.frontmatter.split import declares_description, declares_name
 from hatch_skills._discovery.results import SourceFile
 
 PRIVATE_PREFIXES = ("_", ".")
@@ -44,7 +44,10 @@ def written_as_skill(name: str, file: SourceFile) -> bool:
     """Whether a page or a module shows by its own content that it is meant as a skill."""
     if name.endswith(".py") and not name.startswith(PRIVATE_PREFIXES):
         return not is_test_module(name) and file_imports_reader(file) and assigns_skill(file)
-    return _is_ordinary_page(name) and declares_skill_key(file)
+    # A site's page may have a `name` too, but hardly that of its file.
+    return _is_ordinary_page(name) and (
+        declares_description(file) or declares_name(file, name[: -len(".md")])
+    )
 
 
 def looks_like_flat_skill(name: str, file: SourceFile) -> bool:

@@ -353,3 +353,14 @@ def test_a_secret_in_a_default_folder_that_gives_no_skill(check, tmp_path, make,
     files = {"skills/c/SKILL.md": markdown("Use for c."), "tests/__init__.py": ""}
     files |= {"tests/skills/.env": "KEY=1", path: "KEY=1"}
     assert check(make(tmp_path, SOUND | files))[1] == [("secret-shipped", path)]
+
+
+@pytest.mark.parametrize("make", [wheel, sdist, project_folder])
+@pytest.mark.parametrize(
+    ("name", "codes"), [("Our Team", []), ("team-page", []), ("team", ["no-description"])]
+)
+def test_a_page_without_a_description_is_a_skill_only_if_named_like_its_file(
+    check, tmp_path, make, name, codes
+):
+    page = {"demo/skills/team.md": f"---\nname: {name}\nlayout: page\n---\nBody"}
+    assert [code for code, _ in check(make(tmp_path, SOUND | page))[1]] == codes

@@ -79,6 +79,12 @@ def declares_skill_key(file: SourceFile) -> bool:
     return _SKILL_KEY.search(raw_frontmatter(file) or "") is not None
 
 
+def declares_name(file: SourceFile, name: str) -> bool:
+    """Whether a page's frontmatter has this `name`."""
+    line = rf"""^["']?name["']? *[:：] *["']?{re.escape(name)}["']?\s*$"""
+    return re.search(line, raw_frontmatter(file) or "", re.IGNORECASE | re.MULTILINE) is not None
+
+
 def split(data: bytes, filename: str) -> tuple[Document, list[Problem]]:
     text, problems = repair_spaces(_decode(data, filename), filename)
     start = _preamble_end(text)
