@@ -56,8 +56,11 @@ def survey_project(
     found = find_skills(tree)
     # Skills in a top-level dot folder are for the developers' own tools.
     own = [path for path in project_skills(root, tree, found) if not path.startswith(".")]
-    own = own if is_sdist(root) else _drop_exports(tree, own, for_check)
-    skills = list(filter(tree.is_in_package, own)) or without_copies(tree, own)
+    # An export into a package ships with it, so it is checked like any other skill there.
+    with_exports = for_check or is_sdist(root)
+    sources = _drop_exports(tree, own, with_exports)
+    skills = list(filter(tree.is_in_package, own if with_exports else sources))
+    skills = skills or without_copies(tree, sources)
     python = read_toml(root / "pyproject.toml").get("project", {}).get("requires-python", "")
     return _for_other_backend(survey(root, tree, found, skills, rules, str(python)))
 

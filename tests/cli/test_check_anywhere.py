@@ -364,3 +364,19 @@ def test_a_page_without_a_description_is_a_skill_only_if_named_like_its_file(
 ):
     page = {"demo/skills/team.md": f"---\nname: {name}\nlayout: page\n---\nBody"}
     assert [code for code, _ in check(make(tmp_path, SOUND | page))[1]] == codes
+
+
+def test_an_export_into_a_package_is_checked_as_its_data(check, cli, tmp_path):
+    library = write(tmp_path / "library", {"dep/SKILL.md": markdown(body="[x](gone.md)")})
+    root, without = project_folder(tmp_path, SOUND), wheel(tmp_path, SOUND)
+    assert cli("export", library, "--to", root / "demo/skills", "--sync")[0] == 0
+    assert check(root) == (3, [("broken-link", "demo/skills/dep/SKILL.md")])
+    assert "not-shipped" in dict(check(without, "--against", root)[1])
+    assert "dep" not in cli("list", root)[1].split()
+
+
+def test_an_sdist_leaves_out_an_export_as_its_project_does(check, cli, tmp_path):
+    root = project_folder(tmp_path, {"skills/a.md": A})
+    assert cli("export", root, "--to", root / "plugin", "--format", "plugin", "--sync")[0] == 0
+    files = {path: content.decode() for path, content in tree(root).items()}
+    assert check(sdist(tmp_path, files)) == check(root) == (1, [])
