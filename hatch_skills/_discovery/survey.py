@@ -72,7 +72,19 @@ def survey_repository(root: Path, for_check: bool = False) -> Report:
     found = find_skills(tree, flat_at_top=not tree.at(SKILL_FILE))
     own = [path for path in _for_release(tree, found, rules) if path != SKILL_FILE]
     skills = without_copies(tree, _drop_exports(tree, own, for_check))
-    return _for_other_backend(survey(root, tree, found, skills, rules))
+    report = survey(root, tree, found, skills, rules)
+    own_paths = {own_path(tree, path) for path in skills}
+
+    def cannot_leak(secret: str) -> bool:
+        """Only git publishes a repository, and installers copy only the skills' own folders."""
+        return own_paths.isdisjoint(ancestors(secret)) and not rules.selects(file_at(tree, secret))
+
+    problems = [
+        each
+        for each in report.problems
+        if not (each.code == Code.SECRET_FILE.code and cannot_leak(each.path))
+    ]
+    return _for_other_backend(report._replace(problems=problems))
 
 
 def project_skills(root: Path, tree: FileTree, found: list[str]) -> list[str]:

@@ -380,3 +380,18 @@ def test_an_sdist_leaves_out_an_export_as_its_project_does(check, cli, tmp_path)
     assert cli("export", root, "--to", root / "plugin", "--format", "plugin", "--sync")[0] == 0
     files = {path: content.decode() for path, content in tree(root).items()}
     assert check(sdist(tmp_path, files)) == check(root) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("path", "ignored", "codes"),
+    [
+        ("skills/.env", ".env", []),
+        ("skills/.env", "", ["secret-file"]),
+        ("skills/a/.env", ".env", ["secret-file"]),
+    ],
+)
+def test_a_repository_may_keep_an_ignored_secret_beside_its_skills(
+    check, tmp_path, path, ignored, codes
+):
+    root = write(tmp_path, {"skills/a/SKILL.md": A, path: "KEY=1", ".gitignore": ignored})
+    assert [code for code, _ in check(root)[1]] == codes
