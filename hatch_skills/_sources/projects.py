@@ -61,10 +61,20 @@ def _merge_reports(root_skill: Report, others: Report, path: Path) -> Report:
         found = (each for each in problems if each.code != Code.NO_SKILLS.code)
         return [each._replace(path=f"{from_os(path.as_posix())}/{each.path}") for each in found]
 
+    def not_in(found: list[Problem], problems: list[Problem]) -> list[Problem]:
+        """The other skills are files of the root skill too, so both reports cover them."""
+        places = {each.place for each in found}
+        return [each for each in problems if each.place not in places]
+
+    def notes() -> list[Problem]:
+        found = spelled(others.find_notes())
+        return [*not_in([*problems, *found], root_skill.find_notes()), *found]
+
+    problems = spelled(others.problems)
     return root_skill._replace(
         bundles=[*root_skill.bundles, *others.bundles],
-        problems=sorted_problems([*root_skill.problems, *spelled(others.problems)]),
-        find_notes=lambda: [*root_skill.find_notes(), *spelled(others.find_notes())],
+        problems=sorted_problems([*not_in(problems, root_skill.problems), *problems]),
+        find_notes=notes,
     )
 
 

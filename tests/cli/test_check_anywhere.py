@@ -395,3 +395,10 @@ def test_a_repository_may_keep_an_ignored_secret_beside_its_skills(
 ):
     root = write(tmp_path, {"skills/a/SKILL.md": A, path: "KEY=1", ".gitignore": ignored})
     assert [code for code, _ in check(root)[1]] == codes
+
+
+def test_a_problem_below_a_root_skill_is_reported_once(cli, tmp_path):
+    files = {"SKILL.md": A, "skills/b/SKILL.md": markdown(body="[x](gone.md)"), "skills/b/.env": ""}
+    document = json.loads(cli("check", "--json", write(tmp_path / "a", files))[1])
+    codes = [each["code"] for each in document["problems"] + document["notes"]]
+    assert sorted(codes) == ["broken-link", "secret-file"]
