@@ -154,3 +154,27 @@ def test_skills_that_cannot_be_read_are_not_taken_for_gone(sync, project, out):
     write(project.root, {"src/two/skills/b/SKILL.md": "No frontmatter"})
     assert sync("--force")[0] == 1
     assert tree(out) == before
+
+
+@pytest.mark.parametrize("packages", [["two"], ["demo", "two"]])
+@pytest.mark.parametrize("code", ["unfetched-submodule", "not-selected"])
+def test_skills_that_a_checkout_leaves_out_are_not_taken_for_gone(
+    sync, project, out, packages, code
+):
+    sync()
+    before = tree(out)
+    folders = [f"src/{name}/skills" for name in packages]
+    if code == "not-selected":
+        write(project.root, {".gitignore": "\n".join(folders)})
+    else:
+        entries = (f'[submodule "{each}"]\npath = {each}\n' for each in folders)
+        write(project.root, {".git/HEAD": "", ".gitmodules": "".join(entries)})
+        for folder in folders:
+            shutil.rmtree(project.root / folder)
+            (project.root / folder).mkdir()
+    status, _, errors = sync()
+    assert status == 1
+    assert code in errors
+    assert tree(out) == before
+    assert sync("--force")[0] == 0
+    assert not (out / "b").exists()

@@ -19,7 +19,9 @@ from hatch_skills._model.problems import Code
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._sources.opening import import_package, open_source
 from hatch_skills._sources.source import Source, source_of
-from hatch_skills.exceptions import NoSkillsError
+from hatch_skills.exceptions import NoSkillsError, SkillError
+
+_LEFT_OUT = {each.code for each in (Code.NOT_SELECTED, Code.SYMLINK, Code.UNFETCHED_SUBMODULE)}
 
 
 class Owners(NamedTuple):
@@ -68,11 +70,25 @@ def open_to_sync(options: Namespace) -> Source:
         source = source_of(Bundle(import_package(options.source).__name__, SKILLS), options.source)
     source, record = replace(source, package=options.package), read_record(folder)
     recorded = record.formats.get(options.format, {}).keys()
-    was_synced = recorded & owners_of(source, folder, record, FORMATS[options.format]).chosen
+    owners = owners_of(source, folder, record, FORMATS[options.format])
+    synced = recorded & owners.chosen
     is_sound = all(error.code == Code.NO_SKILLS.code for error in source.errors)
-    if is_sound and (source.skills or was_synced):
-        return source
-    return open_skills(options, allow_errors=False)  # This call reports what is wrong.
+    if not (is_sound and (source.skills or synced)):
+        return open_skills(options, allow_errors=False)  # This call reports what is wrong.
+    emptied = synced - {skill.package or owners.bare for skill in source.skills}
+    if emptied and not options.force:
+        _refuse_if_left_out(source, min(emptied))
+    return source
+
+
+def _refuse_if_left_out(source: Source, owner: str) -> None:
+    """Raise if an owner may lack skills only because this checkout leaves files out."""
+    problems = source.report.problems if source.report else []
+    if reasons := [str(each) for each in problems if each.code in _LEFT_OUT]:
+        advice = "Nothing was changed. Correct that, or pass --force to remove its copies."
+        raise SkillError(
+            "\n".join([f"{owner} has no skills now, perhaps because:", *reasons, advice])
+        )
 
 
 def owners_of(source: Source, folder: Path, record: ExportRecord, export_format: Format) -> Owners:
