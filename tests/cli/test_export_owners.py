@@ -178,3 +178,12 @@ def test_skills_that_a_checkout_leaves_out_are_not_taken_for_gone(
     assert tree(out) == before
     assert sync("--force")[0] == 0
     assert not (out / "b").exists()
+
+
+def test_two_projects_of_one_name_keep_their_own_copies(sync, project, tmp_path, out):
+    other = Project(tmp_path / "other").create({"c/SKILL.md": markdown(name="c")}, "", {}, "acme")
+    write(other.root, {"pyproject.toml": WITHOUT_HOOK})
+    sync()
+    for source in (other.root, project.root, other.root):
+        assert sync(source=source)[0] == 0
+        assert {path.parent.name for path in out.rglob("SKILL.md")} == {"a", "b", "c"}

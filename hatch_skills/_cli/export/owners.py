@@ -96,10 +96,14 @@ def owners_of(source: Source, folder: Path, record: ExportRecord, export_format:
     recorded = {name for each in record.formats.values() for name in each}
     names = {each.package or bare for each in source.bundles} or {bare}
     if project:
-        names |= {name for name in recorded if name == bare or record.projects.get(name) == project}
         # Exports from an installed package or by an earlier release record no project.
         unknown = recorded - record.projects.keys()
-        names |= {name for name in unknown if _has_package(source, name)}
+        names |= {name for name in unknown if _has_package(source, name)} | (recorded & {bare})
+        former = {name for name in recorded if record.projects.get(name) == project}
+        if not former or any(name in names or _has_package(source, name) for name in former):
+            names |= former
+        else:  # With no package in common, it is another project that has the same name.
+            project = None
     elif not source.skills and (package := _import_name(Path(source.label).resolve())):
         names.add(package)
 
