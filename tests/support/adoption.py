@@ -10,6 +10,7 @@ BARE = '[project]\nname = "demo"\nversion = "1.0"\n'
 HATCH = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n' + BARE
 UV = '[build-system]\nrequires = ["uv_build"]\nbuild-backend = "uv_build"\n' + BARE
 WHEEL = "[tool.hatch.build.targets.wheel]\n"
+SDIST = "[tool.hatch.build.targets.sdist]\n"
 NO_PACKAGE = "no importable package"
 
 
@@ -72,6 +73,15 @@ CASES = {
     ),
     "hatchling, a first skill that would not ship": case(
         f"{HATCH}{WHEEL}exclude = ['*.md']", [PACKAGE], refusal="no skill to list"
+    ),
+    "hatchling, a first skill that the sdist would lack": case(
+        f"{HATCH}{SDIST}exclude = ['*.md']", [PACKAGE], refusal="sdist would lack"
+    ),
+    "hatchling, skills that the sdist lacks": case(
+        f"{HATCH}{SDIST}exclude = ['skills']", SKILL, refusal="sdist would lack"
+    ),
+    "hatchling, one of two skills that the sdist lacks": case(
+        f"{HATCH}{SDIST}exclude = ['b']", SKILL | {"src/demo/skills/b/SKILL.md": markdown(name="b")}
     ),
     "uv_build, stubs": case(stubs(UV), ["src/demo-stubs/__init__.pyi"], refusal=NO_PACKAGE),
     "uv_build, stubs with a skill": case(

@@ -91,16 +91,18 @@ def _plan(config: Configuration, options: Namespace) -> tuple[FileEdits, list[st
     changes = {file.path: (file.before, file.text) for file in files if file.text != file.before}
     unshipped = unshipped_folders(project, choice)
     has_none = any(problem.code == Code.NO_SKILLS.code for problem in choice.report.problems)
-    first = _first_skill(project) if has_none and not (unshipped or choice.unlisted) else {}
+    first = _first_skill(project) if has_none and not (unshipped or choice.unlisted) else None
     about_skills = list(on_skills(choice, unshipped))
     if not had_hook:  # With the hook already set, no edit affects the wheel's files.
-        require_working_wheel(config, project, choice, bool(first), about_skills)
+        require_working_wheel(config, project, choice, first, about_skills)
     elif has_none and unshipped:
         about_skills.append(
             "The wheel has no skill to list, so a build stops until `paths` has one."
         )
     advice += [*about_skills, *on_dependency(project, choice, options.build_only)]
-    return changes | first, advice
+    if first:
+        changes[Path(first.path)] = ("", first.read().decode())
+    return changes, advice
 
 
 def _write_all(texts: dict[Path, str]) -> None:
@@ -114,15 +116,17 @@ def _write_all(texts: dict[Path, str]) -> None:
         path.chmod(mode)
 
 
-def _first_skill(project: Project) -> FileEdits:
-    """Return the edit that adds a first skill, or none if its path is taken or would not ship."""
+def _first_skill(project: Project) -> SourceFile | None:
+    """Return a first skill to write, or None if its path is taken or would not ship."""
     name, content = template(_FIRST_SKILL, "flat")
     for folder in list(folders_for_new_skills(project).values())[:1]:
         path, relative = project.root / to_os(folder) / name, f"{folder}/{name}"
-        file = SourceFile(str(path), relative, relative, len(content), 0, executable=False)
+        file = SourceFile(
+            str(path), relative, relative, len(content), 0, executable=False, content=content
+        )
         if not os.path.lexists(path) and project.rules.selects(file):
-            return {path: ("", content.decode())}
-    return {}
+            return file
+    return None
 
 
 def _diff(name: str, before: str, after: str) -> str:

@@ -7,6 +7,7 @@ from hatch_skills._cli.init.setuptools import wheel_of_setuptools
 from hatch_skills._cli.init.toml_file import Configuration
 from hatch_skills._cli.init.uv_build import UV_BUILD, wheel_of_uv
 from hatch_skills._discovery.project.config import HATCHLING, HOOK, Project, table_name
+from hatch_skills._discovery.results import Report, SourceFile
 from hatch_skills._discovery.scan.ignored import summarize_paths
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._hatch.prediction import shipped_files
@@ -15,12 +16,16 @@ from hatch_skills.exceptions import SkillError
 
 
 def require_working_wheel(
-    config: Configuration, project: Project, choice: Choice, gets_skill: bool, advice: Iterable[str]
+    config: Configuration,
+    project: Project,
+    choice: Choice,
+    first_skill: SourceFile | None,
+    advice: Iterable[str],
 ) -> None:
     """Raise unless the edited configuration builds a wheel with every file of the current wheel.
 
-    `gets_skill` says that a first skill is about to be written. `advice` is shown if the wheel
-    would have no skill.
+    `first_skill` is about to be written, if there is one. `advice` is shown if the wheel would
+    have no skill.
     """
     today = _wheel_on_disk(Configuration(config.root))
     wheel_table = table_name(config.root, "targets.wheel")
@@ -37,7 +42,7 @@ def require_working_wheel(
             f"Make a folder with an __init__.py, and list it in `packages` of {wheel_table}.",
         )
     report = choice.report
-    problems = [p for p in report.problems if not (gets_skill and p.code == Code.NO_SKILLS.code)]
+    problems = [p for p in report.problems if not (first_skill and p.code == Code.NO_SKILLS.code)]
     if report._replace(problems=problems).fails:
         if any(each.code == Code.NO_SKILLS.code for each in problems):
             raise _refusal(
@@ -51,6 +56,23 @@ def require_working_wheel(
             f"The hook would move, rewrite or leave out {_named(changed)}",
             *map(str, problems),
             f"Correct that, or accept it by adding {hook_table}.",
+        )
+    _require_skill_in_sdist(project, report, first_skill)
+
+
+def _require_skill_in_sdist(
+    project: Project, report: Report, first_skill: SourceFile | None
+) -> None:
+    """Front ends build the wheel from the sdist, and that build stops if it finds no skill."""
+    files = [first_skill] if first_skill else []
+    for bundle in report.bundles:
+        files += (each.file for each in bundle.contents.skills)
+        files += (each.file for each in bundle.contents.modules)
+    if project.sdist_excludes and all(map(project.sdist_excludes, files)):
+        raise _refusal(
+            "The sdist would lack every skill, which would stop the build of a wheel from it",
+            f"Let {_named([each.display_path for each in files])} pass the sdist's `exclude`, "
+            f"or list it in `artifacts` of {table_name(project.root, 'targets.sdist')}.",
         )
 
 
