@@ -74,6 +74,10 @@ class LoadedSkills:
         return ToolResult(framed(name, text, self.digest(name)), loaded=name)
 
 
+def not_offered(tool: str) -> str:
+    return f"Error: {tool} is not a valid tool. A skill may bring it: load that first."
+
+
 def versions_of(calls: list[ToolCall]) -> dict[str, str]:
     """Return the version of each skill whose script is called, by name."""
     by_skill = {call.skill.name: call for call in calls if call.skill and call.args is not None}

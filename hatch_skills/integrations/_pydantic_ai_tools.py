@@ -32,6 +32,7 @@ from hatch_skills.integrations._loaded import (
     TOOL_NAMES,
     LoadedSkills,
     has_changed,
+    not_offered,
     resolved_arguments,
     versions_of,
 )
@@ -76,12 +77,14 @@ class ToolsOfRun(WrapperToolset[Any]):
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
         tools = (await super().get_tools(ctx)).items()
-        return {name: _marked(tool, name) for name, tool in tools if self.run.skills.offers(name)}
+        return {name: _marked(tool, name) for name, tool in tools if self.run.declares(name)}
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
         if name not in TOOL_NAMES:
+            if not self.run.skills.offers(name):
+                raise ToolFailed(not_offered(name))
             return await super().call_tool(name, tool_args, ctx, tool)
         responses = (each for each in reversed(ctx.messages) if isinstance(each, ModelResponse))
         # Vercel AI gives the record of a run's last response to its first.

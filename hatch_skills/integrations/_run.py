@@ -51,7 +51,7 @@ class Run:
         return "\n\n".join(filter(None, [inputs.catalog, *preloaded]))
 
     def late_tools(self) -> list[str]:
-        """Return the offered tools that came after the first request, in the order they came.
+        """Return the tools that came after the first request, in the order they came.
 
         A tool that is new is first noted as listed or, after the first request, as late.
         """
@@ -59,7 +59,21 @@ class Run:
         known = {*self._listed_tools, *self._late_tools}
         new = [name for name in offered if name not in known and name in self._inputs.tool_names]
         (self._late_tools if self._is_list_sent else self._listed_tools).extend(new)
-        return [name for name in self._late_tools if name in offered]
+        return [name for name in self._late_tools if self.declares(name)]
+
+    def declares(self, tool: str) -> bool:
+        """Whether a request shows the model this tool.
+
+        A tool that a release has taken from a loaded skill stays, to keep the request's beginning,
+        and a call of it must be refused. It goes if a loaded skill has left the set.
+        """
+        if self.skills.offers(tool):
+            return True
+        was_shown = (
+            tool in self._inputs.tool_names and tool in self._listed_tools + self._late_tools
+        )
+        loads = self.skills.loads.keys()
+        return was_shown and bool(loads) and loads <= set(self.skills.chat.loaded)
 
     def additions(
         self, history: History, *, adds_tools: bool = False, question_last: bool = False

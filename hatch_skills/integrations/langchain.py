@@ -16,6 +16,7 @@ from hatch_skills.integrations._loaded import (
     SCHEMAS,
     TOOL_NAMES,
     LoadedSkills,
+    not_offered,
     resolved_arguments,
     versions_of,
 )
@@ -243,7 +244,7 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
         additions = run.additions(history, adds_tools=tool_block is not None, question_last=True)
         late = {name: rank for rank, name in enumerate(run.late_tools()) if name in self._bound}
         blocks = {name: tool_block(self._bound[name]) for name in late} if tool_block else {}
-        unlisted = {name for name in self._managed if name in blocks or not run.skills.offers(name)}
+        unlisted = {name for name in self._managed if name in blocks or not run.declares(name)}
         tools = [each for each in request.tools if getattr(each, "name", "") not in unlisted]
         messages = without_unreadable_media(request.messages, request.model)
         return request.override(
@@ -280,8 +281,7 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
         if name not in self._own:
             if name not in self._bound or skills.offers(name):
                 return request
-            unknown = f"Error: {name} is not a valid tool. A skill may bring it: load that first."
-            return ToolMessage(unknown, name=name, tool_call_id=call_id, status="error")
+            return ToolMessage(not_offered(name), name=name, tool_call_id=call_id, status="error")
         if decision := request.state.get("hatch_skills_decisions", {}).get(call_id):
             if answer := refusal(decision, call_id):
                 return answer

@@ -215,3 +215,35 @@ def test_an_approval_from_a_browser_is_for_one_version(chat, provider, version):
     page.say("Hi", load("cat"), ("run_skill_script", {"name": "cat", "path": "go.py"}))
     page.approve(release(cat=version))
     assert provider.count("Call it again") == version
+
+
+@pytest.mark.parametrize(("framework", "api"), PAIRS[:9])
+@pytest.mark.parametrize("first", ["Hi", "/ant"])
+@pytest.mark.parametrize("later", ["bee_tool", "cat_tool"])
+def test_a_tool_that_a_release_takes_from_a_skill_keeps_its_place_and_is_refused(
+    chat, provider, framework, api, first, later
+):
+    def cat_tool() -> str:
+        """Ask the cat."""
+        return "CAT-ANSWER"
+
+    def with_tools(names):
+        metadata = f"{{include_tools: {names}}}"
+        return SkillSet([parse_skill(markdown(metadata=metadata), name="ant")])
+
+    one = chat(framework, api, tools=[ant_tool, bee_tool, cat_tool])
+    one.say(first, load("ant"), context=with_tools("ant_tool bee_tool"))
+    one.say("Again", ("ant_tool", {}), (later, {}), context=with_tools(later))
+    assert provider.count("-ANSWER") == 1
+    assert provider.count("ANT-ANSWER") == 0
+    assert provider.count("ant_tool is not a valid tool") == 1
+    assert_only_grows(provider.requests, framework, api)
+
+
+@pytest.mark.parametrize("framework", [PydanticAI, LangChain])
+def test_a_tool_leaves_with_its_preloaded_skill(chat, provider, framework):
+    one = chat(framework, "chat", preload=["ant"])
+    one.say("Hi")
+    assert provider.count("Ask the ant.") == 1
+    one.say("Again", context=release().select("bee"))
+    assert provider.count("Ask the ant.") == 0
