@@ -179,6 +179,12 @@ class _ModelWithAdditions(WrapperModel):
             with_additions(messages, additions), model_request_parameters
         )
 
+    async def request(self, *args: Any, **kwargs: Any) -> ModelResponse:
+        """Store the record now: another capability's `ModelRetry` skips `after_model_request`."""
+        response = await super().request(*args, **kwargs)
+        store_record(response, self._run.record({}, {}))
+        return response
+
     @asynccontextmanager
     async def request_stream(self, *args: Any, **kwargs: Any) -> AsyncIterator[StreamedResponse]:
         """Store the record now: `run_stream` saves a response before `after_model_request`."""

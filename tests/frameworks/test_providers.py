@@ -247,3 +247,23 @@ def test_a_tool_leaves_with_its_preloaded_skill(chat, provider, framework):
     assert provider.count("Ask the ant.") == 1
     one.say("Again", context=release().select("bee"))
     assert provider.count("Ask the ant.") == 0
+
+
+@pytest.mark.parametrize("mode", ["async", "stream"])
+@pytest.mark.parametrize("message", ["/cat 1", "Go on."])
+def test_a_response_that_another_capability_rejects_keeps_its_record(chat, provider, mode, message):
+    from pydantic_ai import ModelRetry
+    from pydantic_ai.capabilities import AbstractCapability
+
+    class Guard(AbstractCapability):
+        async def after_model_request(self, ctx, *, request_context, response):
+            if ctx.prompt == message and ctx.run_step == 1:
+                raise ModelRetry("Say it again.")
+            return response
+
+    one = chat(PydanticAI, "anthropic", mode, others=[Guard()])
+    one.say("Hi", load("ant"))
+    one.say(message, context=release(ant=1))
+    assert provider.count("Say it again.") == 1
+    assert provider.count("ANT-1") == 1
+    assert_only_grows(provider.requests, PydanticAI, "anthropic")
