@@ -53,9 +53,13 @@ class LoadedSkills:
         return (self.inputs.commanded(command) == name and chat.command(command)) or chat.load(name)
 
     def digest(self, name: str) -> str:
-        """Return the start of a skill's digest, or "" if one of its files cannot be read."""
+        """Return the start of a skill's digest, or "" if one of its files cannot be read.
+
+        In a workspace the skill's text names its folder, so there it counts as another version.
+        """
+        mark = "w" if self.inputs.has_workspace else ""
         try:
-            return self.inputs.skills[name].digest[:_DIGEST_CHARACTERS]
+            return self.inputs.skills[name].digest[:_DIGEST_CHARACTERS] + mark
         except SkillError:
             return ""
 

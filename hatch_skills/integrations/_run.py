@@ -231,9 +231,14 @@ class Run:
                 yield self._instructions(name, self.skills.instructions(name), place, preface)
 
     def _is_outdated(self, contents: Contents, name: str) -> bool:
-        """Whether the model has another version of a skill. An unknown digest counts as current."""
+        """Whether the model has another version of a skill.
+
+        An early release's load has no digest. It counts as current, but names no workspace.
+        """
         sent = contents.digests.get(name)
-        return bool(sent) and self.skills.digest(name) not in (sent, "")
+        is_early_load = sent == "" and name not in self._inputs.preloaded
+        can_differ = bool(sent) or (is_early_load and self._inputs.has_workspace)
+        return can_differ and self.skills.digest(name) not in (sent, "")
 
     def _new_notes(self, contents: Contents, place: Place) -> Iterator[Addition]:
         for text in self._notes:

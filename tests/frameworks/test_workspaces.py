@@ -286,3 +286,20 @@ def test_the_recipes_for_langchain_and_openai_agents(folder, provider):
     )
     one.say("How cold?", load("feels-like"))
     assert (folder / ".hatch-skills/feels-like/SKILL.md").exists()
+
+
+@pytest.mark.parametrize("has_digest", [True, False])
+@pytest.mark.parametrize("with_workspace", [in_pydantic_ai, in_langchain, in_openai_agents])
+def test_a_chat_from_before_the_workspace_learns_the_skills_folder(
+    folder, monkeypatch, with_workspace, has_digest
+):
+    later = with_workspace(folder, "async", skills=SKILLS)
+    earlier = type(later)(later.create(SKILLS))
+    with monkeypatch.context() as patch:
+        if not has_digest:  # As early releases stored a load.
+            patch.setattr("hatch_skills.integrations._loaded.LoadedSkills.digest", lambda *_: "")
+        earlier.say("Hi", load("a"))
+    later.stored = earlier.stored
+    for message in ("Run it.", "Again."):
+        later.say(message)
+        assert later.last.text.count("Run .hatch-skills/a/a.sh") == 1
