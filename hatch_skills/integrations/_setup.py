@@ -194,8 +194,16 @@ def missing_extra(extra: str, distribution: str) -> MissingExtraError:
 
 
 def _matching(skills: SkillSet, patterns: Iterable[str]) -> tuple[str, ...]:
-    """Return the matching names in the patterns' order. Unlike in `select`, none need match."""
-    names = (name for pattern in patterns for name in sorted(skills) if fnmatchcase(name, pattern))
+    """Return the matching names in the patterns' order. Unlike in `select`, none need match.
+
+    A skill that is hidden from the model matches only its own name.
+    """
+    names = (
+        name
+        for pattern in patterns
+        for name in sorted(skills)
+        if name == pattern or (skills[name].model_invocable and fnmatchcase(name, pattern))
+    )
     return tuple(dict.fromkeys(names))
 
 

@@ -267,3 +267,11 @@ def test_a_response_that_another_capability_rejects_keeps_its_record(chat, provi
     assert provider.count("Say it again.") == 1
     assert provider.count("ANT-1") == 1
     assert_only_grows(provider.requests, PydanticAI, "anthropic")
+
+
+@pytest.mark.parametrize("framework", [PydanticAI, LangChain, OpenAIAgents])
+@pytest.mark.parametrize(("preload", "is_loaded"), [("*", False), ("sh*", False), ("ship", True)])
+def test_only_its_name_preloads_a_hidden_skill(chat, provider, framework, preload, is_loaded):
+    hidden = parse_skill(markdown(body="SHIP-BODY", disable_model_invocation="true"), name="ship")
+    chat(framework, "chat", preload=[preload]).say("Hi", context=release() | SkillSet([hidden]))
+    assert provider.count("SHIP-BODY") == is_loaded
