@@ -259,12 +259,21 @@ def test_the_recipe_from_an_upload_to_a_download():
     script = f"{sys.base_prefix}/bin/python3 .hatch-skills/feels-like/scripts/feels_like.py"
     command = f"PYTHONPATH=.hatch-skills/feels-like {script} in.csv > out.csv; ls .. > users.txt"
     parts = [ToolCallPart(*load("feels-like")), ToolCallPart("run_command", {"command": command})]
-    model = FunctionModel(lambda *_: ModelResponse([parts.pop(0) if parts else TextPart("Done.")]))
+
+    def respond(messages, info):
+        return ModelResponse([parts.pop(0) if parts else TextPart(str(len(messages)))])
+
+    model = FunctionModel(respond)
     client = TestClient(run_recipe("An agent with a sandbox", page="scripts", model=model)["app"])
     readings = load_skills("weather_agent")["feels-like"].read_bytes("assets/readings.csv")
     for user in (1, 2):
         client.put(f"/{user}/files/in.csv", content=readings).raise_for_status()
-    assert client.post("/1/messages?message=How cold?").json() == "Done."
+    assert client.post("/1/messages?message=How cold?").json() == "5"
+    assert client.post("/1/messages?message=Thanks").json() == "7"
+    assert client.post("/2/messages?message=Hi").json() == "1"
+    assert client.get("/1/files/.hatch-skills/feels-like/assets/readings.csv").content == readings
+    for name in ("", ".hatch-skills", "%2E%2E/2/in.csv", os.path.realpath(sys.executable)):
+        assert client.get(f"/1/files/{name}").status_code == 404
     assert "-20,wind chill" in client.get("/1/files/out.csv").text
     assert client.get("/1/files/users.txt").text == "1\n"
     assert client.get("/2/files/out.csv").status_code == 404
