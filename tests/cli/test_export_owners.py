@@ -187,3 +187,15 @@ def test_two_projects_of_one_name_keep_their_own_copies(sync, project, tmp_path,
     for source in (other.root, project.root, other.root):
         assert sync(source=source)[0] == 0
         assert {path.parent.name for path in out.rglob("SKILL.md")} == {"a", "b", "c"}
+
+
+@pytest.mark.parametrize("kind", ["project", "bare"])
+def test_a_source_that_still_has_skills_syncs_though_a_file_is_left_out(sync, project, out, kind):
+    folder = project.folder if kind == "project" else project.root / "notes"
+    source = project.root if kind == "project" else folder
+    write(folder, {"c/SKILL.md": markdown(name="c")})
+    assert sync(source=source)[0] == 0
+    project.link(folder / "c/link", "SKILL.md")
+    write(folder, {"c/new.txt": ""})
+    assert sync(source=source)[0] == 0
+    assert (out / "c/new.txt").exists()
