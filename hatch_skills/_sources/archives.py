@@ -11,6 +11,7 @@ from hatch_skills._discovery.locate import (
     find_skills,
     flat_folders,
     group_skills,
+    is_packaged,
     own_path,
 )
 from hatch_skills._discovery.project.config import uses_hatch_skills
@@ -21,7 +22,7 @@ from hatch_skills._discovery.scan.secrets import is_dotenv, is_secret
 from hatch_skills._discovery.survey import survey
 from hatch_skills._model import limits
 from hatch_skills._model.manifest import MANIFEST_NAME
-from hatch_skills._model.names import SKILL_FILE, ancestors, from_os, is_skill_file, join, to_os
+from hatch_skills._model.names import SKILL_FILE, ancestors, from_os, join, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem, sorted_problems
 from hatch_skills._runtime.built import BuiltBundle
 from hatch_skills._sources import unpack
@@ -117,7 +118,7 @@ def _refuse_links(links: list[str], tree: FileTree, report: Report) -> None:
     for link in links:
         above = {link, *ancestors(link)}
         is_in_skill = above & folders and (has_hook or above & owned)
-        is_main = is_skill_file(link.rpartition("/")[2]) and tree.is_in_package(link)
+        is_main = is_packaged(link) and tree.is_in_package(link)
         if is_in_skill or (is_main and tree.is_for_release(link)):
             raise unpack.link_error(link)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import base64
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from itertools import chain
 from operator import is_
@@ -26,6 +26,7 @@ from hatch_skills.integrations._setup import (
     Setup,
     Skills,
     Values,
+    awaited,
     checked_tools,
     missing_extra,
 )
@@ -92,7 +93,7 @@ def with_skills(
             if callable(agent.instructions)
             else agent.instructions
         )
-        own = await own if isinstance(own, Awaitable) else own
+        own = await awaited(own)
         run = await runs.get(context)
         # The SDK lets an agent add to no other part of a request.
         additions = (each.text for _, each in run.additions(_history(context)))
@@ -196,7 +197,7 @@ def _only_when_offered(runs: _Runs, tool: FunctionTool) -> FunctionTool:
         if not (await runs.get(context)).skills.offers(tool.name):
             return False
         own = tool.is_enabled(context, agent) if callable(tool.is_enabled) else tool.is_enabled
-        return bool(await own if isinstance(own, Awaitable) else own)
+        return bool(await awaited(own))
 
     gated = copy(tool)
     gated.is_enabled = is_enabled

@@ -1,7 +1,6 @@
 """Matches a source with the owners in an export record, even owners that have no skill left."""
 
 import os
-import re
 from argparse import Namespace
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +8,8 @@ from email import message_from_string
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
+
+from packaging.utils import canonicalize_name
 
 from hatch_skills._cli.export.formats import FORMATS, ExportEntry, Format
 from hatch_skills._cli.skills import open_skills
@@ -143,7 +144,7 @@ def _project_name(source: Source, folder: Path) -> str | None:
         name = read_toml(root / "pyproject.toml").get("project", {}).get("name")
     else:
         return None
-    return re.sub(r"[-_.]+", "-", str(name)).lower() if name else _relative_label(source, folder)
+    return canonicalize_name(str(name)) if name else _relative_label(source, folder)
 
 
 def _has_package(source: Source, name: str) -> bool:
