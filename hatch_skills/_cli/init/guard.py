@@ -90,7 +90,7 @@ def _wheel_on_disk(config: Configuration) -> set[str]:
 
 
 def _named(paths: Collection[str]) -> str:
-    return summarize_paths(sorted(paths)) if len(paths) > 1 else next(iter(paths))
+    return summarize_paths(sorted(paths), single=min(paths))
 
 
 def _refusal(cause: str, *fixes: str) -> SkillError:

@@ -87,8 +87,7 @@ def _why_the_hook_is_off(project: Project) -> tuple[str, str, str] | None:
 
 def _not_in_sdist(files: list[SourceFile]) -> Iterator[Problem]:
     if files:
-        paths = [file.display_path for file in files]
-        what = "this file" if len(files) == 1 else summarize_paths(paths)
+        what = summarize_paths([file.display_path for file in files])
         cause = f"the sdist's `exclude` drops {what}, which a wheel built from the sdist will lack"
         fix = "take it out of that list, or add it to the hook's `exclude` to drop it from both"
         yield Code.NOT_IN_SDIST(files[0].display_path, cause, fix)
@@ -109,7 +108,7 @@ def _forced_in_spite_of_git(project: Project, bundles: list[DiscoveredBundle]) -
     for source in [] if project.is_sdist else project.force_include:
         forced = (f for f in files if os.path.join(f.path, "").startswith(os.path.join(source, "")))
         if ignored := [file.display_path for file in forced if git.ignores(file.path)]:
-            what = "this file" if len(ignored) == 1 else summarize_paths(ignored)
+            what = summarize_paths(ignored)
             cause = f"git ignores {what}, which `force-include` ships all the same"
             fix = "if it is not meant to ship, delete it, or let `force-include` name less"
             yield Code.FORCED_IGNORED(ignored[0], cause, fix)

@@ -29,7 +29,7 @@ def not_selected(
         groups.setdefault(outermost, []).append(file)
     for top, members in groups.items():
         paths = [file.display_path for file in members]
-        place, what = (paths[0], "this file") if len(paths) == 1 else (top, summarize_paths(paths))
+        place, what = paths[0] if len(paths) == 1 else top, summarize_paths(paths)
         source = members[0].manifest_source.removesuffix(paths[0][len(place) :])
         yield Code.NOT_SELECTED(
             place,
@@ -49,6 +49,9 @@ def _ancestors(display_path: str) -> Iterator[str]:
         display_path = posixpath.dirname(display_path)
 
 
-def summarize_paths(paths: list[str]) -> str:
+def summarize_paths(paths: list[str], single: str = "this file") -> str:
+    """Name some files in a message. `single` stands for the file if there is only one."""
+    if len(paths) == 1:
+        return single
     more = ", ..." if len(paths) > _EXAMPLES_SHOWN else ""
     return f"{len(paths):,} files ({', '.join(paths[:_EXAMPLES_SHOWN])}{more})"
