@@ -51,17 +51,13 @@ def plain_changes(folder: Path, entries: Mapping[str, ExportEntry]) -> Changes:
     changes = Changes({}, [], [], [], [])
     for path, entry in entries.items():
         present = digests_at(folder, path)
-        if entry.skill is None and is_current(folder, entry, present, digests_of(entry)):
+        if entry.skill is None and is_current(folder, entry, present, entry.digests):
             continue
         changes.written[path] = entry
         if os.path.lexists(folder / to_os(path)):
             changes.taken.append(path)
-            changes.lost.extend(differing(folder, present, digests_of(entry)))
+            changes.lost.extend(differing(folder, present, entry.digests))
     return changes
-
-
-def digests_of(entry: ExportEntry) -> Digests:
-    return {path: entry.files[path].digest() for path in sorted(entry.files)}
 
 
 def digests_at(folder: Path, entry: str) -> Digests:
@@ -105,7 +101,7 @@ def acceptable_digests(
     folder: Path, entry: ExportEntry, present: Digests, recorded: Digests
 ) -> Digests:
     """Return an entry's digests, but accept a copy that differs only in git's line ends."""
-    digests = digests_of(entry)
+    digests = dict(entry.digests)
     for path in [path for path in digests if present.get(path, digests[path]) != digests[path]]:
         source = conversions(entry.files[path].chunks())
         if source and source == _conversions(folder, path, present[path]):

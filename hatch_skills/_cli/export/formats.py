@@ -4,6 +4,8 @@ import gzip
 import json
 import tarfile
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,12 +22,18 @@ _SITE_SCHEMA = "https://schemas.agentskills.io/discovery/0.2.0/schema.json"
 _SITE = ".well-known/agent-skills"
 
 
-class ExportEntry(NamedTuple):
+@dataclass(frozen=True)
+class ExportEntry:
     """A file or a folder that is replaced whole."""
 
     files: Mapping[str, File]
     """The entry's files, by their path in the export."""
     skill: Skill | None = None
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        """The digest of each file. Without a manifest, finding them reads every file."""
+        return {path: self.files[path].digest() for path in sorted(self.files)}
 
 
 class FormatInput(NamedTuple):

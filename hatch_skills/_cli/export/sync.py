@@ -11,7 +11,6 @@ from hatch_skills._cli.export.folder import (
     acceptable_digests,
     differing,
     digests_at,
-    digests_of,
     is_current,
 )
 from hatch_skills._cli.export.formats import FORMATS, Entries, ExportEntry, Format, json_entry
@@ -122,7 +121,7 @@ def _update(
     present, recorded = digests_at(folder, path), ours or theirs
     # A site's index has the digest of each file, so even line ends must match.
     wanted = (
-        digests_of(entry)
+        entry.digests
         if export_format.is_site
         else acceptable_digests(folder, entry, present, recorded["files"] if recorded else {})
     )
@@ -139,7 +138,7 @@ def _update(
     if present and not only_ours:
         changes.taken.append(path)
     known = _recorded_digests(only_ours) if only_ours else []
-    changes.lost.extend(differing(folder, present, digests_of(entry), *known))
+    changes.lost.extend(differing(folder, present, entry.digests, *known))
     return _described(entry)
 
 
@@ -159,11 +158,10 @@ def _recorded_digests(recorded: dict[str, Any]) -> list[Digests]:
 
 def _described(entry: ExportEntry) -> dict[str, Any]:
     skill = {"name": entry.skill.name, "kind": entry.skill.kind} if entry.skill else {}
-    digests = digests_of(entry)
     # Git makes mixed line ends uniform, and no conversion restores the digest, so record both.
     mixed = {
         path: converted.lf
-        for path, digest in digests.items()
+        for path, digest in entry.digests.items()
         if (converted := conversions(entry.files[path].chunks())) and digest not in converted
     }
-    return skill | {"files": digests} | ({"with_lf": mixed} if mixed else {})
+    return skill | {"files": entry.digests} | ({"with_lf": mixed} if mixed else {})
