@@ -25,6 +25,8 @@ def read_forced(
 
     `root` is that folder's bundle path, and `folders` are its source folders on disk.
     """
+    if not (forced := list(_forced_files(project, bundle, root, folders))):
+        return []
     contents, problems = bundle.contents, []
 
     def reader_of(files: Files, folder: str) -> tuple[FolderReader, Directory]:
@@ -35,7 +37,7 @@ def read_forced(
     own_skills = {skill.folder: skill for skill in contents.skills if skill.kind == "packaged"}
     flat_paths = {contents.own_path(skill) for skill in contents.skills if skill.kind == "flat"}
     by_folder: dict[str, Files] = {}
-    for inner, location in _forced_files(project, bundle, root, folders):
+    for inner, location in forced:
         path = join(root, inner)
         if not flat_paths.isdisjoint(ancestors(path)):
             continue  # The hook reports the clash.

@@ -52,10 +52,10 @@ def survey_project(
     root: Path, is_artifact: Callable[[SourceFile], bool] | None = None, for_check: bool = False
 ) -> Report:
     """Check the skills inside a project's packages or, if there are none, its other skills."""
-    tree, rules = FileTree.of_folder(root), _git_rules(root, is_artifact)
+    tree, rules = FileTree.of_folder(root), git_rules(root, is_artifact)
     found = find_skills(tree)
     # Skills in a top-level dot folder are for the developers' own tools.
-    own = [path for path in project_skills(root, tree, found) if not path.startswith(".")]
+    own = [path for path in project_skills(tree, found, rules) if not path.startswith(".")]
     # An export into a package ships with it, so it is checked like any other skill there.
     with_exports = for_check or is_sdist(root)
     sources = _drop_exports(tree, own, with_exports)
@@ -67,7 +67,7 @@ def survey_project(
 
 def survey_repository(root: Path, for_check: bool = False) -> Report:
     """Check the skills of a repository that is no Python project, except a root `SKILL.md`."""
-    tree, rules = FileTree.of_folder(root), _git_rules(root)
+    tree, rules = FileTree.of_folder(root), git_rules(root)
     # Pages beside a root `SKILL.md` are that skill's files, and not flat skills.
     found = find_skills(tree, flat_at_top=not tree.at(SKILL_FILE))
     own = [path for path in _for_release(tree, found, rules) if path != SKILL_FILE]
@@ -87,10 +87,10 @@ def survey_repository(root: Path, for_check: bool = False) -> Report:
     return _for_other_backend(report._replace(problems=problems))
 
 
-def project_skills(root: Path, tree: FileTree, found: list[str]) -> list[str]:
+def project_skills(tree: FileTree, found: list[str], rules: FileRules) -> list[str]:
     """Filter `found` to the project's own skills, without those of tests and nested projects."""
     others = {parent(path) for path in tree.paths if path.endswith("/pyproject.toml")}
-    released = _for_release(tree, found, _git_rules(root))
+    released = _for_release(tree, found, rules)
     return [path for path in released if others.isdisjoint(ancestors(parent(path)))]
 
 
@@ -210,7 +210,7 @@ def _reworded(problem: Problem) -> Problem:
     return problem
 
 
-def _git_rules(root: Path, is_artifact: Callable[[SourceFile], bool] | None = None) -> FileRules:
+def git_rules(root: Path, is_artifact: Callable[[SourceFile], bool] | None = None) -> FileRules:
     """Return rules that select what git does not ignore or, in an sdist, every file."""
     git, is_selected = gitignore_for(root), is_sdist(root)
     rules = FileRules(lambda file: is_selected or not git.ignores(file.path))

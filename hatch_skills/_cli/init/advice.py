@@ -12,7 +12,7 @@ from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
 from hatch_skills._discovery.results import Report
-from hatch_skills._discovery.survey import project_skills
+from hatch_skills._discovery.survey import git_rules, project_skills
 from hatch_skills._model.names import to_os
 
 
@@ -24,7 +24,7 @@ def unshipped_folders(project: Project, choice: Choice) -> list[str]:
     seen.update(project.real_path(source) for source in choice.shipped_today)
     unshipped = [
         path
-        for path in without_exports(tree, project_skills(root, tree, find_skills(tree)))
+        for path in without_exports(tree, project_skills(tree, find_skills(tree), git_rules(root)))
         if not path.startswith(".claude/") and project.real_path(to_os(path)) not in seen
     ]
     folders: set[str] = set()
