@@ -179,14 +179,15 @@ def test_forced_code_ships_though_it_is_junk_elsewhere(cli, project, options, fo
     assert "2 skills" in cli("check", project.root)[1]
 
 
-def test_a_junk_folder_ships_if_force_include_names_it(cli, project):
+@pytest.mark.parametrize("name", ["node_modules", "data.bak"])
+def test_a_junk_folder_ships_if_force_include_names_it(cli, project, name):
     files = {"built/x/index.js": "1", "built/x/.DS_Store": "", "built/x/__pycache__/y": ""}
-    forced = f"{FORCE}built = 'demo/skills/a/node_modules'"
+    forced = f"{FORCE}built = 'demo/skills/a/{name}'"
     project.create({"a/SKILL.md": markdown()}, forced, files)
     wheel = project.wheel()
     assert cli("verify", wheel)[0] == 0
-    shipped = [path for path in members(wheel) if "node_modules" in path]
-    assert shipped == ["demo/skills/a/node_modules/x/index.js"]
+    shipped = [path for path in members(wheel) if name in path]
+    assert shipped == [f"demo/skills/a/{name}/x/index.js"]
 
 
 @pytest.mark.parametrize("folder", ["a", "b"], ids=["own skill", "forced skill"])
