@@ -64,6 +64,11 @@ def respond(messages, info):
     return ModelResponse([ToolCallPart(*CALLS[step]) if CALLS[step:] else TextPart(repr(contents))])
 
 
+def in_sandbox(workflow):
+    """Return the options with which a worker or a replayer runs a workflow as the recipe says."""
+    return {"workflows": [workflow], "workflow_runner": run_recipe("Durable runs")["sandbox"]}
+
+
 def deploy(folder, mark):
     """Make the agent of a release whose script writes `mark`."""
     files = {
@@ -93,10 +98,7 @@ def test_an_approval_outlasts_its_worker_and_a_replay_runs_no_script(
 ):
     (tmp_path / "runs").touch()
     queue = uuid.uuid4().hex
-    sandboxed = {
-        "workflows": [workflows.Chat],
-        "workflow_runner": run_recipe("Durable runs")["sandbox"],
-    }
+    sandboxed = in_sandbox(workflows.Chat)
 
     async def main():
         client = await Client.connect(address, plugins=[PydanticAIPlugin()])
@@ -146,10 +148,7 @@ def test_a_skill_over_the_payload_limit_reaches_the_workspace_and_a_replay_copie
 
     words = {"stock/SKILL.md": markdown(), "ship/SKILL.md": markdown()}
     queue = uuid.uuid4().hex
-    sandboxed = {
-        "workflows": [workflows.OneRun],
-        "workflow_runner": run_recipe("Durable runs")["sandbox"],
-    }
+    sandboxed = in_sandbox(workflows.OneRun)
 
     async def main():
         client = await Client.connect(address, plugins=[PydanticAIPlugin()])
