@@ -20,6 +20,7 @@ from hatch_skills._discovery.folder import FolderReader, TopSkillFile
 from hatch_skills._discovery.forced import read_forced
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.frontmatter.split import require_size_within_limit
+from hatch_skills._discovery.modes import Mode
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.layout import (
     Placement,
@@ -38,7 +39,6 @@ from hatch_skills._discovery.results import (
     SourceFile,
 )
 from hatch_skills._discovery.scan.walk import Directory, Walker, source_file
-from hatch_skills._discovery.tolerance import ONLY_SKILLS, WITH_KEEP_LAYOUT
 from hatch_skills._model.names import from_os, is_relative_path, is_skill_file, to_os
 from hatch_skills._model.problems import (
     Code,
@@ -181,7 +181,7 @@ def _read_bundle(
     reader = FolderReader(
         Walker(project.rules, options.exclude),
         contents,
-        WITH_KEEP_LAYOUT if options.keep_layout else ONLY_SKILLS,
+        Mode.KEEP_LAYOUT if options.keep_layout else Mode.ONLY_SKILLS,
         project.requires_python,
         cache(lambda: imports_reader(code_folders)),
     )

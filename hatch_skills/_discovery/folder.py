@@ -1,17 +1,24 @@
 """Reads a skills folder, and sorts its entries into skills, module skills and other files.
 
 Every source of skills is read here. The caller supplies the folder, a `Walker` that lists it, and a
-`Tolerance` that says what it may hold besides skills.
+`Mode` that says what it may hold besides skills.
 """
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from enum import Enum, auto
 
 from hatch_skills._discovery.checks.links import linked_paths
 from hatch_skills._discovery.checks.modules import assigns_skill, read_module
 from hatch_skills._discovery.checks.scripts import is_test_module
+from hatch_skills._discovery.classify import (
+    PRIVATE_PREFIXES,
+    PROJECT_DOCUMENT,
+    RESOURCE_FOLDERS,
+    looks_like_flat_skill,
+    written_as_skill,
+)
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.frontmatter.split import (
     FRONTMATTER_EXAMPLE,
@@ -20,20 +27,15 @@ from hatch_skills._discovery.frontmatter.split import (
     raw_frontmatter,
     read_markdown,
 )
+from hatch_skills._discovery.modes import Mode, in_mode
 from hatch_skills._discovery.results import BundleContents, MarkdownKind, MarkdownSkill, SourceFile
+from hatch_skills._discovery.scan.junk import has_skill_below
 from hatch_skills._discovery.scan.walk import Directory, Listing, Walker
-from hatch_skills._discovery.tolerance import (
-    ONLY_SKILLS,
-    PRIVATE_PREFIXES,
-    PROJECT_DOCUMENT,
-    RESOURCE_FOLDERS,
-    Tolerance,
-    looks_like_flat_skill,
-    written_as_skill,
-)
 from hatch_skills._model import limits
 from hatch_skills._model.names import SKILL_FILE, from_os, is_skill_file, join
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
+
+_MARKED_SKILLS_ONLY = (Mode.FORCED, Mode.WITHOUT_HOOK)
 
 
 class TopSkillFile(Enum):
@@ -45,39 +47,43 @@ class TopSkillFile(Enum):
     """The folder is one skill, unless it has other skills: then the file is misplaced."""
 
 
-class FolderReader(AbstractContextManager["FolderReader"]):
+class FolderReader:
     """Reads folders into `contents`.
 
-    Where a folder may hold ordinary code, a module is a skill only if `imports_reader` says that
-    its package imports hatch_skills. Within `with reader:`, a fatal problem is recorded and ends
-    only that block.
+    With `keep-layout`, a module is a skill only if `imports_reader` says that its package imports
+    hatch_skills. `lone_skills` has the main files of the skills whose folder may have any name.
     """
 
     def __init__(
         self,
         walker: Walker,
         contents: BundleContents,
-        tolerance: Tolerance = ONLY_SKILLS,
+        mode: Mode = Mode.ONLY_SKILLS,
         requires_python: str = "",
         imports_reader: Callable[[], bool] = lambda: True,
+        lone_skills: Container[str] = (),
     ) -> None:
         self.contents = contents
         self._walker = walker
         walker.withheld = contents.withheld
-        self._tolerance = tolerance
-        self._imports_reader = imports_reader
+        self._mode = mode
         self._requires_python = requires_python
+        self._imports_reader = imports_reader
+        self._lone_skills = lone_skills
         self._problems: list[Problem] = []
         self._root = ""
         """The bundle path of the folder that is being read."""
 
     def problems(self) -> list[Problem]:
-        return [*self._problems, *self._walker.problems()]
+        return in_mode([*self._problems, *self._walker.problems()], self._mode)
 
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
-        if isinstance(error, FatalProblemError):
-            self._problems.append(error.problem)
-        return isinstance(error, FatalProblemError)
+    @contextmanager
+    def _recording_errors(self) -> Iterator[None]:
+        """Record a fatal problem, so that it ends only this block and the reading goes on."""
+        try:
+            yield
+        except FatalProblemError as fatal:
+            self._problems.append(fatal.problem)
 
     def read(
         self,
@@ -90,7 +96,7 @@ class FolderReader(AbstractContextManager["FolderReader"]):
 
         The folder's bundle path is `root`. If it is a single skill, `skill_path` overrides `root`.
         """
-        with self:
+        with self._recording_errors():
             listing = self._walker.listing(folder)
             entry = None if top is TopSkillFile.MISPLACED else _skill_file_in(listing)
             if entry and (top is TopSkillFile.OWNS_FOLDER or not self._has_other_skills(listing)):
@@ -103,33 +109,36 @@ class FolderReader(AbstractContextManager["FolderReader"]):
                 self._read_top(folder, listing)
 
     def read_flat(self, file: SourceFile, stem: str, bundle_path: str = "") -> None:
-        with self:
+        with self._recording_errors():
             self._read_skill("flat", stem, file, {}, bundle_path)
 
     def add_resources(self, skill: MarkdownSkill, folder: Directory) -> None:
         """Add the files of a folder to a skill that was read from another folder."""
-        with self:
+        with self._recording_errors():
             tree = self._walker.skill_tree(folder, self._walker.listing(folder))
             skill.resources.update(tree.files)
             self._add_linked_env_files(skill, tree)
 
     def _has_other_skills(self, listing: Listing) -> bool:
         """Whether a folder with a `SKILL.md` is a skills folder after all."""
-        pages = (each for each in listing.files.items() if not is_skill_file(each[0]))
-        if not self._tolerance.other_files and any(looks_like_flat_skill(*each) for each in pages):
-            return True
-        folders = (d for name, d in listing.directories.items() if name not in RESOURCE_FOLDERS)
-        names = (name for each in folders for _, _, names in os.walk(each.path) for name in names)
-        return any(map(is_skill_file, names))
+        if self._mode is Mode.ONLY_SKILLS:
+            for name, file in listing.files.items():
+                if not is_skill_file(name) and looks_like_flat_skill(name, file):
+                    return True
+        for name, directory in listing.directories.items():
+            if name not in RESOURCE_FOLDERS and has_skill_below(directory.path):
+                return True
+        return False
 
     def _read_top(self, folder: Directory, listing: Listing) -> None:
         before, modules_before = len(self._problems), len(self.contents.modules)
         for name, file in listing.files.items():
-            with self:
+            with self._recording_errors():
                 self._read_top_file(name, file)
         if len(self.contents.modules) == modules_before:
             self._problems[before:] = _merge_module_errors(folder, listing, self._problems[before:])
-        self._warn_of_empty(self._search_below(listing, hidden=False)[1])
+        _, empty = self._search_below(listing, hidden=False)
+        self._problems += map(_empty_folder, empty)
 
     def _read_top_file(self, name: str, file: SourceFile) -> None:
         (stem, suffix), bundle_path = os.path.splitext(name), join(self._root, name)
@@ -140,8 +149,8 @@ class FolderReader(AbstractContextManager["FolderReader"]):
             fix = (
                 f"move it, with its files, to {file.display_path.removesuffix(name)}<name>/SKILL.md"
             )
-            self._report_misplaced(Code.MISPLACED_SKILL_FILE(file.display_path, cause, fix))
-            if self._tolerance.other_files:
+            self._problems.append(Code.MISPLACED_SKILL_FILE(file.display_path, cause, fix))
+            if self._mode is not Mode.ONLY_SKILLS:
                 self.contents.extras.append((bundle_path, file))
         elif suffix.lower() == ".md" and self._is_flat_skill(name, file):
             self.read_flat(file, stem, bundle_path)
@@ -158,27 +167,22 @@ class FolderReader(AbstractContextManager["FolderReader"]):
         A page that is no skill gets a note, unless it is a README or the like.
         """
         is_document = PROJECT_DOCUMENT.fullmatch(name[: -len(".md")])
-        if self._tolerance.unmarked_files:
+        if self._mode in _MARKED_SKILLS_ONLY:
             is_skill = written_as_skill(name, page)
         elif is_document:
             is_skill = declares_description(page)
         else:
-            is_skill = not self._tolerance.other_files or raw_frontmatter(page) is not None
+            is_skill = self._mode is Mode.ONLY_SKILLS or raw_frontmatter(page) is not None
         if not is_skill and not is_document:
             self._problems.append(_plain_page(page))
         return is_skill
 
     def _is_module_skill(self, name: str, file: SourceFile) -> bool:
-        if self._tolerance.unmarked_files:
+        if self._mode in _MARKED_SKILLS_ONLY:
             return written_as_skill(name, file)
         if is_test_module(name):
             return False
-        return not self._tolerance.other_files or (assigns_skill(file) and self._imports_reader())
-
-    def _report_misplaced(self, problem: Problem) -> None:
-        """Report a misplaced skill. It is only a note if the folder may hold other files."""
-        note = Code.NOT_A_SKILL(problem.path, problem.cause, problem.fix)
-        self._problems.append(note if self._tolerance.other_files else problem)
+        return self._mode is Mode.ONLY_SKILLS or (assigns_skill(file) and self._imports_reader())
 
     def _search_below(self, listing: Listing, hidden: bool) -> tuple[bool, list[Directory]]:
         """Read the subfolders. Return whether any has a skill, and those with only other files."""
@@ -197,7 +201,7 @@ class FolderReader(AbstractContextManager["FolderReader"]):
 
         Return False if it has neither a skill nor a problem.
         """
-        with self:
+        with self._recording_errors():
             if directory.inner.count("/") > limits.FOLDER_LEVELS:
                 cause = f"it is over the limit of {limits.FOLDER_LEVELS} folders deep"
                 raise FatalProblemError(
@@ -209,9 +213,9 @@ class FolderReader(AbstractContextManager["FolderReader"]):
             if entry and self._is_page_about_skills(directory, entry, listing.files[entry]):
                 self._problems.append(_plain_page(listing.files[entry]))
                 entry = None
-            if entry and hidden and not self._tolerance.private_skills:
-                self._report_misplaced(_hidden_skill(directory))
-                if self._tolerance.other_files:
+            if entry and hidden and self._mode is not Mode.WITHOUT_HOOK:
+                self._problems.append(_hidden_skill(directory))
+                if self._mode is not Mode.ONLY_SKILLS:
                     self._add_extras(directory, self._walker.skill_tree(directory, listing).files)
             elif entry:
                 self._read_packaged(directory, listing, entry)
@@ -222,15 +226,15 @@ class FolderReader(AbstractContextManager["FolderReader"]):
     def _is_page_about_skills(self, directory: Directory, name: str, file: SourceFile) -> bool:
         """Whether a `skill.md` inside a category is only a page, such as docs/api/skill.md."""
         is_doubtful = name != SKILL_FILE and directory.inner.count("/") > 1
-        return self._tolerance.unmarked_files and is_doubtful and not declares_skill_key(file)
+        return self._mode in _MARKED_SKILLS_ONLY and is_doubtful and not declares_skill_key(file)
 
     def _read_category(self, directory: Directory, listing: Listing, hidden: bool) -> bool:
         self._add_extras(directory, listing.files)
         any_skill, empty = self._search_below(listing, hidden)
         if any_skill:
-            self._warn_of_empty(empty)
-            for problem in [] if hidden else _flat_skills_in_category(listing):
-                self._report_misplaced(problem)
+            self._problems += map(_empty_folder, empty)
+            if not hidden:
+                self._problems += _flat_skills_in_category(listing)
         return any_skill or any(map(is_skill_file, listing.left_out))
 
     def _add_extras(self, directory: Directory, files: dict[str, SourceFile]) -> None:
@@ -243,7 +247,7 @@ class FolderReader(AbstractContextManager["FolderReader"]):
         tree = self._walker.skill_tree(directory, listing)
         folder_name = from_os(os.path.basename(directory.path))
         main, bundle_path = tree.files.pop(entry), join(self._root, directory.inner + entry)
-        any_label = any_label or bundle_path in self._tolerance.lone_skills
+        any_label = any_label or bundle_path in self._lone_skills
         skill = self._read_skill("packaged", folder_name, main, tree.files, bundle_path, any_label)
         self._add_linked_env_files(skill, tree)
 
@@ -274,18 +278,14 @@ class FolderReader(AbstractContextManager["FolderReader"]):
         self._problems += problems
         return skill
 
-    def _warn_of_empty(self, directories: list[Directory]) -> None:
-        if self._tolerance.other_files:
-            return
-        self._problems += (
-            Code.EMPTY_FOLDER(
-                directory.display_path,
-                "the folder holds no SKILL.md, so its files ship but are not skills",
-                "name a skill's main file SKILL.md; for shared files, start the folder's name "
-                "with an underscore",
-            )
-            for directory in directories
-        )
+
+def _empty_folder(directory: Directory) -> Problem:
+    return Code.EMPTY_FOLDER(
+        directory.display_path,
+        "the folder holds no SKILL.md, so its files ship but are not skills",
+        "name a skill's main file SKILL.md; for shared files, start the folder's name "
+        "with an underscore",
+    )
 
 
 def _flat_skills_in_category(listing: Listing) -> Iterator[Problem]:

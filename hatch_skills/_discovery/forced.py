@@ -5,14 +5,14 @@ import os
 from collections.abc import Iterator
 
 from hatch_skills._discovery.folder import FolderReader, TopSkillFile
+from hatch_skills._discovery.modes import Mode
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.results import BundleContents, DiscoveredBundle
 from hatch_skills._discovery.scan.junk import is_generated_code, is_junk
 from hatch_skills._discovery.scan.mapped import ForcedWalker
 from hatch_skills._discovery.scan.walk import Directory, Location
-from hatch_skills._discovery.tolerance import FORCE_INCLUDED
 from hatch_skills._model.names import ancestors, from_os, is_skill_file, join, to_os
-from hatch_skills._model.problems import Code, Problem
+from hatch_skills._model.problems import Problem
 
 Files = dict[str, Location]
 """The location on disk of each file, by its path inside a folder of the wheel."""
@@ -32,7 +32,7 @@ def read_forced(
     def reader_of(files: Files, folder: str) -> tuple[FolderReader, Directory]:
         walker, in_wheel = ForcedWalker(files, project.rules), bundle.wheel_path(folder)
         top = Directory(str(project.root / to_os(in_wheel)), in_wheel, in_wheel)
-        return FolderReader(walker, contents, FORCE_INCLUDED, project.requires_python), top
+        return FolderReader(walker, contents, Mode.FORCED, project.requires_python), top
 
     own_skills = {skill.folder: skill for skill in contents.skills if skill.kind == "packaged"}
     flat_paths = {contents.own_path(skill) for skill in contents.skills if skill.kind == "flat"}
@@ -60,8 +60,7 @@ def read_forced(
             reader, top = reader_of(files, root)
             reader.read(top)
         problems += reader.problems()
-    # Hatch ships forced files with such names, and a new warning would fail strict builds.
-    return [each for each in problems if each.code != Code.WINDOWS_NAME.code]
+    return problems
 
 
 def _take_extras(contents: BundleContents, root: str, forced: Files) -> Files:

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from hatch_skills._discovery.classify import looks_like_flat_skill, written_as_skill
 from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
 from hatch_skills._discovery.results import SourceFile
 from hatch_skills._discovery.scan.walk import source_file
-from hatch_skills._discovery.tolerance import looks_like_flat_skill, written_as_skill
 from hatch_skills._model.export_record import RECORD, read_record
 from hatch_skills._model.files import measure_path
 from hatch_skills._model.names import ancestors, is_skill_file

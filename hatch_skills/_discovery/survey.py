@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hatch_skills._discovery.checks.context import CheckContext
+from hatch_skills._discovery.classify import RESOURCE_FOLDERS
 from hatch_skills._discovery.discover import make_report, run_checks
 from hatch_skills._discovery.folder import FolderReader, TopSkillFile
 from hatch_skills._discovery.locate import (
@@ -18,6 +19,7 @@ from hatch_skills._discovery.locate import (
     without_copies,
     without_exports,
 )
+from hatch_skills._discovery.modes import Mode, in_mode
 from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._discovery.project.tree import FileTree, parent
@@ -32,7 +34,6 @@ from hatch_skills._discovery.results import (
 from hatch_skills._discovery.scan.git import gitignore_for, is_sdist
 from hatch_skills._discovery.scan.mapped import MappedWalker
 from hatch_skills._discovery.scan.walk import Directory, Location
-from hatch_skills._discovery.tolerance import RESOURCE_FOLDERS, WITHOUT_HOOK, Tolerance
 from hatch_skills._model.names import SKILL_FILE, ancestors
 from hatch_skills._model.problems import Code, Problem
 
@@ -101,12 +102,12 @@ def survey(
     chosen: list[str],
     rules: FileRules,
     requires_python: str = "",
-    tolerance: Tolerance = WITHOUT_HOOK,
+    mode: Mode = Mode.WITHOUT_HOOK,
 ) -> Report:
     """Read and check the `chosen` skills. The other skills in `found` are skipped."""
     groups = group_skills(tree, chosen)
     taken = {own_path(tree, path) for path in found}.union(*(group.parts for group in groups))
-    tolerance = tolerance._replace(lone_skills=_lone_skills(chosen))
+    lone_skills = _lone_skills(chosen)
     # Other loaders can open any file, so a link is dead only if its target does not exist.
     context = CheckContext(BundleContents(keep_layout=True), other_paths=tree.paths)
     bundles: list[DiscoveredBundle] = []
@@ -114,11 +115,12 @@ def survey(
     for group in groups:
         walker = MappedWalker(dict(_files_of(tree, group, taken)), rules)
         contents = BundleContents(keep_layout=True)
-        reader = FolderReader(walker, contents, tolerance, requires_python)
+        reader = FolderReader(walker, contents, mode, requires_python, lone_skills=lone_skills)
         top = TopSkillFile.OWNS_FOLDER if group.is_one_skill else TopSkillFile.MISPLACED
         folder = Directory(tree.on_disk(group.folder), group.folder, group.folder)
         reader.read(folder, group.folder, top)
-        problems += _soften_problems(tree, group, run_checks(contents, reader.problems(), context))
+        checked = in_mode(run_checks(contents, reader.problems(), context), Mode.WITHOUT_HOOK)
+        problems += _without_other_files(tree, group, checked)
         package = tree.package_of(parent(group.folder) if group.is_one_skill else group.folder)
         folders = list(map(tree.on_disk, group.parts))
         bundles += (
@@ -157,22 +159,17 @@ def _split_duplicate_names(contents: BundleContents) -> list[BundleContents]:
     return [replace(contents, skills=parts[0]), *others]
 
 
-def _soften_problems(
+def _without_other_files(
     tree: FileTree, group: SkillGroup, problems: list[Problem]
 ) -> Iterator[Problem]:
-    """Soften the problems of a folder that was never declared to hold only skills.
-
-    A duplicate name becomes a note, and problems with files outside any skill are dropped.
-    """
+    """Drop the problems with a file outside any skill: the folder may hold more than skills."""
     own_paths = {
         *(own_path(tree, path) for path in group.skills),
         *tree.shared_folders(group.folder),
     }
     for problem in problems:
         is_in_skill = not own_paths.isdisjoint([problem.path, *ancestors(problem.path)])
-        if problem.code == Code.DUPLICATE_NAME.code:
-            yield Code.NAMESAKE(problem.path, problem.cause, "rename one of the two skills")
-        elif is_in_skill or problem.code not in _ABOUT_A_FILE:
+        if is_in_skill or problem.code not in _ABOUT_A_FILE:
             yield problem
 
 
@@ -194,7 +191,7 @@ def _drop_exports(tree: FileTree, skills: list[str], for_check: bool) -> list[st
 
 def _for_other_backend(report: Report) -> Report:
     """Adapt a report to another backend, which may ship files that the hook would leave out."""
-    problems = [_reworded(each) for each in report.problems if each.code != Code.NOT_SELECTED.code]
+    problems = [_reworded(each) for each in report.problems]
     if not report.bundles:
         fix = "add a folder with a SKILL.md to your package, or run `hatch-skills init`"
         problems.append(Code.NO_SKILLS(".", "no skill was found", fix))
@@ -204,6 +201,8 @@ def _for_other_backend(report: Report) -> Report:
 def _reworded(problem: Problem) -> Problem:
     if problem.code == Code.SECRET_FILE.code:
         return problem._replace(cause="it may hold secrets, and your build may ship it")
+    if problem.code == Code.NAMESAKE.code:
+        return problem._replace(fix="rename one of the two skills")
     if problem.code == Code.SYMLINK.code:
         cause = "it is a link, and your build may ship whatever it leads to, or nothing"
         return problem._replace(cause=cause, fix="replace it with a copy of what it points to")

@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from hatch_skills._discovery.locate import find_skills, group_skills, is_packaged
+from hatch_skills._discovery.modes import Mode
 from hatch_skills._discovery.project.config import Project, TomlReader
 from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
 from hatch_skills._discovery.results import FileRules, Report
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._discovery.survey import survey
-from hatch_skills._discovery.tolerance import FORCE_INCLUDED
 from hatch_skills._hatch.prediction import predict_wheel, shipped_files
 from hatch_skills._model.names import ancestors
 from hatch_skills._model.problems import Code
@@ -83,7 +83,7 @@ def _tables(
 def _split_listable(project: Project, tree: FileTree) -> tuple[list[str], dict[str, str]]:
     """Return the wheel's skills that a manifest can list, and why it cannot list the others."""
     found = find_skills(tree)
-    report = survey(project.root, tree, found, found, FileRules(), tolerance=FORCE_INCLUDED)
+    report = survey(project.root, tree, found, found, FileRules(), mode=Mode.FORCED)
     # An unreadable skill has no name. Keep it anyway, so that `check` reports it.
     names: dict[str, object] = {each.path: each for each in report.errors if each.path in found}
     for bundle in report.bundles:

@@ -55,9 +55,12 @@ def outside_environment(directory: str, names: list[str]) -> list[str]:
     if ENVIRONMENT_MARKS.isdisjoint(names) or any(map(is_skill_file, names)):
         return names
     others = [name for name in names if name.lower() not in _ENVIRONMENT_ENTRIES]
-    trees = (os.walk(os.path.join(directory, name)) for name in others)
-    has_skill = any(is_skill_file(name) for tree in trees for _, _, files in tree for name in files)
+    has_skill = any(has_skill_below(os.path.join(directory, name)) for name in others)
     return others if has_skill else []
+
+
+def has_skill_below(folder: str) -> bool:
+    return any(any(map(is_skill_file, names)) for _, _, names in os.walk(folder))
 
 
 def files_below(root: Path) -> Iterator[str]:

@@ -1,9 +1,7 @@
-"""What a skills folder may hold, for each kind of source. The manual lists the same rules."""
+"""Tells skills from the other pages and modules of a skills folder."""
 
 import os
 import re
-from collections.abc import Container
-from typing import NamedTuple
 
 from hatch_skills._discovery.checks.modules import assigns_skill, file_imports_reader
 from hatch_skills._discovery.checks.scripts import is_test_module
@@ -19,25 +17,6 @@ _POLICIES = "SECURITY|CODE[-_]OF[-_]CONDUCT|NOTICE|SUPPORT|AUTHORS|GEMINI|RELEAS
 # README.md and readme.zh-CN.md, and LICENSE-MIT.md, but not license-check.md.
 PROJECT_DOCUMENT = re.compile(rf"(?i:(?:{_DOCUMENTS})(?:\..+)?)|(?:{_DOCUMENTS})[-_].+|{_POLICIES}")
 _CATEGORY_PAGES = ("description", "index")
-
-
-class Tolerance(NamedTuple):
-    """What a skills folder may hold besides well-placed skills. By default, nothing."""
-
-    other_files: bool = False
-    """Ordinary code, a page without frontmatter and a misplaced skill ship as plain files."""
-    unmarked_files: bool = False
-    """Any page or module that is not `written_as_skill` ships as a plain file too."""
-    private_skills: bool = False
-    """A skill under a name that starts with `_` or `.` is a skill like any other."""
-    lone_skills: Container[str] = ()
-    """The main files of the skills whose name need not match their folder's."""
-
-
-ONLY_SKILLS = Tolerance()
-WITH_KEEP_LAYOUT = Tolerance(other_files=True)
-FORCE_INCLUDED = Tolerance(other_files=True, unmarked_files=True)
-WITHOUT_HOOK = Tolerance(other_files=True, unmarked_files=True, private_skills=True)
 
 
 def written_as_skill(name: str, file: SourceFile) -> bool:
