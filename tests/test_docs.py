@@ -16,6 +16,7 @@ from support.platforms import HAS_MCP
 from support.projects import PYPROJECT, REPOSITORY, Project, python, write
 
 PAGES = sorted(path.relative_to(REPOSITORY) for path in REPOSITORY.glob("docs/*.md"))
+OTHER_PAGES = ["README.md", "CHANGELOG.md", "sample_agent/README.md"]
 HEAD = PYPROJECT.replace("demo", "weather-agent").replace("[tool.hatch.build.hooks.skills]\n", "")
 # tests/frameworks runs the recipes; tests/frontends the deployment and the shell commands. The page
 # on scripts is shared between tests/runner and tests/frameworks.
@@ -85,14 +86,14 @@ def test_every_problem_has_its_row():
     documented = {
         code: severity
         for severity, table in zip(
-            ("error", "warning", "note"), page.split("\n## ")[1:], strict=True
+            ("error", "error", "warning", "note"), page.split("\n## ")[1:], strict=True
         )
         for code in re.findall(r"^\| `(.*?)` \|", table, re.MULTILINE)
     }
     assert documented == {each.code: each.severity for each in Code}
 
 
-@pytest.mark.parametrize("page", ["README.md", "sample_agent/README.md", *PAGES], ids=str)
+@pytest.mark.parametrize("page", [*OTHER_PAGES, *PAGES], ids=str)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"(?ms)^```.*?^```$", "", (REPOSITORY / page).read_text("utf-8"))
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,13 +15,14 @@ from hatch_skills._discovery.checks.project import (
     check_package,
     check_project,
     unused_default_folders,
+    why_the_hook_is_off,
 )
 from hatch_skills._discovery.checks.skill import check_skill
 from hatch_skills._discovery.folder import FolderReader, TopSkillFile
-from hatch_skills._discovery.forced import read_forced
+from hatch_skills._discovery.forced import is_forced_in, read_forced
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.frontmatter.split import require_size_within_limit
-from hatch_skills._discovery.modes import Mode
+from hatch_skills._discovery.modes import Mode, losses_as_warnings
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.layout import (
     Placement,
@@ -32,13 +34,14 @@ from hatch_skills._discovery.project.options import Options, parse_options
 from hatch_skills._discovery.project.packages import SKILLS, default_folder
 from hatch_skills._discovery.results import (
     BundleContents,
+    Directory,
     DiscoveredBundle,
     MarkdownKind,
     MarkdownSkill,
     Report,
     SourceFile,
 )
-from hatch_skills._discovery.scan.walk import Directory, Walker, source_file
+from hatch_skills._discovery.scan.walk import Walker, source_file
 from hatch_skills._model.names import from_os, is_relative_path, is_skill_file, to_os
 from hatch_skills._model.problems import (
     Code,
@@ -64,7 +67,8 @@ def discover_project(project: Project) -> Report:
     options, placements, problems = layout_of(project)
     bundles = [_read_bundle(project, options, each, problems) for each in placements]
     empty = [each for each, bundle in zip(placements, bundles, strict=True) if bundle.is_empty]
-    if errors_in(problems):
+    has_hook = why_the_hook_is_off(project) is None
+    if make_report(bundles, problems, project.root, project, options, has_hook=has_hook).errors:
         pass  # The errors may be why no skill was found.
     elif len(empty) == len(bundles):
         cause = f"no skill was found in {', '.join(searched_paths(project, options))}"
@@ -78,14 +82,15 @@ def discover_project(project: Project) -> Report:
         )
     problems += check_project(project, bundles)
     problems += _withhold_unused_secrets(project, bundles)
-    return make_report(bundles, problems, project.root, project, options)._replace(
-        strict=options.strict
-    )
+    report = make_report(bundles, problems, project.root, project, options, has_hook=has_hook)
+    return report._replace(strict=options.strict)
 
 
 def discover_package(project: Project, layout: Layout, package: str) -> Report:
     """Read and check the skills of one package of a project."""
     options, problems = layout.options, list(layout.problems)
+    # At run time a loss is only a warning, so there is no reason to start git.
+    project = replace(project, rules=project.rules._replace(is_tracked=lambda path: False))
     own = (each for each in layout.placements if each.package.name == package)
     bundles = [_read_bundle(project, options, each, problems) for each in own]
     return make_report(bundles, problems, project.root, project, options)
@@ -121,7 +126,7 @@ def discover_path(path: Path) -> Report:
         fix = f"give a Markdown file, a skill's folder or a skills folder (from {Path.cwd()})"
         return Report([], [Code.BAD_PATH(given, cause, fix)])
     bundle = DiscoveredBundle("", [absolute], SKILLS, reader.contents)
-    problems = run_checks(reader.contents, reader.problems())
+    problems = losses_as_warnings(run_checks(reader.contents, reader.problems()))
     if bundle.is_empty and not errors_in(problems):
         fix = "add a name.md file, or a folder with a SKILL.md"
         problems.append(Code.NO_SKILLS(given, "no skill was found in this folder", fix))
@@ -178,8 +183,9 @@ def _read_bundle(
     package, paths = placement.package, [folder.path for folder in placement.folders]
     code_folders = [str(project.root / to_os(package.path)), *paths]
     contents = BundleContents(options.keep_layout)
+    walker = Walker(project.rules, options.exclude)
     reader = FolderReader(
-        Walker(project.rules, options.exclude),
+        walker,
         contents,
         Mode.KEEP_LAYOUT if options.keep_layout else Mode.ONLY_SKILLS,
         project.requires_python,
@@ -193,9 +199,11 @@ def _read_bundle(
         roots.setdefault(root, []).append(folder.path)
         if os.path.isdir(folder.path):  # Otherwise only `force-include` fills it.
             reader.read(folder, root, top, skill_path)
-    found = reader.problems()
-    for root, folders in roots.items():
-        found += read_forced(project, bundle, root, folders)
+    found = read_forced(project, bundle, roots)
+    for link in walker.links:
+        if is_forced_in(project, bundle, link):
+            walker.excuse_link(link)
+    found += reader.problems()
     problems += run_checks(contents, found, CheckContext(contents, project.dependencies))
     problems += check_package(project, bundle, placement.package.path)
     return bundle
@@ -231,7 +239,10 @@ def make_report(
     options: Options | None = None,
     requires_python: str = "",
     context: CheckContext | None = None,
+    has_hook: bool = False,
 ) -> Report:
+    """Return a report without the silenced problems. Losses are errors only with `has_hook`."""
+    problems = problems if has_hook else losses_as_warnings(problems)
     ignored = options.ignore if options else ()
 
     def shown(problems: Iterable[Problem]) -> list[Problem]:

@@ -28,9 +28,15 @@ from hatch_skills._discovery.frontmatter.split import (
     read_markdown,
 )
 from hatch_skills._discovery.modes import Mode, in_mode
-from hatch_skills._discovery.results import BundleContents, MarkdownKind, MarkdownSkill, SourceFile
-from hatch_skills._discovery.scan.junk import has_skill_below
-from hatch_skills._discovery.scan.walk import Directory, Listing, Walker
+from hatch_skills._discovery.results import (
+    BundleContents,
+    Directory,
+    MarkdownKind,
+    MarkdownSkill,
+    SourceFile,
+)
+from hatch_skills._discovery.scan.links import has_skill_below
+from hatch_skills._discovery.scan.walk import Listing, Walker
 from hatch_skills._model import limits
 from hatch_skills._model.names import SKILL_FILE, from_os, is_skill_file, join
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
@@ -231,11 +237,14 @@ class FolderReader:
     def _read_category(self, directory: Directory, listing: Listing, hidden: bool) -> bool:
         self._add_extras(directory, listing.files)
         any_skill, empty = self._search_below(listing, hidden)
+        # Deeper down, a folder with no skill is more likely a copy of some site's pages.
+        if not hidden and (any_skill or directory.inner.count("/") == 1):
+            misplaced = list(_flat_skills_in_category(listing))
+            self._problems += misplaced
+            any_skill = any_skill or bool(misplaced)
         if any_skill:
             self._problems += map(_empty_folder, empty)
-            if not hidden:
-                self._problems += _flat_skills_in_category(listing)
-        return any_skill or any(map(is_skill_file, listing.left_out))
+        return any_skill or listing.lacks_skill_file
 
     def _add_extras(self, directory: Directory, files: dict[str, SourceFile]) -> None:
         for path, file in files.items():
@@ -250,6 +259,9 @@ class FolderReader:
         any_label = any_label or bundle_path in self._lone_skills
         skill = self._read_skill("packaged", folder_name, main, tree.files, bundle_path, any_label)
         self._add_linked_env_files(skill, tree)
+        for path, link in tree.links.items():
+            if _is_unused_reference(path, skill):
+                self._walker.excuse_link(link)
 
     def _add_linked_env_files(self, skill: MarkdownSkill, tree: Listing) -> None:
         """Ship the `*.env` files that the skill links to: the author means them to be read."""
@@ -277,6 +289,16 @@ class FolderReader:
         self.contents.skills.append(skill)
         self._problems += problems
         return skill
+
+
+def _is_unused_reference(path: str, skill: MarkdownSkill) -> bool:
+    """Whether a path is `references` or lies below it, and the instructions do not name it."""
+    if path.partition("/")[0] != "references":
+        return False
+    # On its own, "references" is just a word.
+    spelled = path if "/" in path else f"{path}/"
+    is_linked = any(f"{each}/".startswith(f"{path}/") for each in linked_paths(skill.body))
+    return spelled not in skill.body and not is_linked
 
 
 def _empty_folder(directory: Directory) -> Problem:

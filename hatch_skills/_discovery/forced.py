@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from hatch_skills._discovery.folder import FolderReader, TopSkillFile
 from hatch_skills._discovery.modes import Mode
 from hatch_skills._discovery.project.config import Project
-from hatch_skills._discovery.results import BundleContents, DiscoveredBundle
+from hatch_skills._discovery.results import BundleContents, Directory, DiscoveredBundle, Location
 from hatch_skills._discovery.scan.junk import is_generated_code, is_junk
 from hatch_skills._discovery.scan.mapped import ForcedWalker
-from hatch_skills._discovery.scan.walk import Directory, Location
 from hatch_skills._model.names import ancestors, from_os, is_skill_file, join, to_os
 from hatch_skills._model.problems import Problem
 
@@ -19,12 +18,28 @@ Files = dict[str, Location]
 
 
 def read_forced(
+    project: Project, bundle: DiscoveredBundle, roots: dict[str, list[str]]
+) -> list[Problem]:
+    """Read the files that `force-include` adds to the skills folders of the wheel into `bundle`.
+
+    `roots` has the source folders on disk of each such folder, by its bundle path.
+    """
+    problems = []
+    for root, folders in roots.items():
+        problems += _read_root(project, bundle, root, folders)
+    return problems
+
+
+def is_forced_in(project: Project, bundle: DiscoveredBundle, link: str) -> bool:
+    """Whether `force-include` adds what a link leads to, so that nothing is lost with the link."""
+    target = project.real_path(link)
+    forced = bundle.forced_files() if project.force_include else []
+    return any(project.real_path(file.path).is_relative_to(target) for file in forced)
+
+
+def _read_root(
     project: Project, bundle: DiscoveredBundle, root: str, folders: list[str]
 ) -> list[Problem]:
-    """Read the files that `force-include` adds to a skills folder of the wheel into `bundle`.
-
-    `root` is that folder's bundle path, and `folders` are its source folders on disk.
-    """
     if not (forced := list(_forced_files(project, bundle, root, folders))):
         return []
     contents, problems = bundle.contents, []
@@ -86,6 +101,7 @@ def _forced_files(
     """
     start = f"{bundle.wheel_path(root)}/"
     own = tuple(os.path.join(project.real_path(each), "") for each in bundle.folders)
+    read = {file.path for file in bundle.own_files()}
     for source, target in project.force_include.items():
         if not (f"{target}/".startswith(start) or start.startswith(f"{target}/")):
             continue
@@ -94,10 +110,8 @@ def _forced_files(
                 continue
             inner = destination.removeprefix(start)
             # An sdist may have put the file into the skills folder already.
-            copies = (os.path.join(folder, to_os(inner)) for folder in folders)
-            has_copy = any(
-                os.path.isfile(each) and filecmp.cmp(path, each, False) for each in copies
-            )
+            copies = (os.path.join(folder, *to_os(inner).split("/")) for folder in folders)
+            has_copy = any(each in read and filecmp.cmp(path, each, False) for each in copies)
             # What `force-include` names is wanted, even if it is junk, and so is generated code.
             unnamed = destination[max(len(start), len(target) + 1) :] or inner.rpartition("/")[2]
             if has_copy or any(is_junk(n) and not is_generated_code(n) for n in unnamed.split("/")):

@@ -6,7 +6,7 @@ The manual shows the same rules, in "How sources differ".
 from collections.abc import Iterable
 from enum import Enum, auto
 
-from hatch_skills._model.problems import Code, Problem
+from hatch_skills._model.problems import LOSSES, Code, Problem
 
 
 class Mode(Enum):
@@ -48,3 +48,8 @@ def in_mode(problems: Iterable[Problem], mode: Mode) -> list[Problem]:
         elif instead := milder[problem.code]:
             judged.append(problem._replace(code=instead.code, severity=instead.severity))
     return judged
+
+
+def losses_as_warnings(problems: Iterable[Problem]) -> list[Problem]:
+    """Return the problems as they count where no build of the hook is at stake."""
+    return [each.as_warning() if each.code in LOSSES else each for each in problems]

@@ -1,12 +1,13 @@
 """What discovery returns."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from hatch_skills._model.names import filter_shared, join
+from hatch_skills._model.names import filter_shared, join, to_os
 from hatch_skills._model.problems import (
     Code,
     FatalProblemError,
@@ -42,16 +43,69 @@ class SourceFile(NamedTuple):
             raise FatalProblemError(unreadable(self.display_path, error)) from None
 
 
+class Location(NamedTuple):
+    """Where a file or a folder is. `SourceFile` explains the fields."""
+
+    path: str
+    display_path: str
+    manifest_source: str
+
+
+class Directory(NamedTuple):
+    path: str
+    display_path: str
+    manifest_source: str
+    inner: str = ""
+    """The path inside the skills folder, with a final slash. Empty for the skills folder itself."""
+
+    def locate(self, name: str) -> Location:
+        return Location(
+            os.path.join(self.path, to_os(name)),
+            f"{self.display_path}/{name}" if self.display_path else name,
+            f"{self.manifest_source}/{name}" if self.manifest_source else name,
+        )
+
+
+class Folders:
+    """A set of absolute paths that tells quickly what lies below any of them."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = set(paths)
+
+    def hold(self, path: str) -> bool:
+        """Whether a path is one of the set, or lies below one."""
+        while path not in self._paths:
+            path, child = os.path.dirname(path), path
+            if path == child:
+                return False
+        return True
+
+
+class DroppedBy(Enum):
+    GIT = auto()
+    HATCH = auto()
+
+
 class FileRules(NamedTuple):
     """The project's rules for which files ship. The defaults suit a folder outside any project."""
 
-    selects: Callable[[SourceFile], bool] = lambda file: True
-    """Whether git, `exclude`, `artifacts` and `force-include` let a file ship in the wheel."""
+    dropped_by: Callable[[SourceFile], DroppedBy | None] = lambda file: None
+    """Which rule keeps a file out of the wheel, unless `artifacts` or `force-include` names it."""
     is_artifact: Callable[[SourceFile], bool] = lambda file: False
     """Whether `artifacts` matches the file itself, and not just a folder around it."""
     artifacts_table: str | None = None
     """The name of the table whose `artifacts` apply to the wheel, for messages."""
     submodules: frozenset[str] = frozenset()
+    is_tracked: Callable[[str], bool] = lambda path: False
+    """Whether git tracks a file, or anything below a folder. Asking may start git."""
+
+    def selects(self, file: SourceFile) -> bool:
+        return self.dropped_by(file) is None
+
+    def is_meant_to_ship(self, file: SourceFile) -> bool:
+        """Whether a file is selected, or is dropped only by an ignore rule that git overrules."""
+        rule = self.dropped_by(file)
+        return rule is None or (rule is DroppedBy.GIT and self.is_tracked(file.path))
 
 
 class MarkdownSkill(NamedTuple):
@@ -174,8 +228,12 @@ class DiscoveredBundle(NamedTuple):
 
     def own_files(self) -> list[SourceFile]:
         """Return the files that ship from the skills folders, and not by `force-include`."""
-        folders = tuple(os.path.join(folder, "") for folder in self.folders)
-        return [file for file in self.contents.source_files() if file.path.startswith(folders)]
+        folders = Folders(self.folders)
+        return [file for file in self.contents.source_files() if folders.hold(file.path)]
+
+    def forced_files(self) -> list[SourceFile]:
+        folders = Folders(self.folders)
+        return [file for file in self.contents.source_files() if not folders.hold(file.path)]
 
     @property
     def is_empty(self) -> bool:

@@ -25,15 +25,17 @@ from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._discovery.project.tree import FileTree, parent
 from hatch_skills._discovery.results import (
     BundleContents,
+    Directory,
     DiscoveredBundle,
+    DroppedBy,
     FileRules,
+    Location,
     MarkdownSkill,
     Report,
     SourceFile,
 )
 from hatch_skills._discovery.scan.git import gitignore_for, is_sdist
 from hatch_skills._discovery.scan.mapped import MappedWalker
-from hatch_skills._discovery.scan.walk import Directory, Location
 from hatch_skills._model.names import SKILL_FILE, ancestors
 from hatch_skills._model.problems import Code, Problem
 
@@ -212,5 +214,9 @@ def _reworded(problem: Problem) -> Problem:
 def git_rules(root: Path, is_artifact: Callable[[SourceFile], bool] | None = None) -> FileRules:
     """Return rules that select what git does not ignore or, in an sdist, every file."""
     git, is_selected = gitignore_for(root), is_sdist(root)
-    rules = FileRules(lambda file: is_selected or not git.ignores(file.path))
+
+    def dropped_by(file: SourceFile) -> DroppedBy | None:
+        return None if is_selected or not git.ignores(file.path) else DroppedBy.GIT
+
+    rules = FileRules(dropped_by)
     return rules._replace(is_artifact=is_artifact) if is_artifact else rules

@@ -8,10 +8,11 @@ from typing import Any
 
 from hatch_skills._discovery.project.config import table_name
 from hatch_skills._discovery.project.outside import OUTSIDE
-from hatch_skills._discovery.results import FileRules, SourceFile
+from hatch_skills._discovery.results import DroppedBy, FileRules, SourceFile
 from hatch_skills._discovery.scan.git import GitIgnore, gitignore_for, is_sdist, submodules_around
 from hatch_skills._discovery.scan.gitignore import Patterns
 from hatch_skills._discovery.scan.links import link_resolver
+from hatch_skills._discovery.scan.tracked import TrackedFiles
 from hatch_skills._model.names import to_os
 
 
@@ -30,21 +31,20 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Any, guards_sdist: 
         # The project's own rules never applied to the skills that an sdist has copied in.
         return GitIgnore(Path(top)) if Path(top) == root / OUTSIDE else gitignore_for(Path(top))
 
-    def is_left_out(path: str, relative: str, is_folder: bool = False) -> bool:
+    def rule_against(path: str, relative: str, is_folder: bool = False) -> DroppedBy | None:
         spelled = f"{relative}/" if is_folder else relative
         if config.exclude_spec.match_file(spelled):
-            return True
+            return DroppedBy.HATCH
         # As in Hatch, a `!` pattern of `exclude` overrules git.
         is_excepted = any(each.match_file(spelled.replace(os.sep, "/")) for each in exceptions)
         if is_excepted or config.ignore_vcs or is_filtered:
-            return False
+            return None
         top, _, inner = relative.replace("/", os.sep).partition(os.sep)
         git = rules_from(path.removesuffix(inner) if top == OUTSIDE else wheel.root)
         parent, _, name = path.rpartition(os.sep)
         behind_links = real(parent) + os.sep + name
-        return git.ignores(path, is_folder) or (
-            behind_links != path and git.ignores(behind_links, is_folder)
-        )
+        is_ignored = any(git.ignores(each, is_folder) for each in {path, behind_links})
+        return DroppedBy.GIT if is_ignored else None
 
     def is_artifact(file: SourceFile) -> bool:
         return any(each.match_file(to_os(file.manifest_source)) for each in artifacts)
@@ -61,18 +61,18 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Any, guards_sdist: 
         os.path.join(path, "")
         for path in forced
         if path.startswith(os.path.join(root, ""))
-        and is_left_out(path, os.path.relpath(path, root), os.path.isdir(path))
+        and rule_against(path, os.path.relpath(path, root), os.path.isdir(path))
     )
 
-    def selects(file: SourceFile) -> bool:
-        return (
-            not is_left_out(file.path, to_os(file.manifest_source))
-            or is_artifact(file)
-            or os.path.join(file.path, "").startswith(brought_back)
-        )
+    def dropped_by(file: SourceFile) -> DroppedBy | None:
+        rule = rule_against(file.path, to_os(file.manifest_source))
+        if rule and (is_artifact(file) or os.path.join(file.path, "").startswith(brought_back)):
+            return None
+        return rule
 
     table = table_name(root, "targets.wheel" if "artifacts" in config.target_config else "")
-    return FileRules(selects, is_named_artifact, table, submodules_around(root))
+    is_tracked = TrackedFiles(root).__contains__
+    return FileRules(dropped_by, is_named_artifact, table, submodules_around(root), is_tracked)
 
 
 def sdist_excludes(sdist: Any, wheel: Any) -> Callable[[SourceFile], bool]:

@@ -29,6 +29,9 @@ class Problem(NamedTuple):
     def advice(self) -> str:
         return "  fix: " + "\n       ".join(map(printable, self.fix.split("\n")))
 
+    def as_warning(self) -> "Problem":
+        return self._replace(severity="warning")
+
     def __str__(self) -> str:
         return f"{self.place}: {self.label}: {printable(self.cause)}\n{self.advice}"
 
@@ -80,6 +83,13 @@ class Code(Enum):
     WRONGLY_TRIGGERED = "wrongly-triggered", "error"
     WRONG_TYPE = "wrong-type", "error"
 
+    # The `LOSSES`.
+    LFS_POINTER = "lfs-pointer", "error"
+    MISPLACED_SKILL = "misplaced-skill", "error"
+    NOT_SELECTED = "not-selected", "error"
+    SYMLINK = "symlink", "error"
+    UNFETCHED_SUBMODULE = "unfetched-submodule", "error"
+
     BAD_REQUIREMENT = "bad-requirement", "warning"
     BANNER_COMMENT = "banner-comment", "warning"
     BINARY_REFERENCE = "binary-reference", "warning"
@@ -95,20 +105,15 @@ class Code(Enum):
     INVISIBLE_SPACE = "invisible-space", "warning"
     JOINED_VALUE = "joined-value", "warning"
     KEY_CASE = "key-case", "warning"
-    LFS_POINTER = "lfs-pointer", "warning"
     LONG_COMPATIBILITY = "long-compatibility", "warning"
     LONG_DESCRIPTION = "long-description", "warning"
-    MISPLACED_SKILL = "misplaced-skill", "warning"
     NAME_MISMATCH = "name-mismatch", "warning"
     NON_ASCII_NAME = "non-ascii-name", "warning"
     NOT_IN_SDIST = "not-in-sdist", "warning"
-    NOT_SELECTED = "not-selected", "warning"
     NO_RUNTIME_DEPENDENCY = "no-runtime-dependency", "warning"
     SECRET_FILE = "secret-file", "warning"
     SPECIAL_FILE = "special-file", "warning"
-    SYMLINK = "symlink", "warning"
     UNDECLARED_REQUIREMENT = "undeclared-requirement", "warning"
-    UNFETCHED_SUBMODULE = "unfetched-submodule", "warning"
     UNGUARDED_SDIST = "unguarded-sdist", "warning"
     UNQUOTED_VALUE = "unquoted-value", "warning"
     WINDOWS_NAME = "windows-name", "warning"
@@ -138,6 +143,22 @@ class Code(Enum):
 
     def __call__(self, path: str, cause: str, fix: str, line: int | None = None) -> Problem:
         return Problem(path, line, self.severity, self.code, cause, fix)
+
+
+LOSSES = frozenset(
+    each.code
+    for each in (
+        Code.LFS_POINTER,
+        Code.MISPLACED_SKILL,
+        Code.NOT_SELECTED,
+        Code.SYMLINK,
+        Code.UNFETCHED_SUBMODULE,
+    )
+)
+"""The codes for something of the author's that would not reach the agent.
+
+They are errors only in a project that has the hook, and `ignore` can accept them.
+"""
 
 
 class FatalProblemError(Exception):

@@ -5,6 +5,8 @@ import pytest
 from support.platforms import windows_lacks
 from support.projects import PYPROJECT, markdown, members, write
 
+ACCEPT_LINKS = "ignore = ['symlink']\n"
+
 
 def assert_nothing_private(project):
     wheel = project.wheel()
@@ -18,7 +20,7 @@ def assert_nothing_private(project):
 def test_links_secrets_junk_and_pipes(project, tmp_path):
     write(tmp_path, {"outside/key.md": "PRIVATE"})
     private = dict.fromkeys([".env", "a/.ENV.local", "a/node_modules/x", "a/draft"], "PRIVATE")
-    options = "exclude = ['draft']\n[tool.hatch.build]\nartifacts = ['*']"
+    options = f"{ACCEPT_LINKS}exclude = ['draft']\n[tool.hatch.build]\nartifacts = ['*']"
     project.create(private | {"a/SKILL.md": markdown()}, options)
     for name, target in {"file": "outside/key.md", "folder": "outside", "gone": "gone"}.items():
         project.link(f"src/demo/skills/a/{name}", tmp_path / target)
@@ -30,7 +32,8 @@ def test_links_secrets_junk_and_pipes(project, tmp_path):
 def test_files_are_withheld_under_an_alias_too(project, tmp_path):
     write(tmp_path, {"outside/key.md": "PRIVATE"})
     files = {"skills/a/SKILL.md": markdown(), ".gitignore": "/skills/a/notes"}
-    project.create(files=files | dict.fromkeys(["skills/a/.env", "skills/a/notes"], "PRIVATE"))
+    private = dict.fromkeys(["skills/a/.env", "skills/a/notes"], "PRIVATE")
+    project.create(options=ACCEPT_LINKS, files=files | private)
     project.link("skills/a/folder", tmp_path / "outside")
     project.link("skills/a/twin.md", "SKILL.md")
     project.link(".claude/skills/a", "../../skills/a")
@@ -39,7 +42,7 @@ def test_files_are_withheld_under_an_alias_too(project, tmp_path):
 
 
 def test_a_link_in_a_skill_does_not_take_the_place_of_its_target(project):
-    project.create({"a/SKILL.md": markdown()}, files={"src/demo/utils/__init__.py": ""})
+    project.create({"a/SKILL.md": markdown()}, ACCEPT_LINKS, {"src/demo/utils/__init__.py": ""})
     project.link("src/demo/skills/a/lib", "../../utils")
     project.link(".claude/skills", "../src/demo/skills")
     assert "demo/utils/__init__.py" in assert_nothing_private(project)
@@ -85,7 +88,7 @@ def test_every_way_into_a_wheel(project, target, option):
 def test_links_do_not_lead_out_through_shared_data(project, tmp_path):
     write(tmp_path, {"outside/key": "PRIVATE"})
     options = "[tool.hatch.build.targets.wheel]\npackages = ['src/demo']\nshared-data.src = 'copy'"
-    project.create({"a/SKILL.md": markdown()}, options)
+    project.create({"a/SKILL.md": markdown()}, ACCEPT_LINKS + options)
     for name, target in {"file": "outside/key", "folder": "outside", "gone": "gone"}.items():
         project.link(f"src/demo/skills/a/{name}", tmp_path / target)
     assert "demo-1.0.data/data/copy/demo/skills/a/SKILL.md" in assert_nothing_private(project)

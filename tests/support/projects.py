@@ -179,10 +179,10 @@ class Project:
         return Path(tempfile.mkdtemp(dir=self.root.parent))
 
 
-def commit(root):
+def commit(root, ignored_too=False):
     skip_without_git()
     run("git", "init", "-q", cwd=root)
-    run("git", "add", "-A", cwd=root)
+    run("git", "add", "-A", *["--force"] * ignored_too, cwd=root)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     run("git", *identity, "commit", "-qm", "Test", cwd=root)
     return run("git", "rev-parse", "HEAD", cwd=root).stdout.strip()

@@ -17,13 +17,10 @@ class _Claim(NamedTuple):
 
 def with_clashes(contents: BundleContents, problems: list[Problem]) -> list[Problem]:
     clashes = [*_duplicate_names(contents), *_path_clashes(contents), *_module_clashes(contents)]
-    # `units/notes.md` beside `units.md` is a single mistake, so drop the `empty-folder` warning.
-    return clashes + [
-        problem
-        for problem in problems
-        if problem.code != Code.EMPTY_FOLDER.code
-        or not any(clash.path.startswith(f"{problem.path}/") for clash in clashes)
-    ]
+    # `units/notes.md` beside `units.md` is a single mistake, so it gets a single message.
+    places = {place for clash in clashes for place in (clash.path, *ancestors(clash.path))}
+    follows = (Code.EMPTY_FOLDER.code, Code.MISPLACED_SKILL.code)
+    return clashes + [p for p in problems if p.code not in follows or p.path not in places]
 
 
 def _duplicate_names(contents: BundleContents) -> Iterator[Problem]:

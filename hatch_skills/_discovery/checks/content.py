@@ -17,6 +17,7 @@ from hatch_skills._model.text import decode_leniently, is_text
 _TAGS = re.compile("\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f|([\U000e0000-\U000e007f])")
 # The first byte of a tag character. It is rare, and one byte is much faster to find than two.
 _TAG_IN_UTF8 = b"\xf3"
+_MAX_POINTER_BYTES = 1024
 _SHELL_SHEBANG = re.compile(rb"#![^\n]*\b(?:ba|da|k|z)?sh\b")
 _FIXTURE = re.compile(
     r"(?:^|/)(?:assets|evals|examples|fixtures|templates|tests?)/|\.(?:diff|patch)$"
@@ -28,11 +29,27 @@ def check_files(contents: BundleContents) -> Iterator[Problem]:
     for skill in contents.skills:
         yield from check_skill_file(skill, skill.file.read)
         groups.append(skill.resources)
-    for path, file in (each for files in groups for each in files.items()):
-        try:
-            yield from _check_file(path, file)
-        except FatalProblemError as fatal:
-            yield fatal.problem
+    checked = set()
+    for files in groups:
+        for path, file in files.items():
+            checked.add(file.path)
+            yield from _unless_unreadable(_check_file(path, file))
+    for _, file in contents.extras:
+        if file.path not in checked:
+            yield from _unless_unreadable(_lfs_pointer(file))
+
+
+def _unless_unreadable(problems: Iterator[Problem]) -> Iterator[Problem]:
+    try:
+        yield from problems
+    except FatalProblemError as fatal:
+        yield fatal.problem
+
+
+def _lfs_pointer(file: SourceFile) -> Iterator[Problem]:
+    if LFS_POINTER.match(file.read(_MAX_POINTER_BYTES)):
+        cause = "it is a Git LFS pointer, and not the file"
+        yield Code.LFS_POINTER(file.display_path, cause, FETCH_LFS)
 
 
 def check_skill_file(skill: MarkdownSkill, as_written: Callable[[], bytes]) -> Iterator[Problem]:
@@ -53,8 +70,7 @@ def check_skill_file(skill: MarkdownSkill, as_written: Callable[[], bytes]) -> I
 def _check_file(path: str, file: SourceFile) -> Iterator[Problem]:
     data, filename, lowered = file.read(limits.MARKDOWN_BYTES), file.display_path, path.lower()
     is_markdown = lowered.endswith(".md")
-    if LFS_POINTER.match(data):
-        yield Code.LFS_POINTER(filename, "it is a Git LFS pointer, and not the file", FETCH_LFS)
+    yield from _lfs_pointer(file)
     is_shell = lowered.endswith((".sh", ".bash", ".zsh")) or _SHELL_SHEBANG.match(data)
     if is_shell and b"\r\n" in data:
         fix = "save it with LF, and put `*.sh text eol=lf` into .gitattributes"

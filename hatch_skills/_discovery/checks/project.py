@@ -30,7 +30,7 @@ _OTHER_BACKENDS = (
 
 
 def check_project(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[Problem]:
-    if switched_off := _why_the_hook_is_off(project):
+    if switched_off := why_the_hook_is_off(project):
         yield project.report(Code.HOOK_NOT_SET, *switched_off)
         return
     if not project.guards_sdist:
@@ -64,7 +64,7 @@ def _needs_reader(project: Project, bundles: list[DiscoveredBundle]) -> bool:
     return imports_reader(project.package_folders(), skipped=without_python)
 
 
-def _why_the_hook_is_off(project: Project) -> tuple[str, str, str] | None:
+def why_the_hook_is_off(project: Project) -> tuple[str, str, str] | None:
     """Return (option, cause, fix) if a build would not run the hook, or else None."""
     # Only known backends count, because a project's custom backend may wrap hatchling.
     if project.backend.startswith(_OTHER_BACKENDS):

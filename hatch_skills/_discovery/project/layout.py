@@ -22,8 +22,8 @@ from hatch_skills._discovery.project.packages import (
     default_folder,
     has_python_files,
 )
+from hatch_skills._discovery.results import Directory
 from hatch_skills._discovery.scan.junk import is_environment, is_junk
-from hatch_skills._discovery.scan.walk import Directory
 from hatch_skills._model.names import from_os, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.text import did_you_mean

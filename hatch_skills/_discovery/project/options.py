@@ -10,7 +10,7 @@ from hatch_skills._discovery.scan.file_names import is_valid_on_windows
 from hatch_skills._discovery.scan.gitignore import is_malformed
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.names import is_relative_path
-from hatch_skills._model.problems import Code, Problem
+from hatch_skills._model.problems import LOSSES, Code, Problem
 from hatch_skills._model.text import did_you_mean
 
 # Hatch reads these from every hook's table.
@@ -123,11 +123,12 @@ def _ignore(key: str, value: object) -> tuple[str, ...]:
 
 def why_not_ignorable(code: str) -> tuple[str, str] | None:
     """Return the cause and the fix if `ignore` refuses this code, or else None."""
-    ignorable = [c.code for c in Code if c.severity != "error" or c is Code.SECRET_SHIPPED]
+    ignorable = [each.code for each in Code if each.severity != "error"]
+    ignorable += [*LOSSES, Code.SECRET_SHIPPED.code]
     if code in ignorable:
         return None
     if code in (each.code for each in Code):
-        cause = f"`{code}` is an error, and only warnings and notes can be ignored"
+        cause = f"`{code}` is an error, and only losses, warnings and notes can be ignored"
         return cause, "correct the skill, or list it in `exclude`"
     fix = f"use the code in a warning's or a note's brackets.{did_you_mean(code, ignorable)}"
     return f"`ignore` names no warning `{code}`", fix

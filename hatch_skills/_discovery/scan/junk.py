@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from hatch_skills._discovery.scan.links import is_link
+from hatch_skills._discovery.scan.links import has_skill_below, is_link
 from hatch_skills._model.names import from_os, is_skill_file, join
 
 ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
@@ -57,10 +57,6 @@ def outside_environment(directory: str, names: list[str]) -> list[str]:
     others = [name for name in names if name.lower() not in _ENVIRONMENT_ENTRIES]
     has_skill = any(has_skill_below(os.path.join(directory, name)) for name in others)
     return others if has_skill else []
-
-
-def has_skill_below(folder: str) -> bool:
-    return any(any(map(is_skill_file, names)) for _, _, names in os.walk(folder))
 
 
 def files_below(root: Path) -> Iterator[str]:

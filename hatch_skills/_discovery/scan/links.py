@@ -1,12 +1,16 @@
 """Symbolic links, Windows junctions, and links that git checked out as text."""
 
+import json
 import os
+import posixpath
 import re
 import stat
 from collections.abc import Callable
 from functools import cache
 
 from hatch_skills._discovery.results import SourceFile
+from hatch_skills._model.names import is_skill_file
+from hatch_skills._model.problems import Code, Problem
 
 RESTORE_LINK = "replace it with a copy of what it points to"
 
@@ -53,3 +57,22 @@ def link_as_text(file: SourceFile) -> str | None:
     is_plausible = target.startswith(".") or file.path.lower().endswith(".md")
     exists = os.path.exists(os.path.join(os.path.dirname(file.path), target))
     return target if is_plausible and exists else None
+
+
+def link_problem(link: SourceFile, target: str, is_text: bool) -> Problem:
+    """Report a link that is left out, with the way to ship what it leads to."""
+    cause = f"it is a link to {target}, and links are never followed, so it is left out"
+    if is_text:
+        cause = f"it is a link to {target} that git checked out as text, so it is left out"
+    fix = RESTORE_LINK
+    if not os.path.isabs(target) and has_skill_below(
+        os.path.join(os.path.dirname(link.path), target)
+    ):
+        folder = posixpath.normpath(f"{link.display_path}/../{target.replace(os.sep, '/')}")
+        quoted = json.dumps(folder, ensure_ascii=False)
+        fix = f"delete it, and list {quoted} in the hook's `paths`, beside your skills folder"
+    return Code.SYMLINK(link.display_path, cause, f"{fix}; or add it to the hook's `exclude`")
+
+
+def has_skill_below(folder: str) -> bool:
+    return any(any(map(is_skill_file, names)) for _, _, names in os.walk(folder))

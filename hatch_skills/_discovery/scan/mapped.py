@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
-from hatch_skills._discovery.results import FileRules, SourceFile
+from hatch_skills._discovery.results import Directory, FileRules, Location, SourceFile
 from hatch_skills._discovery.scan.junk import ENVIRONMENT_MARKS
 from hatch_skills._discovery.scan.secrets import is_dotenv
-from hatch_skills._discovery.scan.walk import Directory, Location, Walker, secret_problem
+from hatch_skills._discovery.scan.walk import Walker, secret_problem
 from hatch_skills._model.names import to_os
 
 
@@ -27,6 +27,9 @@ class MappedWalker(Walker):
         if directory.inner not in self._names:  # The map names a real folder.
             return super()._names_in(directory)
         return self._without_junk(directory, sorted(map(to_os, self._names[directory.inner])))
+
+    def _withhold_as_one(self, directory: Directory, withheld_before: int) -> None:
+        pass  # The files of a mapped folder need not share a folder on disk.
 
     def _location(self, parent: Directory, name: str) -> Location:
         return self._files.get(parent.inner + name) or parent.locate(name)

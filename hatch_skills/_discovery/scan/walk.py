@@ -4,57 +4,43 @@ import os
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-from hatch_skills._discovery.results import FileRules, SourceFile, unreadable
+from hatch_skills._discovery.results import (
+    Directory,
+    DroppedBy,
+    FileRules,
+    Location,
+    SourceFile,
+    unreadable,
+)
 from hatch_skills._discovery.scan.file_names import name_problem
 from hatch_skills._discovery.scan.gitignore import Patterns
-from hatch_skills._discovery.scan.ignored import how_to_ship, not_selected
+from hatch_skills._discovery.scan.ignored import IgnoredFiles, how_to_ship
 from hatch_skills._discovery.scan.junk import (
     files_below,
     is_environment,
     is_junk,
     outside_environment,
 )
-from hatch_skills._discovery.scan.links import RESTORE_LINK, is_link, link_and_target, link_as_text
+from hatch_skills._discovery.scan.links import is_link, link_and_target, link_as_text, link_problem
 from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv, is_secret
 from hatch_skills._model import limits
 from hatch_skills._model.names import from_os, is_skill_file, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
-_OR_EXCLUDE = "or add it to the hook's `exclude`"
 
-
-class Location(NamedTuple):
-    """Where a file or a folder is. `SourceFile` explains the fields."""
-
-    path: str
-    display_path: str
-    manifest_source: str
-
-
-class Directory(NamedTuple):
-    path: str
-    display_path: str
-    manifest_source: str
-    inner: str = ""
-    """The path inside the skills folder, with a final slash. Empty for the skills folder itself."""
-
-    def locate(self, name: str) -> Location:
-        return Location(
-            os.path.join(self.path, to_os(name)),
-            f"{self.display_path}/{name}" if self.display_path else name,
-            f"{self.manifest_source}/{name}" if self.manifest_source else name,
-        )
-
-
-class Listing(NamedTuple):
-    files: dict[str, SourceFile]
-    directories: dict[str, Directory]
-    left_out: list[str]
-    env_files: dict[str, SourceFile]
+@dataclass
+class Listing:
+    files: dict[str, SourceFile] = field(default_factory=dict)
+    directories: dict[str, Directory] = field(default_factory=dict)
+    env_files: dict[str, SourceFile] = field(default_factory=dict)
     """The `*.env` files that are left out only because of their name."""
+    links: dict[str, str] = field(default_factory=dict)
+    """The absolute path of each link that is left out."""
+    lacks_skill_file: bool = False
+    """Whether the folder has a `SKILL.md` that is left out."""
 
 
 class Walker:
@@ -70,22 +56,27 @@ class Walker:
         self._exclude = Patterns(exclude)
         self._problems: list[Problem] = []
         self._credentials: dict[str, SourceFile] = {}
-        self._unselected: dict[SourceFile, str] = {}
+        self._links: dict[str, Problem] = {}
+        self._ignored = IgnoredFiles(are_tracked=False)
+        self._ignored_but_tracked = IgnoredFiles(are_tracked=True)
         self._shipping_directories: set[str] = set()
 
     def problems(self) -> list[Problem]:
-        table = self._rules.artifacts_table
-        credentials = (
-            secret_problem(
-                file.display_path, how_to_ship(file.manifest_source, table) if table else ""
-            )
-            for file in self._credentials.values()
+        problems, table = [*self._problems, *self._links.values()], self._rules.artifacts_table
+        for file in self._credentials.values():
+            problems.append(secret_problem(file.display_path, file.manifest_source, table))
+        # Advice that names a folder must not cover files of the other kind.
+        shipping, ignored, tracked = (
+            self._shipping_directories,
+            self._ignored,
+            self._ignored_but_tracked,
         )
-        unselected = not_selected(self._unselected, self._shipping_directories, table)
-        return [*self._problems, *credentials, *unselected]
+        problems += ignored.problems(shipping | tracked.folders(), table)
+        problems += tracked.problems(shipping | ignored.folders(), table)
+        return problems
 
     def listing(self, directory: Directory) -> Listing:
-        listing = Listing({}, {}, [], {})
+        listing, withheld_before = Listing(), len(self.withheld)
         siblings: dict[str, str] = {}
         for name in map(from_os, self._names_in(directory)):
             entry = self._entry(directory, name)
@@ -93,21 +84,32 @@ class Walker:
                 self._problems.append(problem)
                 entry = None if problem.severity == "error" else entry
             if entry is None:
-                listing.left_out.append(name)
-                file = self._credentials.get(self._location(directory, name).path)
-                if file and name.lower().endswith(".env"):
-                    listing.env_files[name] = file
+                self._note_left_out(listing, name, self._location(directory, name).path)
             elif isinstance(entry, Directory):
                 listing.directories[name] = entry
             else:
                 listing.files[name] = entry
         if listing.files:
             self._shipping_directories.add(directory.display_path)
+        elif not (listing.directories or listing.env_files):
+            self._withhold_as_one(directory, withheld_before)
         return listing
+
+    def _note_left_out(self, listing: Listing, name: str, path: str) -> None:
+        listing.lacks_skill_file |= is_skill_file(name)
+        if path in self._credentials and name.lower().endswith(".env"):
+            listing.env_files[name] = self._credentials[path]
+        if path in self._links:
+            listing.links[name] = path
+
+    def _withhold_as_one(self, directory: Directory, withheld_before: int) -> None:
+        """Withhold a folder of which nothing ships, to spare a path for each of its files."""
+        if len(self.withheld) > withheld_before:
+            self.withheld[withheld_before:] = [directory.path]
 
     def skill_tree(self, top: Directory, listing: Listing) -> Listing:
         """Return every file at or below a listed folder, by its path inside that folder."""
-        tree = Listing({}, {}, [], {})
+        tree = Listing()
         size = 0
         pending = [("", listing)]
         while pending:
@@ -115,8 +117,8 @@ class Walker:
             for name, file in listing.files.items():
                 tree.files[prefix + name] = file
                 size += file.size
-            for name, file in listing.env_files.items():
-                tree.env_files[prefix + name] = file
+            tree.env_files |= {prefix + name: file for name, file in listing.env_files.items()}
+            tree.links |= {prefix + name: path for name, path in listing.links.items()}
             if len(tree.files) > limits.SKILL_FILES:
                 raise _too_big(top, f"{limits.SKILL_FILES:,} files")
             if size > limits.SKILL_BYTES:
@@ -126,6 +128,15 @@ class Walker:
             for name, directory in listing.directories.items():
                 pending.append((f"{prefix}{name}/", self.listing(directory)))
         return tree
+
+    @property
+    def links(self) -> list[str]:
+        """The absolute paths of the links that were left out."""
+        return list(self._links)
+
+    def excuse_link(self, path: str) -> None:
+        """Report a link that was left out with a warning only, because nothing is lost with it."""
+        self._links[path] = self._links[path].as_warning()
 
     def release(self, file: SourceFile) -> bool:
         """Let a file of `Listing.env_files` ship after all, unless git or `exclude` drops it."""
@@ -180,11 +191,17 @@ class Walker:
         is_folder = stat.S_ISDIR(status.st_mode) or (is_link(path, status) and os.path.isdir(path))
         if self._exclude.decide(inner, is_folder) or (is_dotenv(name) and is_environment(path)):
             pass  # Excluded by the author, or a virtual environment called .env: no warning.
-        elif problem := _reason_to_leave_out(name, location, status):
-            self._problems.append(problem)
+        elif is_dotenv(name):
+            self._problems.append(secret_problem(display_path))
+        elif is_link(path, status):
+            self._leave_out_link(SourceFile(*location, 0, 0, False), os.readlink(path))
+        elif not (is_folder or stat.S_ISREG(status.st_mode)):
+            cause = "it is a socket, pipe or device, so it is left out"
+            fix = "delete it, or add it to the hook's `exclude`"
+            self._problems.append(Code.SPECIAL_FILE(display_path, cause, fix))
         elif is_folder:
             return Directory(*location, f"{inner}/")
-        elif self._ships(file := source_file(*location, status), inner):
+        elif self._ships(file := source_file(*location, status), parent, name):
             return file if is_skill_file(name) else self._limit_cached_content(file)
         self.withheld.append(path)
         return None
@@ -196,23 +213,28 @@ class Walker:
     def _selects(self, file: SourceFile) -> bool:
         return self._rules.selects(file)
 
-    def _ships(self, file: SourceFile, inner: str) -> bool:
-        name = inner.rpartition("/")[2]
+    def _ships(self, file: SourceFile, parent: Directory, name: str) -> bool:
         if not self._passes_secret_check(file, name):
             return False
         if not self._selects(file):
-            self._unselected[file] = inner
+            is_loss = self._rules.is_meant_to_ship(file)
+            (self._ignored_but_tracked if is_loss else self._ignored).add(parent, name)
         elif file.content is None and not os.access(file.path, os.R_OK):
             denied = PermissionError(0, "Permission denied")
             self._problems.append(unreadable(file.display_path, denied))
         elif not is_skill_file(name) and (target := link_as_text(file)):
-            cause = f"it is a link to {target} that git checked out as text, so it is left out"
-            self._problems.append(
-                Code.SYMLINK(file.display_path, cause, f"{RESTORE_LINK}, {_OR_EXCLUDE}")
-            )
+            self._leave_out_link(file, target, is_text=True)
         else:
             return True
         return False
+
+    def _leave_out_link(self, link: SourceFile, target: str, is_text: bool = False) -> None:
+        self._links[link.path] = link_problem(link, target, is_text)
+        # To git a link is a file, but a pattern of Hatch for a folder covers a link to one.
+        as_folder = link._replace(manifest_source=f"{link.manifest_source}/")
+        is_excluded = self._rules.dropped_by(as_folder) is DroppedBy.HATCH
+        if is_excluded or not self._rules.is_meant_to_ship(link):
+            self.excuse_link(link.path)
 
     def _passes_secret_check(self, file: SourceFile, name: str) -> bool:
         paths = link_and_target(file.path) if self._follows_links else [file.path]
@@ -237,23 +259,11 @@ def source_file(path: str, display_path: str, source: str, status: os.stat_resul
     return file._replace(executable=True) if is_executable else file
 
 
-def _reason_to_leave_out(name: str, location: Location, status: os.stat_result) -> Problem | None:
-    path, display_path, _ = location
-    if is_dotenv(name):
-        return secret_problem(display_path)
-    if is_link(path, status):
-        cause = "symbolic links are never followed, so it is left out"
-        return Code.SYMLINK(display_path, cause, f"{RESTORE_LINK}, {_OR_EXCLUDE}")
-    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
-        cause = "it is a socket, pipe or device, so it is left out"
-        return Code.SPECIAL_FILE(display_path, cause, f"delete it, {_OR_EXCLUDE}")
-    return None
-
-
-def secret_problem(display_path: str, way_to_ship: str = "") -> Problem:
+def secret_problem(display_path: str, source: str = "", table: str | None = None) -> Problem:
+    """Report a secret. If `artifacts` in `table` can ship it, `source` is its project path."""
     fix = "move it out of the skills folder, or end its name with .example if it is a template"
-    if way_to_ship:
-        fix += f"; {way_to_ship}"
+    if source and table:
+        fix += f"; {how_to_ship(source, table)}"
     return Code.SECRET_FILE(display_path, "it may hold secrets, so it is left out", fix)
 
 

@@ -20,7 +20,7 @@ READER = "def load():\n    import os, hatch_skills"
         ("package = 'my-agent'", "bad-option", 'package = "my_agent"'),
         ("package = 'other'", "bad-option", "(demo)"),
         ("ignore = ['broken-links']", "bad-option", "Did you mean 'broken-link'"),
-        ("ignore = ['no-description']", "bad-option", "only warnings"),
+        ("ignore = ['no-description']", "bad-option", "can be ignored"),
         ("paths = ['src/demo/skill']", "bad-path", "Did you mean 'src/demo/skills'"),
         ("paths = ['../skills']", "bad-path", "outside the project"),
         ("paths = ['/skills']", "bad-path", "outside the project"),
