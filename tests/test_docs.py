@@ -34,7 +34,8 @@ def project_for(page, root):
     if page.stem not in ("README", "tutorial"):
         copy_of("sample_agent/weather_agent", root / "weather_agent")
         hook = "[tool.hatch.build.hooks.skills]\nexclude = ['evals/']"
-        return write(root, {"pyproject.toml": HEAD + hook})
+        vendored = {"vendor/theirs/skills/brand-guidelines/SKILL.md": "Broken"}
+        return write(root, {"pyproject.toml": HEAD + hook} | vendored)
     write(root, {"src/my_agent/__init__.py": "", "pyproject.toml": '[project]\nname = "my-agent"'})
     if page.stem == "README":
         policy = "src/my_agent/skills/refunds/references/policy.md"

@@ -71,15 +71,15 @@ def _check(
         return _CheckResult(source, None, verification, is_intact)
 
     report = source.report or Report([], [])
-    problems, ignored = [*report.problems, *report.find_notes()], set(report.ignored)
+    problems = [*report.problems, *report.find_notes()]
     if project and project.report:
-        ignored.update(project.report.ignored)
         differences = list(compare(project, source))
         if errors_in(differences):  # They explain more than `no-skills` does.
             problems = [each for each in problems if each.code != Code.NO_SKILLS.code]
         # A skill of the project that cannot be read cannot be compared.
         problems += [*project.errors, *differences]
-    problems = reporting.judged(problems, ignored)
+        problems = [each for each in problems if not project.report.is_silenced(each)]
+    problems = reporting.judged(each for each in problems if not report.is_silenced(each))
     report = report._replace(problems=problems, strict=report.strict or strict)
     is_ok = is_intact and not report.fails
     return _CheckResult(source, report, verification, is_ok)

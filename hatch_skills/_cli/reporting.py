@@ -3,7 +3,7 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from hatch_skills._cli.terminal import UsageError, print_problems, print_text
@@ -47,14 +47,12 @@ class Reporting:
     def is_json(self) -> bool:
         return bool(self._format == "json")
 
-    def judged(
-        self, problems: Iterable[Problem], also_ignored: Collection[str] = ()
-    ) -> list[Problem]:
+    def judged(self, problems: Iterable[Problem]) -> list[Problem]:
         """Apply `--ignore` and `--error` to problems, and return the rest sorted."""
         return sorted_problems(
             each._replace(severity="error") if each.code in self._raised else each
             for each in problems
-            if each.code not in self._ignored and each.code not in also_ignored
+            if each.code not in self._ignored
         )
 
     def print(self, source: Source, problems: list[Problem]) -> None:

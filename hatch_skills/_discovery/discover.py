@@ -19,7 +19,7 @@ from hatch_skills._discovery.checks.project import (
 )
 from hatch_skills._discovery.checks.skill import check_skill
 from hatch_skills._discovery.folder import FolderReader, TopSkillFile
-from hatch_skills._discovery.forced import is_forced_in, read_forced
+from hatch_skills._discovery.forced import ForcedReader
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.frontmatter.split import require_size_within_limit
 from hatch_skills._discovery.modes import Mode, losses_as_warnings
@@ -31,7 +31,9 @@ from hatch_skills._discovery.project.layout import (
     searched_paths,
 )
 from hatch_skills._discovery.project.options import Options, parse_options
+from hatch_skills._discovery.project.outside import configured_paths
 from hatch_skills._discovery.project.packages import SKILLS, default_folder
+from hatch_skills._discovery.project.silenced import silencer
 from hatch_skills._discovery.results import (
     BundleContents,
     Directory,
@@ -41,6 +43,7 @@ from hatch_skills._discovery.results import (
     Report,
     SourceFile,
 )
+from hatch_skills._discovery.scan.exclude import Exclude
 from hatch_skills._discovery.scan.walk import Walker, source_file
 from hatch_skills._model.names import from_os, is_relative_path, is_skill_file, to_os
 from hatch_skills._model.problems import (
@@ -60,12 +63,13 @@ class Layout(NamedTuple):
     options: Options
     placements: list[Placement]
     problems: list[Problem]
+    exclude: Exclude
 
 
 def discover_project(project: Project) -> Report:
     """Return everything that a build would ship and report."""
-    options, placements, problems = layout_of(project)
-    bundles = [_read_bundle(project, options, each, problems) for each in placements]
+    options, placements, problems, _ = layout = layout_of(project)
+    bundles = [_read_bundle(project, layout, each, problems) for each in placements]
     empty = [each for each, bundle in zip(placements, bundles, strict=True) if bundle.is_empty]
     has_hook = why_the_hook_is_off(project) is None
     if make_report(bundles, problems, project.root, project, options, has_hook=has_hook).errors:
@@ -92,7 +96,7 @@ def discover_package(project: Project, layout: Layout, package: str) -> Report:
     # At run time a loss is only a warning, so there is no reason to start git.
     project = replace(project, rules=project.rules._replace(is_tracked=lambda path: False))
     own = (each for each in layout.placements if each.package.name == package)
-    bundles = [_read_bundle(project, options, each, problems) for each in own]
+    bundles = [_read_bundle(project, layout, each, problems) for each in own]
     return make_report(bundles, problems, project.root, project, options)
 
 
@@ -154,7 +158,7 @@ def discover_text(
 
 def folders_for_new_skills(project: Project) -> dict[str, str]:
     """Return the folder for a new skill, for each package that has or could have skills."""
-    options, placements, problems = layout_of(project)
+    options, placements, problems, _ = layout_of(project)
     if placements:
         return {
             placement.package.name: placement.folders[0].display_path for placement in placements
@@ -172,18 +176,24 @@ def layout_of(project: Project) -> Layout:
     options, problems = parse_options(table, project.report)
     # If `paths` is invalid, falling back to the default folders would only mislead.
     if "paths" in table and options.paths is None:
-        return Layout(options, [], problems)
+        return Layout(options, [], problems, Exclude())
     placements, layout_problems = assign_folders(project, options)
-    return Layout(options, placements, problems + layout_problems)
+    project_path = configured_paths(project)
+    folders = [project_path(each.display_path) for one in placements for each in one.folders]
+    folders += options.paths or ()
+    folders += filter(None, map(project.relative_path, project.force_include))
+    exclude = Exclude(options.exclude, folders, project_path)
+    return Layout(options, placements, problems + layout_problems, exclude)
 
 
 def _read_bundle(
-    project: Project, options: Options, placement: Placement, problems: list[Problem]
+    project: Project, layout: Layout, placement: Placement, problems: list[Problem]
 ) -> DiscoveredBundle:
-    package, paths = placement.package, [folder.path for folder in placement.folders]
+    options, package = layout.options, placement.package
+    paths = [folder.path for folder in placement.folders]
     code_folders = [str(project.root / to_os(package.path)), *paths]
     contents = BundleContents(options.keep_layout)
-    walker = Walker(project.rules, options.exclude)
+    walker = Walker(project.rules, layout.exclude)
     reader = FolderReader(
         walker,
         contents,
@@ -197,16 +207,28 @@ def _read_bundle(
     for folder in placement.folders:
         root, skill_path = placement.keep_layout_paths(folder) if options.keep_layout else ("", "")
         roots.setdefault(root, []).append(folder.path)
-        if os.path.isdir(folder.path):  # Otherwise only `force-include` fills it.
+        if layout.exclude.matches("", folder.display_path, is_folder=True):
+            contents.withheld.append(folder.path)
+        elif os.path.isdir(folder.path):  # Otherwise only `force-include` fills it.
             reader.read(folder, root, top, skill_path)
-    found = read_forced(project, bundle, roots)
-    for link in walker.links:
-        if is_forced_in(project, bundle, link):
-            walker.excuse_link(link)
+    found = []
+    if project.force_include:
+        found += ForcedReader(project, bundle, roots, layout.exclude).read()
+        _excuse_links_to_forced_files(project, bundle, walker)
     found += reader.problems()
     problems += run_checks(contents, found, CheckContext(contents, project.dependencies))
     problems += check_package(project, bundle, placement.package.path)
     return bundle
+
+
+def _excuse_links_to_forced_files(
+    project: Project, bundle: DiscoveredBundle, walker: Walker
+) -> None:
+    """A link that serves the checkout loses nothing if `force-include` adds its target."""
+    for link in walker.links:
+        target = project.real_path(link)
+        if any(project.real_path(f.path).is_relative_to(target) for f in bundle.forced_files()):
+            walker.excuse_link(link)
 
 
 def _withhold_unused_secrets(project: Project, bundles: list[DiscoveredBundle]) -> list[Problem]:
@@ -243,10 +265,10 @@ def make_report(
 ) -> Report:
     """Return a report without the silenced problems. Losses are errors only with `has_hook`."""
     problems = problems if has_hook else losses_as_warnings(problems)
-    ignored = options.ignore if options else ()
+    is_silenced = silencer(project, options) if project and options else lambda problem: False
 
     def shown(problems: Iterable[Problem]) -> list[Problem]:
-        return sorted_problems(each for each in problems if each.code not in ignored)
+        return sorted_problems(each for each in problems if not is_silenced(each))
 
     def notes() -> list[Problem]:
         # A build never asks for notes, so it need not import their checks.
@@ -257,4 +279,4 @@ def make_report(
 
     found_notes = [each for each in problems if each.severity == "note"]
     others = [each for each in problems if each.severity != "note"]
-    return Report(bundles, shown(others), root, find_notes=notes, ignored=ignored)
+    return Report(bundles, shown(others), root, find_notes=notes, is_silenced=is_silenced)

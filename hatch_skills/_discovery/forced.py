@@ -2,14 +2,17 @@
 
 import filecmp
 import os
+import posixpath
 from collections.abc import Iterator
 
 from hatch_skills._discovery.folder import FolderReader, TopSkillFile
 from hatch_skills._discovery.modes import Mode
 from hatch_skills._discovery.project.config import Project
-from hatch_skills._discovery.results import BundleContents, Directory, DiscoveredBundle, Location
+from hatch_skills._discovery.results import Directory, DiscoveredBundle, Folders, Location
+from hatch_skills._discovery.scan.exclude import Exclude
 from hatch_skills._discovery.scan.junk import is_generated_code, is_junk
 from hatch_skills._discovery.scan.mapped import ForcedWalker
+from hatch_skills._discovery.scan.submodules import is_unfetched, unfetched_problem
 from hatch_skills._model.names import ancestors, from_os, is_skill_file, join, to_os
 from hatch_skills._model.problems import Problem
 
@@ -17,114 +20,148 @@ Files = dict[str, Location]
 """The location on disk of each file, by its path inside a folder of the wheel."""
 
 
-def read_forced(
-    project: Project, bundle: DiscoveredBundle, roots: dict[str, list[str]]
-) -> list[Problem]:
-    """Read the files that `force-include` adds to the skills folders of the wheel into `bundle`.
+class ForcedReader:
+    """Adds forced files to a bundle whose own folders have been read.
 
-    `roots` has the source folders on disk of each such folder, by its bundle path.
+    `roots` has the source folders on disk of each skills folder of the wheel, by its bundle path.
     """
-    problems = []
-    for root, folders in roots.items():
-        problems += _read_root(project, bundle, root, folders)
-    return problems
 
+    def __init__(
+        self,
+        project: Project,
+        bundle: DiscoveredBundle,
+        roots: dict[str, list[str]],
+        exclude: Exclude,
+    ) -> None:
+        self._project = project
+        self._bundle = bundle
+        self._contents = bundle.contents
+        self._roots = roots
+        self._exclude = exclude
+        self._own_files = {file.path for file in bundle.contents.source_files()}
+        self._problems: list[Problem] = []
 
-def is_forced_in(project: Project, bundle: DiscoveredBundle, link: str) -> bool:
-    """Whether `force-include` adds what a link leads to, so that nothing is lost with the link."""
-    target = project.real_path(link)
-    forced = bundle.forced_files() if project.force_include else []
-    return any(project.real_path(file.path).is_relative_to(target) for file in forced)
+    def read(self) -> list[Problem]:
+        for root, files in self._files_by_root().items():
+            self._read_root(root, files)
+        return self._problems
 
+    def _files_by_root(self) -> dict[str, Files]:
+        project = self._project
+        roots = {self._bundle.wheel_path(root): root for root in self._roots}
+        around_roots = {"", *(folder for root in roots for folder in ancestors(root))}
+        own_folders = Folders(str(project.real_path(each)) for each in self._bundle.folders)
+        found: dict[str, Files] = {}
+        for source, target in project.force_include.items():
+            if target not in around_roots and roots.keys().isdisjoint([target, *ancestors(target)]):
+                continue
+            for path, destination in _expand(project, source, target):
+                top = next((p for p in (destination, *ancestors(destination)) if p in roots), None)
+                if top is None or own_folders.hold(str(project.real_path(path))):
+                    continue
+                root, inner = roots[top], destination[len(top) + 1 :]
+                location = _locate(project, path, destination)
+                # What `force-include` names is wanted, even if it is a junk folder.
+                unnamed = destination[max(len(top), len(target)) + 1 :] or posixpath.basename(inner)
+                if self._is_wanted(location, root, inner, unnamed):
+                    found.setdefault(root, {})[inner] = location
+        return found
 
-def _read_root(
-    project: Project, bundle: DiscoveredBundle, root: str, folders: list[str]
-) -> list[Problem]:
-    if not (forced := list(_forced_files(project, bundle, root, folders))):
-        return []
-    contents, problems = bundle.contents, []
-
-    def reader_of(files: Files, folder: str) -> tuple[FolderReader, Directory]:
-        walker, in_wheel = ForcedWalker(files, project.rules), bundle.wheel_path(folder)
-        top = Directory(str(project.root / to_os(in_wheel)), in_wheel, in_wheel)
-        return FolderReader(walker, contents, Mode.FORCED, project.requires_python), top
-
-    own_skills = {skill.folder: skill for skill in contents.skills if skill.kind == "packaged"}
-    flat_paths = {contents.own_path(skill) for skill in contents.skills if skill.kind == "flat"}
-    by_folder: dict[str, Files] = {}
-    for inner, location in forced:
-        path = join(root, inner)
-        if not flat_paths.isdisjoint(ancestors(path)):
-            continue  # The hook reports the clash.
-        if folder := next((each for each in ancestors(path) if each in own_skills), None):
-            inner = path.removeprefix(f"{folder}/")
-            if is_skill_file(inner) or inner in own_skills[folder].resources:
-                continue  # The hook reports the clash.
-        by_folder.setdefault(folder or root, {})[inner] = location
-
-    for folder, files in by_folder.items():
-        if folder in own_skills:
-            reader, top = reader_of(files, folder)
-            reader.add_resources(own_skills[folder], top)
-        elif contents.keep_layout:
-            # Read the folder again: a forced `SKILL.md` may make it a single skill's folder.
-            contents.roots = [each for each in contents.roots if each != root]
-            reader, top = reader_of(_take_extras(contents, root, files) | files, root)
-            reader.read(top, root, TopSkillFile.OWNS_FOLDER)
+    def _is_wanted(self, file: Location, root: str, inner: str, unnamed: str) -> bool:
+        """Whether a forced path is a file to read. If it is not, record why."""
+        is_submodule = os.path.isdir(file.path)
+        if self._is_excluded(file.display_path, inner, is_submodule):
+            # A file of a package also ships at its own path, which `exclude` says nothing about.
+            is_code = self._project.is_in_package(file.path)
+            (self._contents.passed_over if is_code else self._contents.withheld).append(file.path)
+        elif is_submodule:
+            self._problems.append(unfetched_problem(file.display_path))
+        elif _has_junk(unnamed) or self._has_copy(file.path, root, inner):
+            self._contents.passed_over.append(file.path)
         else:
-            reader, top = reader_of(files, root)
-            reader.read(top)
-        problems += reader.problems()
-    return problems
+            return bool(inner)
+        return False
+
+    def _is_excluded(self, display_path: str, inner: str, is_folder: bool) -> bool:
+        """Whether `exclude` matches a path, or a folder above it in the wheel or in the project."""
+        while inner or display_path.strip("/"):
+            if self._exclude.matches(inner, display_path, is_folder):
+                return True
+            inner, display_path = posixpath.dirname(inner), posixpath.dirname(display_path)
+            is_folder = True
+        return False
+
+    def _has_copy(self, path: str, root: str, inner: str) -> bool:
+        """Whether the skills folder has the same file already, as it may in an sdist."""
+        for folder in self._roots[root]:
+            copy = os.path.join(folder, *to_os(inner).split("/"))
+            if copy in self._own_files and filecmp.cmp(path, copy, shallow=False):
+                return True
+        return False
+
+    def _read_root(self, root: str, forced: Files) -> None:
+        contents = self._contents
+        own_skills = {skill.folder: skill for skill in contents.skills if skill.kind == "packaged"}
+        flat_paths = {contents.own_path(skill) for skill in contents.skills if skill.kind == "flat"}
+        by_folder: dict[str, Files] = {}
+        for inner, location in forced.items():
+            path = join(root, inner)
+            if not flat_paths.isdisjoint(ancestors(path)):
+                continue  # The hook reports the clash.
+            if folder := next((each for each in ancestors(path) if each in own_skills), None):
+                inner = path.removeprefix(f"{folder}/")
+                if is_skill_file(inner) or inner in own_skills[folder].resources:
+                    continue  # The hook reports the clash.
+            by_folder.setdefault(folder or root, {})[inner] = location
+
+        for folder, files in by_folder.items():
+            if folder in own_skills:
+                reader, top = self._reader_of(files, folder)
+                reader.add_resources(own_skills[folder], top)
+            elif contents.keep_layout:
+                # Read the folder again: a forced `SKILL.md` may make it a single skill's folder.
+                contents.roots = [each for each in contents.roots if each != root]
+                reader, top = self._reader_of(self._take_extras(root, files) | files, root)
+                reader.read(top, root, TopSkillFile.OWNS_FOLDER)
+            else:
+                reader, top = self._reader_of(files, root)
+                reader.read(top)
+            self._problems += reader.problems()
+
+    def _reader_of(self, files: Files, folder: str) -> tuple[FolderReader, Directory]:
+        project, in_wheel = self._project, self._bundle.wheel_path(folder)
+        walker = ForcedWalker(files, project.rules)
+        top = Directory(str(project.root / to_os(in_wheel)), in_wheel, in_wheel)
+        return FolderReader(walker, self._contents, Mode.FORCED, project.requires_python), top
+
+    def _take_extras(self, root: str, forced: Files) -> Files:
+        """Take from the contents the plain files of each folder that gets a forced `SKILL.md`."""
+        main_files = (join(root, path).rpartition("/") for path in forced)
+        folders = {folder for folder, _, name in main_files if is_skill_file(name)}
+        taken, kept = {}, []
+        for path, file in self._contents.extras:
+            if folders.isdisjoint(ancestors(path)):
+                kept.append((path, file))
+            else:
+                location = Location(file.path, file.display_path, file.manifest_source)
+                taken[path.removeprefix(f"{root}/")] = location
+        self._contents.extras = kept
+        return taken
 
 
-def _take_extras(contents: BundleContents, root: str, forced: Files) -> Files:
-    """Remove from `contents`, and return, the plain files in folders with a forced `SKILL.md`."""
-    main_files = (join(root, path).rpartition("/") for path in forced)
-    folders = {folder for folder, _, name in main_files if is_skill_file(name)}
-    taken = {
-        path: file for path, file in contents.extras if not folders.isdisjoint(ancestors(path))
-    }
-    contents.extras = [(path, file) for path, file in contents.extras if path not in taken]
-    return {
-        path.removeprefix(f"{root}/"): Location(file.path, file.display_path, file.manifest_source)
-        for path, file in taken.items()
-    }
+def _has_junk(path: str) -> bool:
+    """Whether a part of a path is junk. Generated code is none, because an author may force it."""
+    return any(is_junk(name) and not is_generated_code(name) for name in path.split("/"))
 
 
-def _forced_files(
-    project: Project, bundle: DiscoveredBundle, root: str, folders: list[str]
-) -> Iterator[tuple[str, Location]]:
-    """Yield (path inside `root`, location) for each file that `force-include` adds to `root`.
-
-    Files whose source is inside a skills folder are skipped.
-    """
-    start = f"{bundle.wheel_path(root)}/"
-    own = tuple(os.path.join(project.real_path(each), "") for each in bundle.folders)
-    read = {file.path for file in bundle.own_files()}
-    for source, target in project.force_include.items():
-        if not (f"{target}/".startswith(start) or start.startswith(f"{target}/")):
-            continue
-        for path, destination in _expand(project, source, target):
-            if not destination.startswith(start) or str(project.real_path(path)).startswith(own):
-                continue
-            inner = destination.removeprefix(start)
-            # An sdist may have put the file into the skills folder already.
-            copies = (os.path.join(folder, *to_os(inner).split("/")) for folder in folders)
-            has_copy = any(each in read and filecmp.cmp(path, each, False) for each in copies)
-            # What `force-include` names is wanted, even if it is junk, and so is generated code.
-            unnamed = destination[max(len(start), len(target) + 1) :] or inner.rpartition("/")[2]
-            if has_copy or any(is_junk(n) and not is_generated_code(n) for n in unnamed.split("/")):
-                bundle.contents.withheld.append(path)
-                continue
-            is_inside = path.startswith(os.path.join(project.root, ""))
-            relative = os.path.relpath(path, project.root) if is_inside else path
-            shown = from_os(relative).replace(os.sep, "/")
-            yield inner, Location(path, shown, shown if is_inside else destination)
+def _locate(project: Project, path: str, destination: str) -> Location:
+    if inside := project.relative_path(path):
+        return Location(path, inside, inside)
+    return Location(path, from_os(path).replace(os.sep, "/"), destination)
 
 
 def _expand(project: Project, source: str, target: str) -> Iterator[tuple[str, str]]:
-    """Yield (source, wheel path) for each file of a `force-include` entry.
+    """Yield (source, wheel path) for each file and unfetched submodule of a forced entry.
 
     Like Hatch, this follows links and visits each folder once.
     """
@@ -137,5 +174,9 @@ def _expand(project: Project, source: str, target: str) -> Iterator[tuple[str, s
             continue
         seen.add(real)
         folders.sort()
-        for path in filter(os.path.isfile, (os.path.join(parent, name) for name in sorted(names))):
-            yield path, f"{target}/{from_os(os.path.relpath(path, source)).replace(os.sep, '/')}"
+        in_wheel = join(target, from_os(parent[len(source) + 1 :]).replace(os.sep, "/"))
+        if not (folders or names) and is_unfetched(parent):
+            yield parent, in_wheel
+        for name in sorted(names):
+            if os.path.isfile(path := os.path.join(parent, name)):
+                yield path, join(in_wheel, from_os(name))

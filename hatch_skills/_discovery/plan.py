@@ -30,6 +30,8 @@ class ArchivePlan:
     """The files that passed the checks. Nothing else under `source_folders` may ship."""
     withheld: set[str]
     """The absolute paths of the files and folders that discovery left out."""
+    passed_over: set[str]
+    """The absolute paths of the forced files that must stay out of the skills folders only."""
     files: dict[str, PlannedFile] = field(default_factory=dict)
     """The files to add, by their path in the archive."""
     roots: list[str] = field(default_factory=list)
@@ -139,6 +141,7 @@ def plan_withholding_only(bundles: list[DiscoveredBundle]) -> ArchivePlan:
         source_folders=[folder for bundle in bundles for folder in bundle.folders],
         sources=[file for bundle in bundles for file in bundle.contents.source_files()],
         withheld={path for bundle in bundles for path in bundle.contents.withheld},
+        passed_over={path for bundle in bundles for path in bundle.contents.passed_over},
     )
 
 

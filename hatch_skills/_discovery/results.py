@@ -95,7 +95,6 @@ class FileRules(NamedTuple):
     """Whether `artifacts` matches the file itself, and not just a folder around it."""
     artifacts_table: str | None = None
     """The name of the table whose `artifacts` apply to the wheel, for messages."""
-    submodules: frozenset[str] = frozenset()
     is_tracked: Callable[[str], bool] = lambda path: False
     """Whether git tracks a file, or anything below a folder. Asking may start git."""
 
@@ -173,6 +172,8 @@ class BundleContents:
     """With `keep-layout`, the bundle paths of the skills folders."""
     withheld: list[str] = field(default_factory=list)
     """The absolute paths of the files and folders that were left out."""
+    passed_over: list[str] = field(default_factory=list)
+    """The absolute paths of forced files that are no part of the skills, but may ship elsewhere."""
 
     def shared_files(self) -> dict[str, SourceFile]:
         extras = dict(self.extras)
@@ -248,8 +249,8 @@ class Report(NamedTuple):
     strict: bool = False
     find_notes: Callable[[], list[Problem]] = list
     """Computes the notes. Only `check` calls it, because notes cost time and fail nothing."""
-    ignored: tuple[str, ...] = ()
-    """The codes that the project silences."""
+    is_silenced: Callable[[Problem], bool] = lambda problem: False
+    """Whether the project's options silence a problem, such as one that a command finds."""
 
     @property
     def errors(self) -> list[Problem]:

@@ -93,7 +93,7 @@ def other_files(
     """Return the project's other files, and a problem for each that collides with the skills."""
     forced = builder.config.get_force_include()
     roots = tuple(f"{root}/" for root in plan.roots)
-    discovered = plan.withheld | {file.path for file in plan.sources}
+    discovered = plan.withheld | plan.passed_over | {file.path for file in plan.sources}
 
     def may_enter(path: str) -> bool:
         return not file_filter.is_skills_folder(path) and not file_filter.is_link_in_skill(path)

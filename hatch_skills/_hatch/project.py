@@ -101,7 +101,8 @@ def builder_without_hooks(kind: Any, root: Path, read: TomlReader) -> Any:
 
 def _destinations(wheel: Any, forced: Mapping[str, str]) -> dict[str, str]:
     destination = wheel.config.get_distribution_path
-    return {source: destination(path).replace(os.sep, "/") for source, path in forced.items()}
+    paths = {source: destination(path).replace(os.sep, "/") for source, path in forced.items()}
+    return {source: "" if path == "." else path for source, path in paths.items()}
 
 
 def bad_project(root: Path, error: Exception) -> FatalProblemError:

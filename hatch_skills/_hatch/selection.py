@@ -9,7 +9,7 @@ from typing import Any
 from hatch_skills._discovery.project.config import table_name
 from hatch_skills._discovery.project.outside import OUTSIDE
 from hatch_skills._discovery.results import DroppedBy, FileRules, SourceFile
-from hatch_skills._discovery.scan.git import GitIgnore, gitignore_for, is_sdist, submodules_around
+from hatch_skills._discovery.scan.git import GitIgnore, gitignore_for, is_sdist
 from hatch_skills._discovery.scan.gitignore import Patterns
 from hatch_skills._discovery.scan.links import link_resolver
 from hatch_skills._discovery.scan.tracked import TrackedFiles
@@ -72,7 +72,7 @@ def file_rules(wheel: Any, forced: Iterable[str], generated: Any, guards_sdist: 
 
     table = table_name(root, "targets.wheel" if "artifacts" in config.target_config else "")
     is_tracked = TrackedFiles(root).__contains__
-    return FileRules(dropped_by, is_named_artifact, table, submodules_around(root), is_tracked)
+    return FileRules(dropped_by, is_named_artifact, table, is_tracked)
 
 
 def sdist_excludes(sdist: Any, wheel: Any) -> Callable[[SourceFile], bool]:

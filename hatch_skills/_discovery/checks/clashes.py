@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from hatch_skills._discovery.results import BundleContents, MarkdownSkill, ModuleSkill
 from hatch_skills._discovery.scan.file_names import case_clash
+from hatch_skills._discovery.scan.ignored import quoted_pattern
 from hatch_skills._model.names import ancestors, case_folded, module_parent
 from hatch_skills._model.problems import Code, Problem
 
@@ -29,11 +30,21 @@ def _duplicate_names(contents: BundleContents) -> Iterator[Problem]:
     for skill in named:
         filename = skill.file.display_path
         if skill.name and (other := first.setdefault(skill.name, filename)) != filename:
-            yield Code.DUPLICATE_NAME(
-                filename,
-                f"the name {skill.name!r} is already taken by {other}",
-                "rename one of the two skills, or add one to the hook's `exclude`",
-            )
+            cause = f"the name {skill.name!r} is already taken by {other}"
+            yield Code.DUPLICATE_NAME(filename, cause, _how_to_resolve(skill))
+
+
+def _how_to_resolve(skill: MarkdownSkill | ModuleSkill) -> str:
+    path = skill.file.display_path
+    if isinstance(skill, ModuleSkill):
+        rename = "change its `name`"
+    elif skill.kind == "flat":
+        rename = "rename the file, and change its `name:` if it has one"
+    else:
+        rename, path = "change its `name:` and its folder's name", f"{path.rpartition('/')[0]}/"
+    if "/" not in path.rstrip("/"):  # Such a pattern would match in every skills folder.
+        return f"{rename}; or take it out of the hook's `paths`"
+    return f"{rename}; or add {quoted_pattern(path)} to the hook's `exclude`"
 
 
 def _path_clashes(contents: BundleContents) -> Iterator[Problem]:

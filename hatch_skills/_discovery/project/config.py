@@ -15,10 +15,10 @@ from packaging.utils import canonicalize_name
 
 from hatch_skills._discovery.compat import tomllib
 from hatch_skills._discovery.project.packages import Package
-from hatch_skills._discovery.results import FileRules, SourceFile
+from hatch_skills._discovery.results import FileRules, Folders, SourceFile
 from hatch_skills._discovery.scan.git import is_sdist
 from hatch_skills._discovery.scan.links import link_resolver
-from hatch_skills._model.names import to_os
+from hatch_skills._model.names import from_os, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 Dependencies = dict[str, list[Requirement]]
@@ -61,6 +61,16 @@ class Project:
 
     def package_folders(self) -> list[str]:
         return [str(self.root / to_os(package.path)) for package in self.packages]
+
+    def is_in_package(self, path: str) -> bool:
+        """Whether an absolute path leads into a package's folder."""
+        packages = Folders(str(self.real_path(each)) for each in self.package_folders())
+        return packages.hold(str(self.real_path(path)))
+
+    def relative_path(self, path: str) -> str | None:
+        """Return an absolute path as a path of the project, or None if it lies outside."""
+        start = os.path.join(self.root, "")
+        return from_os(path[len(start) :]).replace(os.sep, "/") if path.startswith(start) else None
 
     def package_named(self, name: str) -> Package | None:
         for top in self.packages:

@@ -24,7 +24,12 @@ from hatch_skills._discovery.project.packages import (
 )
 from hatch_skills._discovery.results import Directory
 from hatch_skills._discovery.scan.junk import is_environment, is_junk
-from hatch_skills._model.names import from_os, to_os
+from hatch_skills._discovery.scan.submodules import (
+    FETCH_SUBMODULES,
+    is_unfetched,
+    unfetched_problem,
+)
+from hatch_skills._model.names import ancestors, from_os, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.text import did_you_mean
 
@@ -59,6 +64,8 @@ def assign_folders(project: Project, options: Options) -> tuple[list[Placement],
     for pattern in options.paths or _default_paths(project):
         try:
             folders += _matches(project, pattern, options.keep_layout)
+            if has_wildcard(pattern) and not project.is_sdist:
+                problems += map(unfetched_problem, _unfetched_along(project, pattern))
         except FatalProblemError as fatal:
             problems.append(fatal.problem)
 
@@ -122,13 +129,20 @@ def _matches(project: Project, pattern: str, keep_layout: bool) -> list[_Folder]
         return [_project_folder(project, path, globbed=False)]
     if project.is_sdist:
         return []  # All of its files were excluded, and an archive keeps no empty folder.
-    absolute = os.path.normpath(project.root / to_os(pattern)) + os.sep
-    if any(absolute.startswith(each + os.sep) for each in project.rules.submodules):
-        cause = f"the path {pattern!r} matches no folder of its git submodule"
-        raise _bad_path(project, cause, "run `git submodule update --init`, in CI too")
+    if any(_unfetched_along(project, pattern)):
+        cause = f"the path {pattern!r} leads into a git submodule that was never fetched"
+        raise _bad_path(project, cause, FETCH_SUBMODULES)
     hint = did_you_mean(pattern, _default_paths(project))
     cause = f"the path {pattern!r} matches no folder, so no skill is found there"
     raise _bad_path(project, cause, f"give a skills folder, relative to pyproject.toml.{hint}")
+
+
+def _unfetched_along(project: Project, pattern: str) -> Iterator[str]:
+    """Yield the unfetched submodules in which a pattern could have matched a folder."""
+    for above in ancestors(pattern):
+        for folder in _glob(project.root, above) if has_wildcard(above) else [above]:
+            if is_unfetched(project.root / to_os(folder)):
+                yield folder
 
 
 def _filled_by_force_include(project: Project, pattern: str) -> str | None:

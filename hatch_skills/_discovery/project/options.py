@@ -21,6 +21,9 @@ _HATCH_KEYS = (
     "require-runtime-features",
 )
 
+# `test` gives these for a script, which in another author's skill one cannot correct.
+_SCRIPT_ERRORS = (Code.BROKEN_SCRIPT.code, Code.MISSING_IMPORT.code, Code.MISSING_REQUIREMENT.code)
+
 # Reports a problem at an option's line: (code, option, cause, fix).
 Reporter = Callable[[Code, str, str, str], Problem]
 
@@ -33,6 +36,7 @@ class Options:
     exclude: tuple[str, ...] = ()
     strict: bool = False
     ignore: tuple[str, ...] = ()
+    per_file_ignores: tuple[tuple[str, tuple[str, ...]], ...] = ()
     search_index: bool = False
     keep_layout: bool = False
 
@@ -102,7 +106,7 @@ def _target(key: str, value: object) -> str:
 def _exclude(key: str, value: object) -> tuple[str, ...]:
     patterns = _strings(key, value, "drafts/")
     for pattern in filter(is_malformed, patterns):
-        cause = f"option `exclude` holds a bad pattern: {pattern!r}"
+        cause = f"option `{key}` holds a bad pattern: {pattern!r}"
         raise _BadValueError(cause, "write the patterns as in .gitignore")
     return patterns
 
@@ -121,6 +125,18 @@ def _ignore(key: str, value: object) -> tuple[str, ...]:
     return codes
 
 
+def _per_file_ignores(key: str, value: object) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    if not (isinstance(value, dict) and all(isinstance(each, list) for each in value.values())):
+        raise _wrong_type(key, "a table of lists", value, '{ "vendor/" = ["broken-link"] }')
+    _exclude(key, list(value))
+    for pattern, codes in value.items():
+        if pattern.startswith("!"):
+            cause = f"option `{key}` takes no pattern that starts with `!`: {pattern!r}"
+            raise _BadValueError(cause, "name the paths in which to silence the codes")
+        _ignore(key, [code for code in codes if code not in _SCRIPT_ERRORS])
+    return tuple((pattern, tuple(codes)) for pattern, codes in value.items())
+
+
 def why_not_ignorable(code: str) -> tuple[str, str] | None:
     """Return the cause and the fix if `ignore` refuses this code, or else None."""
     ignorable = [each.code for each in Code if each.severity != "error"]
@@ -131,7 +147,7 @@ def why_not_ignorable(code: str) -> tuple[str, str] | None:
         cause = f"`{code}` is an error, and only losses, warnings and notes can be ignored"
         return cause, "correct the skill, or list it in `exclude`"
     fix = f"use the code in a warning's or a note's brackets.{did_you_mean(code, ignorable)}"
-    return f"`ignore` names no warning `{code}`", fix
+    return f"there is no warning `{code}` to ignore", fix
 
 
 _PARSERS: dict[str, Callable[[str, object], Any]] = {
@@ -141,6 +157,7 @@ _PARSERS: dict[str, Callable[[str, object], Any]] = {
     "exclude": _exclude,
     "strict": _boolean,
     "ignore": _ignore,
+    "per-file-ignores": _per_file_ignores,
     "search-index": _boolean,
     "keep-layout": _boolean,
 }

@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from hatch_skills._discovery.project.config import Project, read_toml
@@ -44,6 +44,18 @@ def outside_base(project: Project, project_path: str) -> Path:
     if project.is_sdist:
         return project.root / OUTSIDE
     return project.real_path().parents[len(Path(to_os(project_path)).parts) - 1]
+
+
+def configured_paths(project: Project) -> Callable[[str], str]:
+    """Return a function that gives an sdist's copy of an outside file its path from `paths`."""
+    project_path = path_in_repository(project) if project.is_sdist else None
+
+    def configured(path: str) -> str:
+        if project_path is None or not path.startswith(f"{OUTSIDE}/"):
+            return path
+        return posixpath.relpath(path.removeprefix(OUTSIDE), f"/{project_path}")
+
+    return configured
 
 
 def _repositories(root: Path) -> Iterator[Path]:

@@ -76,38 +76,30 @@ def gitignore_for(root: Path) -> GitIgnore:
     return GitIgnore(root) if is_foreign else rules
 
 
-def submodules_around(root: Path) -> frozenset[str]:
-    """Return the absolute paths of the submodules of the repository that holds a project."""
-    for folder in (root, *root.parents):
-        if text := _text(folder / ".gitmodules"):
-            paths = re.findall(r'(?m)^\s*path\s*=\s*"?(.*?)"?\s*$', text)
-            return frozenset(os.path.normpath(folder / path) for path in paths)
-    return frozenset()
-
-
 def _git_folders(checkout: Path) -> tuple[Path, Path]:
     """Return a checkout's own git folder, and the git folder that all worktrees share."""
     own = checkout / ".git"
-    if pointer := _text(own):  # In a worktree or a submodule, `.git` is a file.
+    if pointer := read_git_file(own):  # In a worktree or a submodule, `.git` is a file.
         own = checkout / pointer.removeprefix("gitdir:").strip()
-    return own, own / _text(own / "commondir").strip()
+    return own, own / read_git_file(own / "commondir").strip()
 
 
 def _ignores_case(*configs: Path) -> bool:
-    sections = (each for path in configs for each in _CORE_SECTION.findall(_text(path)))
+    sections = (each for path in configs for each in _CORE_SECTION.findall(read_git_file(path)))
     values = [match[1] for section in sections for match in _IGNORE_CASE.finditer(section)]
     # A key with no value is true.
     return bool(values) and (values[-1] is None or values[-1].lower() in ("true", "yes", "on", "1"))
 
 
 def _with_file(scope: _Scope, path: str, start: int) -> _Scope:
-    if not (text := _text(path)):
+    if not (text := read_git_file(path)):
         return scope
     patterns = Patterns(text.split("\n"), scope.ignores_case)
     return scope._replace(files=[(start, patterns), *scope.files])
 
 
-def _text(path: Path | str) -> str:
+def read_git_file(path: Path | str) -> str:
+    """Return the text of one of git's files, which is empty if there is no such file."""
     if not (os.access(path, os.F_OK) and os.path.isfile(path)):
         return ""
     with open(path, encoding="utf-8-sig", errors="surrogateescape") as stream:

@@ -15,8 +15,8 @@ from hatch_skills._discovery.results import (
     SourceFile,
     unreadable,
 )
+from hatch_skills._discovery.scan.exclude import Exclude
 from hatch_skills._discovery.scan.file_names import name_problem
-from hatch_skills._discovery.scan.gitignore import Patterns
 from hatch_skills._discovery.scan.ignored import IgnoredFiles, how_to_ship
 from hatch_skills._discovery.scan.junk import (
     files_below,
@@ -26,6 +26,7 @@ from hatch_skills._discovery.scan.junk import (
 )
 from hatch_skills._discovery.scan.links import is_link, link_and_target, link_as_text, link_problem
 from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv, is_secret
+from hatch_skills._discovery.scan.submodules import is_unfetched, unfetched_problem
 from hatch_skills._model import limits
 from hatch_skills._model.names import from_os, is_skill_file, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
@@ -48,12 +49,12 @@ class Walker:
 
     _follows_links = False
 
-    def __init__(self, rules: FileRules | None = None, exclude: Iterable[str] = ()) -> None:
+    def __init__(self, rules: FileRules | None = None, exclude: Exclude | None = None) -> None:
         self.withheld: list[str] = []
         """The absolute paths of the files that were left out, junk aside."""
         self._small_bytes = 0
         self._rules = rules or FileRules()
-        self._exclude = Patterns(exclude)
+        self._exclude = exclude or Exclude()
         self._problems: list[Problem] = []
         self._credentials: dict[str, SourceFile] = {}
         self._links: dict[str, Problem] = {}
@@ -167,8 +168,8 @@ class Walker:
             names = sorted(os.listdir(directory.path))
         except OSError as error:
             raise FatalProblemError(unreadable(directory.display_path, error)) from None
-        if not names and os.path.normpath(directory.path) in self._rules.submodules:
-            self._problems.append(_unfetched(directory))
+        if not names and is_unfetched(directory.path):
+            self._problems.append(unfetched_problem(directory.display_path))
         return self._without_junk(directory, names)
 
     def _without_junk(self, directory: Directory, names: list[str]) -> Iterable[str]:
@@ -185,11 +186,12 @@ class Walker:
         try:
             status = os.stat(path, follow_symlinks=self._follows_links)
         except OSError as error:
-            if not self._exclude.decide(inner, is_folder=False):
+            if not self._exclude.matches(inner, display_path, is_folder=False):
                 self._problems.append(unreadable(display_path, error))
             return None
         is_folder = stat.S_ISDIR(status.st_mode) or (is_link(path, status) and os.path.isdir(path))
-        if self._exclude.decide(inner, is_folder) or (is_dotenv(name) and is_environment(path)):
+        is_excluded = self._exclude.matches(inner, display_path, is_folder)
+        if is_excluded or (is_dotenv(name) and is_environment(path)):
             pass  # Excluded by the author, or a virtual environment called .env: no warning.
         elif is_dotenv(name):
             self._problems.append(secret_problem(display_path))
@@ -265,12 +267,6 @@ def secret_problem(display_path: str, source: str = "", table: str | None = None
     if source and table:
         fix += f"; {how_to_ship(source, table)}"
     return Code.SECRET_FILE(display_path, "it may hold secrets, so it is left out", fix)
-
-
-def _unfetched(directory: Directory) -> Problem:
-    cause = "this git submodule was never fetched, so nothing of it ships"
-    fix = "run `git submodule update --init`, in CI too"
-    return Code.UNFETCHED_SUBMODULE(directory.display_path, cause, fix)
 
 
 def _too_big(skill: Directory, limit: str) -> FatalProblemError:

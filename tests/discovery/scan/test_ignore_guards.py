@@ -2,8 +2,9 @@
 
 import pytest
 
-from hatch_skills._discovery.scan.git import gitignore_for, submodules_around
+from hatch_skills._discovery.scan.git import gitignore_for
 from hatch_skills._discovery.scan.gitignore import Patterns, is_malformed
+from hatch_skills._discovery.scan.submodules import is_unfetched
 from support.projects import write
 
 
@@ -113,4 +114,5 @@ def test_a_folder_called_gitignore_has_no_rules(tmp_path):
 
 def test_submodules_are_found_from_a_project_below_the_top(tmp_path):
     write(tmp_path, {".gitmodules": '[submodule "a"]\n\tpath = "member/a b"\n'})
-    assert submodules_around(tmp_path / "member") == {str(tmp_path / "member/a b")}
+    (tmp_path / "member/a b").mkdir(parents=True)
+    assert is_unfetched(tmp_path / "member/a b")
