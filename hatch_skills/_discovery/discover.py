@@ -14,7 +14,6 @@ from hatch_skills._discovery.checks.modules import imports_reader
 from hatch_skills._discovery.checks.project import (
     check_package,
     check_project,
-    unused_default_folders,
     why_the_hook_is_off,
 )
 from hatch_skills._discovery.checks.skill import check_skill
@@ -85,7 +84,6 @@ def discover_project(project: Project) -> Report:
             for each in empty
         )
     problems += check_project(project, bundles)
-    problems += _withhold_unused_secrets(project, bundles)
     report = make_report(bundles, problems, project.root, project, options, has_hook=has_hook)
     return report._replace(strict=options.strict)
 
@@ -229,19 +227,6 @@ def _excuse_links_to_forced_files(
         target = project.real_path(link)
         if any(project.real_path(f.path).is_relative_to(target) for f in bundle.forced_files()):
             walker.excuse_link(link)
-
-
-def _withhold_unused_secrets(project: Project, bundles: list[DiscoveredBundle]) -> list[Problem]:
-    """Withhold the secrets in unused default skills folders, which Hatch would otherwise ship."""
-    if not bundles:
-        return []
-    walker, in_use = Walker(project.rules), [each for bundle in bundles for each in bundle.folders]
-    for folder in unused_default_folders(project, bundles):
-        walker.withhold_secrets(
-            Directory(str(project.root / to_os(folder)), folder, folder), in_use
-        )
-    bundles[0].contents.withheld += walker.withheld
-    return walker.problems()
 
 
 def run_checks(

@@ -175,7 +175,7 @@ def _expand(project: Project, source: str, target: str) -> Iterator[tuple[str, s
         seen.add(real)
         folders.sort()
         in_wheel = join(target, from_os(parent[len(source) + 1 :]).replace(os.sep, "/"))
-        if not (folders or names) and is_unfetched(parent):
+        if not (folders or names) and is_unfetched(parent) and not project.is_sdist:
             yield parent, in_wheel
         for name in sorted(names):
             if os.path.isfile(path := os.path.join(parent, name)):

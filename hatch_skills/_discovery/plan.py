@@ -32,11 +32,15 @@ class ArchivePlan:
     """The absolute paths of the files and folders that discovery left out."""
     passed_over: set[str]
     """The absolute paths of the forced files that must stay out of the skills folders only."""
+    wheel_roots: list[str]
+    """The paths of the skills folders in the wheel."""
     files: dict[str, PlannedFile] = field(default_factory=dict)
     """The files to add, by their path in the archive."""
-    roots: list[str] = field(default_factory=list)
-    """The paths of the skills folders in the wheel."""
+    roots: set[str] = field(default_factory=set)
+    """The `wheel_roots`, if the archive is a wheel that gets the skills."""
     skill_folders: set[str] = field(default_factory=set)
+    only_in_wheel: list[str] = field(default_factory=list)
+    """In an sdist's plan, the withheld files that a wheel built from the project would have."""
 
     def add(self, path: str, content: bytes) -> FileInfo:
         info = _described(content)
@@ -77,9 +81,10 @@ def plan_sdist(
     """Plan an sdist that keeps the author's files in place, so that it builds the same wheel."""
     plan = plan_withholding_only(bundles)
     plan.sources = []
-    for file in (file for bundle in bundles for file in bundle.own_files()):
-        if project.sdist_excludes and project.sdist_excludes(file):
+    for file, is_wanted in _sdist_candidates(project, bundles):
+        if not is_wanted:
             plan.withheld.add(file.path)
+            plan.only_in_wheel.append(file.path)
             continue
         path = sdist_path(file.manifest_source.replace("/", os.sep)).replace(os.sep, "/")
         plan.files[path] = PlannedFile(file, FileInfo(file.size, file.executable))
@@ -91,19 +96,26 @@ def plan_sdist(
     return plan
 
 
+def _sdist_candidates(
+    project: Project, bundles: list[DiscoveredBundle]
+) -> Iterator[tuple[SourceFile, bool]]:
+    """Yield the source of each file of the skills, and whether the sdist gets it."""
+    excludes = project.sdist_excludes or (lambda file: False)
+    for bundle in bundles:
+        for file in bundle.own_files():
+            yield file, not excludes(file)
+        for file in project.forced_from_project(bundle):
+            yield file, not (excludes(file) or project.sdist_ignores(file))
+
+
 def outline_wheel(bundles: list[DiscoveredBundle]) -> ArchivePlan:
     """Plan the paths of a wheel's files. No file is read, so the plan has no digests."""
     plan = plan_withholding_only(bundles)
+    plan.roots = set(plan.wheel_roots)
     for bundle in bundles:
         contents, package = bundle.contents, bundle.package.replace(".", "/")
         base = bundle.wheel_path("")
-        own_paths = {contents.own_path(each) for each in contents.skills}
-        plan.skill_folders.update(f"{base}/{path}" for path in own_paths)
-        if contents.keep_layout:
-            alone = (path for path in own_paths if set(ancestors(path)).isdisjoint(contents.roots))
-            plan.roots += map(bundle.wheel_path, [*contents.roots, *alone])
-        else:
-            plan.roots.append(base)
+        plan.skill_folders.update(f"{base}/{contents.own_path(each)}" for each in contents.skills)
         for path, file in contents.files_by_path().items():
             plan.files[f"{base}/{path}"] = PlannedFile(file, FileInfo(file.size, file.executable))
         if not bundle.is_empty:
@@ -142,7 +154,18 @@ def plan_withholding_only(bundles: list[DiscoveredBundle]) -> ArchivePlan:
         sources=[file for bundle in bundles for file in bundle.contents.source_files()],
         withheld={path for bundle in bundles for path in bundle.contents.withheld},
         passed_over={path for bundle in bundles for path in bundle.contents.passed_over},
+        wheel_roots=[root for bundle in bundles for root in _wheel_roots(bundle)],
     )
+
+
+def _wheel_roots(bundle: DiscoveredBundle) -> list[str]:
+    """Return the wheel paths of a bundle's skills folders, and of each skill that is in none."""
+    contents, roots = bundle.contents, set(bundle.contents.roots)
+    if not contents.keep_layout:
+        return [bundle.wheel_path("")]
+    own_paths = map(contents.own_path, contents.skills)
+    alone = [path for path in own_paths if roots.isdisjoint(ancestors(path))]
+    return [bundle.wheel_path(path) for path in [*roots, *alone]]
 
 
 def _measure(plan: ArchivePlan, bundle: DiscoveredBundle) -> dict[str, FileInfo]:

@@ -15,6 +15,7 @@ from hatch_skills._model.problems import (
     count_by_severity,
     counted,
     errors_in,
+    sorted_problems,
 )
 
 MarkdownKind = Literal["flat", "packaged"]
@@ -74,6 +75,8 @@ class Folders:
 
     def hold(self, path: str) -> bool:
         """Whether a path is one of the set, or lies below one."""
+        if not self._paths:
+            return False
         while path not in self._paths:
             path, child = os.path.dirname(path), path
             if path == child:
@@ -260,6 +263,11 @@ class Report(NamedTuple):
     def fails(self) -> bool:
         failing = ("error", "warning") if self.strict else ("error",)
         return any(problem.severity in failing for problem in self.problems)
+
+    def with_problems(self, more: Iterable[Problem]) -> "Report":
+        """Return the report with more problems, as far as the project does not silence them."""
+        shown = [problem for problem in more if not self.is_silenced(problem)]
+        return self._replace(problems=sorted_problems([*self.problems, *shown]))
 
     def summary(self, skills: int | None = None) -> str:
         if skills is None:

@@ -4,7 +4,7 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -14,7 +14,8 @@ from hatchling.builders.wheel import WheelBuilder
 from hatch_skills._discovery.plan import ArchivePlan
 from hatch_skills._hatch import patches
 from hatch_skills._hatch.audit import audit
-from hatch_skills._hatch.exclusion import SkillFileFilter, other_files
+from hatch_skills._hatch.exclusion import SkillFileFilter, other_files, search_mapped_files
+from hatch_skills._hatch.sdist import missing_sources, search_wheel
 
 
 class ArchiveError(Exception):
@@ -22,26 +23,22 @@ class ArchiveError(Exception):
 
 
 @contextmanager
-def applying(plan: ArchivePlan, builder: Any, output: str) -> Iterator[None]:
+def applying(
+    plan: ArchivePlan, builder: Any, output: str, file_filter: SkillFileFilter
+) -> Iterator[None]:
     """Make the builder follow the plan within this context. A failure leaves no new archive."""
-    before = _artifacts(output, builder)
-    file_filter = SkillFileFilter(builder.root, plan)
-    others, clashes = other_files(builder, plan, file_filter)
-    if clashes:
-        raise ArchiveError(*clashes)
+    others = _other_files(plan, builder, file_filter)
     with tempfile.TemporaryDirectory(prefix="hatch-skills-", ignore_cleanup_errors=True) as scratch:
         files = [*_included_files(plan, scratch), *others]
+        before = _artifacts(output, builder)
         try:
-            with patches.archiving(builder, files), _filtering(builder, file_filter):
+            with patches.archiving(builder, files), filtering(builder, file_filter):
                 yield
-            # Hatch reads licence files by itself, so only the audit can keep them out.
-            for name in builder.metadata.core.license_files:
-                path = os.path.normpath(os.path.join(builder.root, name))
-                if not file_filter.allows(path, named_by_author=[path]):
-                    plan.withheld.add(path)
+            _withhold_licences(plan, builder, file_filter)
             # Audit now, because by `finalize` another hook may have renamed the archive.
             written = [path for path, _ in _artifacts(output, builder) - before]
-            if problems := audit(plan, written, file_filter.allowed):
+            plan.withheld |= file_filter.secrets
+            if problems := audit(plan, written, file_filter.admitted, file_filter.named):
                 raise ArchiveError(*problems)
         except BaseException:
             for path, _ in _artifacts(output, builder) - before:
@@ -49,15 +46,40 @@ def applying(plan: ArchivePlan, builder: Any, output: str) -> Iterator[None]:
             raise
 
 
-def withholding(plan: ArchivePlan, builder: Any) -> AbstractContextManager[None]:
-    """Keep withheld files, such as secrets, out of an editable wheel, which gets no skills."""
-    return _filtering(builder, SkillFileFilter(builder.root, plan))
+def filtering(builder: Any, file_filter: SkillFileFilter) -> AbstractContextManager[None]:
+    """Filter `shared-data` and the like, and all that an editable wheel gets."""
+
+    def admit(files: list[IncludedFile], named: Collection[str]) -> list[IncludedFile]:
+        file_filter.search(files)
+        return file_filter.admit(files, named)
+
+    return patches.filtering(builder, file_filter.is_no_link_in_skill, admit)
 
 
-def _filtering(builder: Any, file_filter: SkillFileFilter) -> AbstractContextManager[None]:
-    return patches.filtering(
-        builder, lambda path: not file_filter.is_link_in_skill(path), file_filter.allows
-    )
+def _other_files(
+    plan: ArchivePlan, builder: Any, file_filter: SkillFileFilter
+) -> list[IncludedFile]:
+    """Return the files of the archive that are not the plan's."""
+    is_wheel = isinstance(builder, WheelBuilder)
+    if is_wheel:
+        wheel_files = search_mapped_files(builder, file_filter)
+    else:
+        wheel_files = search_wheel(file_filter.project, file_filter)
+    others, clashes = other_files(builder, plan, file_filter)
+    if clashes:
+        raise ArchiveError(*clashes)
+    if not is_wheel:
+        others += missing_sources(builder, plan, file_filter, others, wheel_files)
+    return others
+
+
+def _withhold_licences(plan: ArchivePlan, builder: Any, file_filter: SkillFileFilter) -> None:
+    """Hatch reads licence files by itself, so only the audit can keep a secret out of them."""
+    names = builder.metadata.core.license_files
+    files = [IncludedFile(os.path.normpath(os.path.join(builder.root, n)), n, n) for n in names]
+    paths = {file.path for file in files}
+    file_filter.search(files)
+    plan.withheld |= paths - {file.path for file in file_filter.admit(files, paths)}
 
 
 def _included_files(plan: ArchivePlan, scratch: str) -> Iterator[IncludedFile]:

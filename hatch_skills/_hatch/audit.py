@@ -5,24 +5,30 @@ import os
 import tarfile
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 
 from hatch_skills._discovery.plan import ArchivePlan
-from hatch_skills._discovery.scan.links import is_link
+from hatch_skills._discovery.results import Folders
+from hatch_skills._discovery.scan.links import LinkResolver, is_link
+from hatch_skills._discovery.scan.secrets import is_secret
 from hatch_skills._model.files import measure, measure_path
 from hatch_skills._model.problems import Code, Problem
 
 _BUILD_AGAIN = "let whatever writes to it finish, then build again"
 
 
-def audit(plan: ArchivePlan, archives: list[str], allowed: Collection[str]) -> list[Problem]:
+def audit(
+    plan: ArchivePlan, archives: list[str], admitted: Collection[str], named: Collection[str]
+) -> list[Problem]:
     """Compare the finished archives with the plan, and return any differences.
 
-    `allowed` has the source files that are known to be harmless.
+    `admitted` has the sources of the files that are not the plan's, and `named` those of them that
+    the author names one by one.
     """
     if problems := list(_modified_sources(plan)):
         return problems
     for archive in archives:
-        problems += _leaks(plan, archive, allowed)
+        problems += _leaks(plan, archive, _harmless(plan, admitted, named))
         if plan.roots:
             record = _read_record(archive)
             problems += [*_wrong_digests(plan, record), *plan.unlisted_skills(record)]
@@ -62,10 +68,23 @@ def _wrong_digests(plan: ArchivePlan, record: dict[str, str]) -> Iterator[Proble
             yield Code.CHANGED_DURING_BUILD(place, cause, _BUILD_AGAIN)
 
 
-def _leaks(plan: ArchivePlan, archive: str, allowed: Collection[str]) -> Iterator[Problem]:
+def _harmless(
+    plan: ArchivePlan, admitted: Collection[str], named: Collection[str]
+) -> Iterator[str]:
+    """Yield the files that ship and are no withheld file, so that they may equal one."""
+    yield from (file.path for file in plan.sources)
+    links = LinkResolver()
+    withheld = Folders(map(links.own_path, plan.withheld))
+    for path in admitted:
+        is_withheld = any(map(withheld.hold, links.both_paths(path)))
+        if not is_withheld or (path in named and not is_secret(links.real_path(path))):
+            yield path
+
+
+def _leaks(plan: ArchivePlan, archive: str, harmless_files: Iterable[str]) -> Iterator[Problem]:
     """Find withheld files in an archive by content, whatever added them under whatever name."""
-    withheld = sorted(_files_at(plan.withheld))
-    sizes = set(map(os.path.getsize, withheld)) - {0}
+    withheld = sorted(plan.withheld)
+    sizes = set(map(os.path.getsize, _files_at(withheld))) - {0}
     members = dict(_members(archive, sizes)) if sizes else {}
     # Skip what the build wrote itself, which may equal a withheld draft or vendored file.
     members = {
@@ -76,8 +95,8 @@ def _leaks(plan: ArchivePlan, archive: str, allowed: Collection[str]) -> Iterato
     if not members:
         return
     sizes = {size for size, _ in members}
-    harmless = dict(_measured(allowed, sizes))
-    for content, path in _measured(withheld, sizes):
+    harmless = dict(_measured(harmless_files, sizes))
+    for content, path in _measured(_files_at(withheld), sizes):
         if content in members and content not in harmless:
             cause = f"it is left out, but its content is in the archive as {members[content]}"
             yield Code.WITHHELD_FILE(path, cause, "narrow the option or the hook that adds it")
@@ -88,7 +107,7 @@ def _files_at(paths: Iterable[str]) -> Iterator[str]:
     for path in paths:
         tree = [] if is_link(path) else os.walk(path)
         below = (os.path.join(parent, name) for parent, _, names in tree for name in names)
-        yield from filter(os.path.isfile, [path, *below])
+        yield from filter(os.path.isfile, chain([path], below))
 
 
 def _measured(paths: Iterable[str], sizes: set[int]) -> Iterator[tuple[tuple[int, str], str]]:

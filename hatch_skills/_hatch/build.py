@@ -16,13 +16,19 @@ from hatch_skills._discovery.plan import ArchivePlan, plan_sdist, plan_wheel, pl
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.results import DiscoveredBundle, Report
 from hatch_skills._hatch import patches
-from hatch_skills._hatch.archive import ArchiveError, applying, withholding
+from hatch_skills._hatch.archive import ArchiveError, applying, filtering
+from hatch_skills._hatch.exclusion import SkillFileFilter
 from hatch_skills._hatch.project import project_of_build
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.skill import Skill
 from hatch_skills.exceptions import SkillError
 
 _STOPPED = "hatch-skills: the build is stopped"
+_CHECK_THE_DISK = "check the free space and the permissions, then build again"
+_ADD_THE_FILE = (
+    "restore the file, or delete the link or the line of `force-include` that names it. "
+    "An sdist lacks what git ignores, unless `artifacts` names it"
+)
 
 
 class Build:
@@ -52,29 +58,44 @@ class Build:
         The reader loads from the sources, so a broken skill can be fixed without reinstalling.
         """
         with self._stopping_on_problems():
-            _, report = self._discover()
-            with withholding(plan_withholding_only(report.bundles), self._builder):
+            project, report = self._discover()
+            if project is None:
                 yield
+                return
+            file_filter = SkillFileFilter(project, plan_withholding_only(report.bundles))
+            with filtering(self._builder, file_filter):
+                yield
+            self._report_secrets(file_filter, report._replace(strict=False))
 
     @contextmanager
     def _with_skills(self) -> Iterator[None]:
-        output = self._hook.directory
-        with self._stopping_on_problems(), applying(self._plan(), self._builder, output):
-            yield
+        with self._stopping_on_problems():
+            project, report = self._discover()
+            if project is None or report.fails:
+                raise ArchiveError  # Its problems have been printed.
+            plan = self._plan(project, report.bundles)
+            # Free the skills' text before the archive is written.
+            report = Report([], [], strict=report.strict, is_silenced=report.is_silenced)
+            file_filter = SkillFileFilter(project, plan)
+            with applying(plan, self._builder, self._hook.directory, file_filter):
+                yield
+                if self._report_secrets(file_filter, report).fails:
+                    raise ArchiveError
 
-    def _plan(self) -> ArchivePlan:
-        """Discover the skills and plan the archive.
+    def _report_secrets(self, file_filter: SkillFileFilter, report: Report) -> Report:
+        """Print the secrets that were found outside the skills folders, and return their report."""
+        secrets = report._replace(problems=[]).with_problems(file_filter.problems)
+        self._print(*secrets.problems)
+        if secrets.fails:
+            self._print("hatch-skills: with `strict`, warnings count as errors")
+        return secrets
 
-        This is a method of its own so that the report is freed before the archive is written.
-        """
-        project, report = self._discover()
-        if project is None or report.fails:
-            raise ArchiveError  # Its problems have been printed.
+    def _plan(self, project: Project, bundles: list[DiscoveredBundle]) -> ArchivePlan:
         if not isinstance(self._builder, WheelBuilder):
-            return plan_sdist(report.bundles, self._builder.config.get_distribution_path, project)
-        indexes = {b.package: _search_index(b) for b in report.bundles if b.wants_index}
+            return plan_sdist(bundles, self._builder.config.get_distribution_path, project)
+        indexes = {b.package: _search_index(b) for b in bundles if b.wants_index}
         metadata = self._hook.metadata
-        return plan_wheel(report.bundles, metadata.core.name, metadata.version, indexes)
+        return plan_wheel(bundles, metadata.core.name, metadata.version, indexes)
 
     def _discover(self) -> tuple[Project | None, Report]:
         self._is_pending = False
@@ -97,7 +118,7 @@ class Build:
             self._stop(list(failure.args))
         except OSError as error:
             cause = f"the {self._hook.target_name} cannot be written: {error.strerror or error}"
-            fix = "check the free space and that the file is there and readable, then build again"
+            fix = _ADD_THE_FILE if isinstance(error, FileNotFoundError) else _CHECK_THE_DISK
             place = str(error.filename or self._hook.directory).replace(os.sep, "/")
             self._stop([Code.BUILD_IO(place, cause, fix)])
 

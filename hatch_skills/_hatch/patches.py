@@ -27,6 +27,7 @@ from hatchling.builders.plugin.interface import IncludedFile
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 PathTest = Callable[[str], bool]
+Admit = Callable[[list[IncludedFile], Collection[str]], list[IncludedFile]]
 
 _WALKS_OF_MAPS = ("recurse_explicit_files", "recurse_forced_files")
 
@@ -52,15 +53,20 @@ def selected_files(builder: Any, may_enter: PathTest) -> list[IncludedFile]:
         return list(_required(builder, "recurse_included_files")())
 
 
+def mapped_files(wheel: Any, may_enter: PathTest) -> list[list[IncludedFile]]:
+    """Return the files of `shared-data`, of `shared-scripts` and of `extra-metadata`."""
+    recurse, config = _pruned(wheel, "recurse_explicit_files", may_enter), wheel.config
+    maps = (config.shared_data, config.shared_scripts, config.extra_metadata)
+    return [list(recurse(sources)) for sources in maps if sources]
+
+
 @contextmanager
-def filtering(
-    builder: Any, may_enter: PathTest, allows: Callable[[str, Collection[str]], bool]
-) -> Iterator[None]:
+def filtering(builder: Any, may_enter: PathTest, admit: Admit) -> Iterator[None]:
     """Filter the files that the builder takes from maps of sources, such as `shared-data`."""
 
     def filtered(name: str) -> Callable[[dict[str, str]], list[IncludedFile]]:
         recurse = _pruned(builder, name, may_enter)
-        return lambda sources: [file for file in recurse(sources) if allows(file.path, sources)]
+        return lambda sources: admit(list(recurse(sources)), sources)
 
     with ExitStack() as stack:
         for name in _WALKS_OF_MAPS:

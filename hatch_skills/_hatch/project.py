@@ -1,7 +1,8 @@
 """Reads a project through hatchling: in a running build, or without running any hook."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from hatch_skills._discovery.project.config import (
     table_name,
 )
 from hatch_skills._discovery.project.packages import Package, Selection, top_level_packages
-from hatch_skills._hatch.selection import file_rules, sdist_excludes
+from hatch_skills._hatch.selection import FileSelection
 from hatch_skills._model.problems import Code, FatalProblemError
 
 _UNKNOWN_VERSION = "0+unknown"
@@ -37,15 +38,17 @@ def project_of_build(builder: Any, own_options: Mapping[str, Any]) -> Project:
     sdist = SdistBuilder(builder.root, **shared) if is_wheel else builder
     forced = wheel.config.force_include | builder.config.build_force_include
     core, guards_sdist = builder.metadata.core, HOOK in sdist.config.hook_config
+    selection = FileSelection(wheel, forced, builder.config.build_artifact_spec, guards_sdist)
     return Project(
         root=Path(builder.root),
         options=wheel.config.hook_config.get(HOOK, own_options),
         guards_sdist=guards_sdist,
         packages=_packages(wheel),
         dependencies=dependencies_of(core.name, core.dependencies),
-        rules=file_rules(wheel, forced, builder.config.build_artifact_spec, guards_sdist),
+        rules=selection.rules(),
         force_include=_destinations(wheel, forced),
-        sdist_excludes=None if is_wheel else sdist_excludes(sdist, wheel),
+        sdist_excludes=None if is_wheel else selection.sdist_excludes(sdist),
+        sdist_ignores=selection.sdist_ignores(sdist),
         requires_python=core.requires_python,
     )
 
@@ -62,15 +65,17 @@ def read_project(root: Path, read: TomlReader = read_toml) -> Project:
         is_dynamic = "dependencies" in metadata.get("dynamic", [])
         forced, guards_sdist = wheel.config.force_include, hook_table(build, "sdist") is not None
         system = read(root / "pyproject.toml").get("build-system", {})
+        selection = FileSelection(wheel, forced, None, guards_sdist)
         return Project(
             root=root,
             options=hook_table(build, "wheel"),
             guards_sdist=guards_sdist,
             packages=_packages(wheel),
             dependencies=None if is_dynamic else dependencies_of(name, declared),
-            rules=file_rules(wheel, forced, None, guards_sdist),
+            rules=selection.rules(),
             force_include=_destinations(wheel, forced),
-            sdist_excludes=sdist_excludes(sdist, wheel),
+            sdist_excludes=selection.sdist_excludes(sdist),
+            sdist_ignores=selection.sdist_ignores(sdist),
             backend=str(system.get("build-backend", "setuptools")),
             requires_python=str(metadata.get("requires-python", "")),
         )
@@ -97,6 +102,18 @@ def builder_without_hooks(kind: Any, root: Path, read: TomlReader) -> Any:
     return kind(
         str(root), metadata=_MetadataWithoutHooks(str(root), metadata.get("name", ""), build)
     )
+
+
+@contextmanager
+def selecting(kind: Any, root: Path, read: TomlReader = read_toml) -> Iterator[Any]:
+    """Give a builder that lists the files of its archive, as if no hook ran."""
+    builder = builder_without_hooks(kind, root, read)
+    forced = builder.config.force_include
+    # A hook may generate the missing sources later.
+    for source in [each for each in forced if not os.path.exists(each)]:
+        del forced[source]
+    with builder.config.set_build_data({"artifacts": [], "force_include": {}}):
+        yield builder
 
 
 def _destinations(wheel: Any, forced: Mapping[str, str]) -> dict[str, str]:

@@ -8,86 +8,108 @@ from typing import Any
 
 from hatch_skills._discovery.project.config import table_name
 from hatch_skills._discovery.project.outside import OUTSIDE
-from hatch_skills._discovery.results import DroppedBy, FileRules, SourceFile
+from hatch_skills._discovery.results import DroppedBy, FileRules, Folders, SourceFile
 from hatch_skills._discovery.scan.git import GitIgnore, gitignore_for, is_sdist
 from hatch_skills._discovery.scan.gitignore import Patterns
-from hatch_skills._discovery.scan.links import link_resolver
+from hatch_skills._discovery.scan.links import LinkResolver
 from hatch_skills._discovery.scan.tracked import TrackedFiles
 from hatch_skills._model.names import to_os
 
 
-def file_rules(wheel: Any, forced: Iterable[str], generated: Any, guards_sdist: bool) -> FileRules:
-    """Return the wheel's rules. `generated` has the `artifacts` that other hooks added."""
-    root, config = Path(wheel.root), _without_gitignore(wheel)
-    artifacts = [each for each in (config.artifact_spec, generated) if each]
-    exceptions = [each for each in config.exclude_spec.patterns if each.include is False]
-    # The hook has already filtered such an sdist. Hatch copies a monorepo's .gitignore into it,
-    # where the patterns would mean something else.
-    is_filtered = guards_sdist and is_sdist(root) and not (root / ".git").exists()
-    real = link_resolver()
+class FileSelection:
+    """The rules of a project's wheel. `generated` has the `artifacts` that other hooks added."""
 
-    @cache
-    def rules_from(top: str) -> GitIgnore:
-        # The project's own rules never applied to the skills that an sdist has copied in.
-        return GitIgnore(Path(top)) if Path(top) == root / OUTSIDE else gitignore_for(Path(top))
+    def __init__(
+        self, wheel: Any, forced: Iterable[str], generated: Any, guards_sdist: bool
+    ) -> None:
+        self._root = root = Path(wheel.root)
+        self._config = config = _without_gitignore(wheel)
+        self._artifacts = [each for each in (config.artifact_spec, generated) if each]
+        patterns = [each.pattern for spec in self._artifacts for each in spec.patterns]
+        self._narrow_artifacts = Patterns(each for each in patterns if not _is_broad(each))
+        self._exceptions = [each for each in config.exclude_spec.patterns if each.include is False]
+        # The hook has already filtered such an sdist. Hatch copies a monorepo's .gitignore into it,
+        # where the patterns would mean something else.
+        is_filtered = guards_sdist and is_sdist(root) and not (root / ".git").exists()
+        self._obeys_git = not (config.ignore_vcs or is_filtered)
+        self._git_rules = cache(self._read_git_rules)
+        self._links = LinkResolver()
+        # A `force-include` of a dropped path ships it. One of a parent folder does not.
+        ignored, excluded = [], []
+        for path in (each for each in forced if each.startswith(os.path.join(root, ""))):
+            relative, is_folder = os.path.relpath(path, root), os.path.isdir(path)
+            if self._git_ignores(path, relative, is_folder):
+                ignored.append(path)
+            elif config.exclude_spec.match_file(f"{relative}/" if is_folder else relative):
+                excluded.append(path)
+        self._forced_despite_git = Folders(ignored)
+        self._brought_back = Folders([*ignored, *excluded])
 
-    def rule_against(path: str, relative: str, is_folder: bool = False) -> DroppedBy | None:
-        spelled = f"{relative}/" if is_folder else relative
-        if config.exclude_spec.match_file(spelled):
-            return DroppedBy.HATCH
-        # As in Hatch, a `!` pattern of `exclude` overrules git.
-        is_excepted = any(each.match_file(spelled.replace(os.sep, "/")) for each in exceptions)
-        if is_excepted or config.ignore_vcs or is_filtered:
-            return None
-        top, _, inner = relative.replace("/", os.sep).partition(os.sep)
-        git = rules_from(path.removesuffix(inner) if top == OUTSIDE else wheel.root)
-        parent, _, name = path.rpartition(os.sep)
-        behind_links = real(parent) + os.sep + name
-        is_ignored = any(git.ignores(each, is_folder) for each in {path, behind_links})
-        return DroppedBy.GIT if is_ignored else None
+    def rules(self) -> FileRules:
+        has_own = "artifacts" in self._config.target_config
+        table = table_name(self._root, "targets.wheel" if has_own else "")
+        is_tracked = TrackedFiles(self._root).__contains__
+        return FileRules(self._dropped_by, self._is_named_artifact, table, is_tracked)
 
-    def is_artifact(file: SourceFile) -> bool:
-        return any(each.match_file(to_os(file.manifest_source)) for each in artifacts)
+    def sdist_excludes(self, sdist: Any) -> Callable[[SourceFile], bool]:
+        """Return a test for the files of the wheel that the sdist's `exclude` drops."""
+        config = sdist.config
+        is_own = "exclude" in config.target_config or "exclude" in self._config.target_config
+        lines = config.target_config.get("exclude", config.build_config.get("exclude", []))
+        # Use Hatch's matcher class, but without the default patterns and the .gitignore.
+        patterns = type(config.exclude_spec).from_lines(lines)
 
-    narrow = Patterns(
-        p.pattern for each in artifacts for p in each.patterns if not _is_broad(p.pattern)
-    )
+        def excludes(file: SourceFile) -> bool:
+            relative = to_os(file.manifest_source)
+            if not patterns.match_file(relative) or config.path_is_artifact(relative):
+                return False
+            # What overrules an `exclude` that both targets share does so for both.
+            return is_own or self._dropped_by(file) is not None
 
-    def is_named_artifact(file: SourceFile) -> bool:
-        return is_artifact(file) and bool(narrow.decide(file.manifest_source, is_folder=False))
+        return excludes
 
-    # A `force-include` of an ignored path ships it. A `force-include` of a parent folder does not.
-    brought_back = tuple(
-        os.path.join(path, "")
-        for path in forced
-        if path.startswith(os.path.join(root, ""))
-        and rule_against(path, os.path.relpath(path, root), os.path.isdir(path))
-    )
+    def sdist_ignores(self, sdist: Any) -> Callable[[SourceFile], bool]:
+        """Return a test for the forced files that git ignores, and that no option names."""
+        forced = Folders(sdist.config.force_include)
 
-    def dropped_by(file: SourceFile) -> DroppedBy | None:
-        rule = rule_against(file.path, to_os(file.manifest_source))
-        if rule and (is_artifact(file) or os.path.join(file.path, "").startswith(brought_back)):
-            return None
-        return rule
+        def ignores(file: SourceFile) -> bool:
+            relative = to_os(file.manifest_source)
+            is_artifact = self._is_artifact(file) or sdist.config.path_is_artifact(relative)
+            is_forced = self._forced_despite_git.hold(file.path) or forced.hold(file.path)
+            return self._git_ignores(file.path, relative) and not (is_artifact or is_forced)
 
-    table = table_name(root, "targets.wheel" if "artifacts" in config.target_config else "")
-    is_tracked = TrackedFiles(root).__contains__
-    return FileRules(dropped_by, is_named_artifact, table, is_tracked)
+        return ignores
 
-
-def sdist_excludes(sdist: Any, wheel: Any) -> Callable[[SourceFile], bool]:
-    """Return a test for the files that the sdist's `exclude` drops and the wheel's may not."""
-    config = sdist.config
-    is_own = "exclude" in config.target_config or "exclude" in wheel.config.target_config
-    lines = config.target_config.get("exclude", config.build_config.get("exclude", []))
-    # Use Hatch's matcher class, but without the default patterns and the .gitignore.
-    own_patterns = type(config.exclude_spec).from_lines(lines if is_own else [])
-
-    def excludes(file: SourceFile) -> bool:
+    def _dropped_by(self, file: SourceFile) -> DroppedBy | None:
         relative = to_os(file.manifest_source)
-        return bool(own_patterns.match_file(relative)) and not config.path_is_artifact(relative)
+        if self._config.exclude_spec.match_file(relative):
+            rule = DroppedBy.HATCH
+        elif self._git_ignores(file.path, relative):
+            rule = DroppedBy.GIT
+        else:
+            return None
+        return None if self._is_artifact(file) or self._brought_back.hold(file.path) else rule
 
-    return excludes
+    def _git_ignores(self, path: str, relative: str, is_folder: bool = False) -> bool:
+        # As in Hatch, a `!` pattern of `exclude` overrules git.
+        spelled = relative.replace(os.sep, "/") + ("/" if is_folder else "")
+        if not self._obeys_git or any(each.match_file(spelled) for each in self._exceptions):
+            return False
+        top, _, inner = relative.replace("/", os.sep).partition(os.sep)
+        git = self._git_rules(path.removesuffix(inner) if top == OUTSIDE else str(self._root))
+        return any(git.ignores(each, is_folder) for each in {path, self._links.own_path(path)})
+
+    def _read_git_rules(self, folder: str) -> GitIgnore:
+        # The project's own rules never applied to the skills that an sdist has copied in.
+        top = Path(folder)
+        return GitIgnore(top) if top == self._root / OUTSIDE else gitignore_for(top)
+
+    def _is_artifact(self, file: SourceFile) -> bool:
+        return any(each.match_file(to_os(file.manifest_source)) for each in self._artifacts)
+
+    def _is_named_artifact(self, file: SourceFile) -> bool:
+        is_named = self._narrow_artifacts.decide(file.manifest_source, is_folder=False)
+        return bool(is_named) and self._is_artifact(file)
 
 
 def _is_broad(pattern: str) -> bool:

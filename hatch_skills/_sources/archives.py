@@ -15,14 +15,19 @@ from hatch_skills._discovery.locate import (
     own_path,
 )
 from hatch_skills._discovery.project.config import uses_hatch_skills
+from hatch_skills._discovery.project.guarded import (
+    guarded_folders,
+    has_credentials,
+    has_dotenv_name,
+    inside_guarded,
+)
 from hatch_skills._discovery.project.tree import FileTree, parent
 from hatch_skills._discovery.results import FileRules, Report, SourceFile
 from hatch_skills._discovery.scan.git import PKG_INFO, is_sdist
-from hatch_skills._discovery.scan.secrets import is_dotenv, is_secret
 from hatch_skills._discovery.survey import survey
 from hatch_skills._model import limits
 from hatch_skills._model.manifest import MANIFEST_NAME
-from hatch_skills._model.names import SKILL_FILE, ancestors, from_os, join, to_os
+from hatch_skills._model.names import ancestors, from_os, join, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem, sorted_problems
 from hatch_skills._runtime.built import BuiltBundle
 from hatch_skills._sources import unpack
@@ -77,8 +82,7 @@ def _open_wheel(path: Path, archive: Archive, for_check: bool, is_artifact: File
             report.problems.append(Code.NO_SKILLS(".", "the wheel has no skill", fix))
         if for_check:
             wheel.require_intact()
-            unread = _files_at(tree, [*listed_folders, *_default_folders(tree)]) & needed
-            report = _with_shipped_secrets(report, tree, is_artifact, unread)
+            report = _with_shipped_secrets(report, tree, is_artifact, listed_folders, needed)
         report = report if report.bundles or report.problems else None
     bundles = [*built, *(bundles_of(report, str(path)) if report else [])]
     archive = archive._replace(members=wheel.members, open=wheel.open, core_metadata=metadata)
@@ -95,8 +99,7 @@ def _open_sdist(path: Path, archive: Archive, for_check: bool, is_artifact: File
     tree, report = FileTree.of_folder(root, files), discover_untrusted(root, is_artifact)
     _refuse_links(links, tree, report)
     if for_check:
-        unread = _files_at(tree, _default_folders(tree))
-        report = _with_shipped_secrets(report, tree, is_artifact, unread)
+        report = _with_shipped_secrets(report, tree, is_artifact, (), files)
     with open(root / PKG_INFO, encoding="utf-8", errors="replace") as stream:
         metadata = stream.read(limits.METADATA_BYTES)
     archive = archive._replace(
@@ -156,14 +159,8 @@ def _files_to_read(tree: FileTree, listed_folders: set[str]) -> set[str]:
     folders = flat_folders(tree, packaged)
     with_pages = {parent(path) for path in tree.paths if path.lower().endswith((".md", ".py"))}
     parts = (part for group in group_skills(tree, packaged) for part in group.parts)
-    return _files_at(
-        tree, {*listed_folders, *parts, *(folders & with_pages), *_default_folders(tree)}
-    )
-
-
-def _default_folders(tree: FileTree) -> list[str]:
-    """Return the default skills folders outside tests and examples, even those with no skill."""
-    return [each for each in tree.default_folders if tree.is_for_release(join(each, SKILL_FILE))]
+    guarded = guarded_folders(tree, listed_folders)
+    return _files_at(tree, {*guarded, *parts, *(folders & with_pages)})
 
 
 def _files_at(tree: FileTree, paths: Iterable[str]) -> set[str]:
@@ -177,19 +174,29 @@ def _folders(report: Report) -> Iterator[str]:
 
 
 def _with_shipped_secrets(
-    report: Report, tree: FileTree, is_artifact: FileTest, more_files: Collection[str]
+    report: Report,
+    tree: FileTree,
+    is_artifact: FileTest,
+    listed_folders: Collection[str],
+    unchecked: Collection[str],
 ) -> Report:
-    """Add an error for each secret in the skills folders, even if reading skipped it as junk."""
+    """Add an error for each secret of a skill, even if reading skipped it as junk.
+
+    `unchecked` has the files that are on disk, and that no manifest lists.
+    """
     admitted = {file.path for each in report.bundles for file in each.contents.source_files()}
     secrets = {each.path for each in report.problems if each.code == Code.SECRET_FILE.code}
-    for path in _files_at(tree, _folders(report)).union(more_files):
-        on_disk = tree.on_disk(path)
+    guarded = guarded_folders(tree, [*listed_folders, *_folders(report)])
+    for path in unchecked:
+        on_disk, inner = tree.on_disk(path), inside_guarded(path, guarded)
         # In `._name` macOS keeps a file's attributes, and none of its content.
-        name = os.path.basename(on_disk)
-        if on_disk not in admitted and not name.startswith("._") and is_secret(on_disk):
-            may_ship = not is_dotenv(name) and is_artifact(file_at(tree, path))
-            if not may_ship:
-                secrets.add(path)
+        if inner is None or on_disk in admitted or os.path.basename(path).startswith("._"):
+            continue
+        is_dotenv = has_dotenv_name(inner, on_disk)
+        if is_dotenv or (has_credentials(on_disk) and not is_artifact(file_at(tree, path))):
+            secrets.add(path)
+    # A folder called `.env` gets one message.
+    secrets = {path for path in secrets if secrets.isdisjoint(ancestors(path))}
     others = [each for each in report.problems if each.code != Code.SECRET_FILE.code]
     return report._replace(problems=sorted_problems([*others, *map(_secret_shipped, secrets)]))
 

@@ -82,6 +82,7 @@ def members(archive):
         return {
             each.name.partition("/")[2]: sdist.extractfile(each).read() if each.isfile() else b"->"
             for each in sdist
+            if not each.isdir()
         }
 
 

@@ -9,9 +9,9 @@ from hatch_skills._discovery.project.config import Project, has_uv_source, table
 from hatch_skills._discovery.project.layout import default_folders
 from hatch_skills._discovery.project.options import Options
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS
-from hatch_skills._discovery.results import DiscoveredBundle, SourceFile
+from hatch_skills._discovery.results import DiscoveredBundle, Folders, Location, SourceFile
 from hatch_skills._discovery.scan.git import gitignore_for
-from hatch_skills._discovery.scan.ignored import summarize_paths
+from hatch_skills._discovery.scan.ignored import summarize_paths, tracked_but_ignored
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.names import module_parent, to_os
@@ -39,7 +39,10 @@ def check_project(project: Project, bundles: list[DiscoveredBundle]) -> Iterator
         yield project.report(Code.UNGUARDED_SDIST, "", cause, fix)
     elif project.sdist_excludes:
         for bundle in bundles:
-            yield from _not_in_sdist(list(filter(project.sdist_excludes, bundle.own_files())))
+            forced = project.forced_from_project(bundle)
+            excluded = list(filter(project.sdist_excludes, [*bundle.own_files(), *forced]))
+            yield from _not_in_sdist(excluded)
+            yield from _tracked_but_not_in_sdist(project, forced)
     is_declared = project.dependencies is None or "hatch-skills" in project.dependencies
     if not is_declared and _needs_reader(project, bundles):
         yield project.report(
@@ -93,6 +96,15 @@ def _not_in_sdist(files: list[SourceFile]) -> Iterator[Problem]:
         yield Code.NOT_IN_SDIST(files[0].display_path, cause, fix)
 
 
+def _tracked_but_not_in_sdist(project: Project, forced: list[SourceFile]) -> Iterator[Problem]:
+    for file in filter(project.sdist_ignores, forced):
+        is_excluded = project.sdist_excludes and project.sdist_excludes(file)
+        if not is_excluded and project.rules.is_tracked(file.path):
+            place = Location(file.path, file.display_path, file.manifest_source)
+            table = project.rules.artifacts_table
+            yield tracked_but_ignored(place, [file.display_path], table, archive="sdist")
+
+
 def project_notes(
     project: Project, options: Options, bundles: list[DiscoveredBundle]
 ) -> Iterator[Problem]:
@@ -106,12 +118,17 @@ def _forced_in_spite_of_git(project: Project, bundles: list[DiscoveredBundle]) -
     git = gitignore_for(project.root)
     files = [file for bundle in bundles for file in bundle.contents.source_files()]
     for source in [] if project.is_sdist else project.force_include:
-        forced = (f for f in files if os.path.join(f.path, "").startswith(os.path.join(source, "")))
-        if ignored := [file.display_path for file in forced if git.ignores(file.path)]:
-            what = summarize_paths(ignored)
-            cause = f"git ignores {what}, which `force-include` ships all the same"
-            fix = "if it is not meant to ship, delete it, or let `force-include` name less"
-            yield Code.FORCED_IGNORED(ignored[0], cause, fix)
+        below = Folders([source])
+        ignored = [file for file in files if below.hold(file.path) and git.ignores(file.path)]
+        if not ignored:
+            continue
+        what = summarize_paths([file.display_path for file in ignored])
+        cause = f"git ignores {what}, which `force-include` ships all the same"
+        fix = "if it is not meant to ship, delete it, or let `force-include` name less"
+        if any(map(project.sdist_ignores, ignored)):
+            cause += ", but not in a wheel that is built from the sdist"
+            fix += f"; if it is, name it in `artifacts` of {project.rules.artifacts_table}"
+        yield Code.FORCED_IGNORED(ignored[0].display_path, cause, fix)
 
 
 def _moved_skills(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[Problem]:
@@ -152,12 +169,12 @@ def _bare_dependency(project: Project) -> Iterator[Problem]:
 def _unused_folders(
     project: Project, options: Options, bundles: list[DiscoveredBundle]
 ) -> Iterator[Problem]:
-    for folder in [] if options.paths else unused_default_folders(project, bundles):
+    for folder in [] if options.paths else _unused_default_folders(project, bundles):
         cause = "this skills folder is passed over, because another default folder comes first"
         yield Code.UNUSED_FOLDER(folder, cause, "to ship both, list both in the hook's `paths`")
 
 
-def unused_default_folders(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[str]:
+def _unused_default_folders(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[str]:
     """Yield the default skills folders that hold Markdown but are not in use."""
     used = {project.real_path(folder) for bundle in bundles for folder in bundle.folders}
     for folder in default_folders(project):

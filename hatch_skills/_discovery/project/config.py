@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,9 @@ from packaging.utils import canonicalize_name
 
 from hatch_skills._discovery.compat import tomllib
 from hatch_skills._discovery.project.packages import Package
-from hatch_skills._discovery.results import FileRules, Folders, SourceFile
+from hatch_skills._discovery.results import DiscoveredBundle, FileRules, Folders, SourceFile
 from hatch_skills._discovery.scan.git import is_sdist
-from hatch_skills._discovery.scan.links import link_resolver
+from hatch_skills._discovery.scan.links import LinkResolver
 from hatch_skills._model.names import from_os, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
@@ -47,9 +47,11 @@ class Project:
     """The wheel path of each `force-include` entry, by its absolute source path."""
     sdist_excludes: Callable[[SourceFile], bool] | None = None
     """Whether the sdist's `exclude` drops a file of the wheel. None while a wheel is built."""
+    sdist_ignores: Callable[[SourceFile], bool] = lambda file: False
+    """Whether git's rules keep a forced file of the wheel out of the sdist."""
     backend: str = HATCHLING
     requires_python: str = ""
-    _resolve: Callable[[str], str] = field(default_factory=link_resolver)
+    links: LinkResolver = field(default_factory=LinkResolver)
 
     @property
     def is_sdist(self) -> bool:
@@ -57,20 +59,31 @@ class Project:
 
     def real_path(self, path: str | Path = "") -> Path:
         """Resolve the links in a path, which is absolute or relative to the project."""
-        return Path(self._resolve(str(self.root / path)))
+        return Path(self.links.real_path(str(self.root / path)))
 
     def package_folders(self) -> list[str]:
         return [str(self.root / to_os(package.path)) for package in self.packages]
 
     def is_in_package(self, path: str) -> bool:
         """Whether an absolute path leads into a package's folder."""
-        packages = Folders(str(self.real_path(each)) for each in self.package_folders())
-        return packages.hold(str(self.real_path(path)))
+        return self._real_packages.hold(self.links.real_path(path))
+
+    @cached_property
+    def _real_packages(self) -> Folders:
+        return Folders(map(self.links.real_path, self.package_folders()))
 
     def relative_path(self, path: str) -> str | None:
         """Return an absolute path as a path of the project, or None if it lies outside."""
         start = os.path.join(self.root, "")
         return from_os(path[len(start) :]).replace(os.sep, "/") if path.startswith(start) else None
+
+    def forced_from_project(self, bundle: DiscoveredBundle) -> list[SourceFile]:
+        """Return the forced files that the hook must bring into the sdist, or keep out of it.
+
+        An sdist has no place for a file from outside the project, and Hatch sees to the packages.
+        """
+        inside = (file for file in bundle.forced_files() if self.relative_path(file.path))
+        return [file for file in inside if not self.is_in_package(file.path)]
 
     def package_named(self, name: str) -> Package | None:
         for top in self.packages:

@@ -11,7 +11,8 @@ from hatch_skills._discovery.scan.junk import files_below
 from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file, join, to_os
 
 _SKILLS_FOLDER = re.compile(r"(?:.*[/_.-])?skills", re.DOTALL)
-_NOT_FOR_RELEASE = re.compile(r"(?:.*/)?(?:tests?|examples?|fixtures)|build|dist|.*\.egg-info")
+_SAMPLES = re.compile(r"(?:.*/)?(?:tests?|examples?|fixtures)")
+_NOT_FOR_RELEASE = re.compile(rf"{_SAMPLES.pattern}|build|dist|.*\.egg-info")
 _IMPORT_ROOTS = ("src", "lib", "python")
 
 
@@ -21,6 +22,15 @@ def parent(path: str) -> str:
 
 def is_named_for_skills(folder: str) -> bool:
     return _SKILLS_FOLDER.fullmatch(folder) is not None
+
+
+def _lies_in(folders: re.Pattern[str], skill: str) -> bool:
+    for folder in reversed(list(ancestors(parent(skill)))):
+        if is_named_for_skills(folder):
+            return False  # The folders below are categories, whatever their names.
+        if folders.fullmatch(folder):
+            return True
+    return parent(parent(skill)) == "" and folders.fullmatch(parent(skill)) is not None
 
 
 class FileTree:
@@ -50,9 +60,12 @@ class FileTree:
         # "0" follows "/" in sort order, so it bounds the paths that start with the folder.
         return self.paths[bisect_left(self.paths, f"{path}/") : bisect_left(self.paths, f"{path}0")]
 
+    def main_files(self) -> list[str]:
+        return [path for path in self.paths if self._is_main_file(path)]
+
     def packaged_skills(self) -> list[str]:
         """Return each `SKILL.md` that is not inside another skill."""
-        found = [path for path in self.paths if self._is_main_file(path)]
+        found = self.main_files()
         own_paths = {parent(path) for path in found if not self.lacks_own_folder(path)}
         return [path for path in found if own_paths.isdisjoint(ancestors(parent(path)))]
 
@@ -104,12 +117,11 @@ class FileTree:
 
     def is_for_release(self, path: str) -> bool:
         """Whether a skill or a folder lies outside tests, examples and build output."""
-        for folder in reversed(list(ancestors(parent(path)))):
-            if is_named_for_skills(folder):
-                return True  # The folders below are categories, whatever their names.
-            if _NOT_FOR_RELEASE.fullmatch(folder):
-                return False
-        return parent(parent(path)) != "" or not _NOT_FOR_RELEASE.fullmatch(parent(path))
+        return not _lies_in(_NOT_FOR_RELEASE, path)
+
+    def is_sample(self, skill: str) -> bool:
+        """Whether a skill belongs to tests or examples."""
+        return _lies_in(_SAMPLES, skill)
 
     def _is_main_file(self, path: str) -> bool:
         """Whether a path is a skill's `SKILL.md`.

@@ -5,7 +5,6 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Callable
 from functools import cache
 
 from hatch_skills._discovery.results import SourceFile
@@ -15,6 +14,7 @@ from hatch_skills._model.problems import Code, Problem
 RESTORE_LINK = "replace it with a copy of what it points to"
 
 _MAX_TARGET_BYTES = 255
+_NO_NAMES = ("", os.curdir, os.pardir)
 _IO_REPARSE_TAG_MOUNT_POINT = 0xA0000003
 _TARGET = re.compile(rb"(?:\.\.?/[^\0\r\n]+)|[^\0\r\n]+\.md")
 
@@ -34,18 +34,25 @@ def link_and_target(path: str) -> list[str]:
     return [path, os.path.realpath(path)] if is_link(path) else [path]
 
 
-def link_resolver() -> Callable[[str], str]:
-    """Return a cached `os.path.realpath`, which examines each folder only once."""
+class LinkResolver:
+    """Resolves the links in absolute paths, and examines each folder only once."""
 
-    @cache
-    def real_path(path: str) -> str:
-        parent, name = os.path.split(path)
+    def __init__(self) -> None:
+        self._real_folder = cache(self.real_path)
+
+    def real_path(self, path: str) -> str:
         # Windows also expands short names and corrects letter case.
-        if os.name == "nt" or name in ("", os.curdir, os.pardir) or is_link(path):
+        if os.name == "nt" or os.path.basename(path) in _NO_NAMES or is_link(path):
             return os.path.realpath(path)
-        return os.path.join(real_path(parent), name)
+        return self.own_path(path)
 
-    return real_path
+    def own_path(self, path: str) -> str:
+        """Resolve only the folders above a path, so that a link stays itself."""
+        parent, name = os.path.split(path)
+        return os.path.join(self._real_folder(parent), name)
+
+    def both_paths(self, path: str) -> set[str]:
+        return {self.own_path(path), self.real_path(path)}
 
 
 def link_as_text(file: SourceFile) -> str | None:

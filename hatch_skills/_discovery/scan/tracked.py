@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from hatch_skills._discovery.scan.git import is_sdist
-from hatch_skills._discovery.scan.links import link_resolver
+from hatch_skills._discovery.scan.links import LinkResolver
 from hatch_skills._model.names import ancestors, case_folded
 
 # `ls-files` would start the file monitor that the repository's settings name.
@@ -20,13 +20,12 @@ class TrackedFiles:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._real = link_resolver()
+        self._links = LinkResolver()
         self._listings: dict[Path, set[str]] = {}
 
     def __contains__(self, path: str) -> bool:
         """Whether git tracks a file or a link, or anything below a folder."""
-        parent, name = os.path.split(path)
-        real = Path(self._real(parent), name)
+        real = Path(self._links.own_path(path))
         folder = self._folder_to_list(real)
         if folder is None:
             return False
@@ -36,7 +35,7 @@ class TrackedFiles:
 
     def _folder_to_list(self, real: Path) -> Path | None:
         """Return the project or, for a path outside it, the repository: a monorepo may be huge."""
-        root = Path(self._real(str(self._root)))
+        root = Path(self._links.real_path(str(self._root)))
         if real.is_relative_to(root):
             return root
         return next((each for each in real.parents if os.path.exists(each / ".git")), None)

@@ -5,7 +5,6 @@ import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from hatch_skills._discovery.results import (
     Directory,
@@ -19,16 +18,15 @@ from hatch_skills._discovery.scan.exclude import Exclude
 from hatch_skills._discovery.scan.file_names import name_problem
 from hatch_skills._discovery.scan.ignored import IgnoredFiles, how_to_ship
 from hatch_skills._discovery.scan.junk import (
-    files_below,
     is_environment,
     is_junk,
     outside_environment,
 )
 from hatch_skills._discovery.scan.links import is_link, link_and_target, link_as_text, link_problem
-from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv, is_secret
+from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
 from hatch_skills._discovery.scan.submodules import is_unfetched, unfetched_problem
 from hatch_skills._model import limits
-from hatch_skills._model.names import from_os, is_skill_file, to_os
+from hatch_skills._model.names import from_os, is_skill_file
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 
@@ -146,22 +144,6 @@ class Walker:
         del self._credentials[file.path]
         self.withheld.remove(file.path)
         return True
-
-    def withhold_secrets(self, folder: Directory, skipped: Iterable[str]) -> None:
-        """Withhold the secrets in a folder that Hatch ships, except below the `skipped` folders."""
-        starts = tuple(os.path.join(each, "") for each in skipped)
-        for path in files_below(Path(folder.path)):
-            on_disk, shown = (
-                os.path.join(folder.path, *to_os(path).split("/")),
-                f"{folder.display_path}/{path}",
-            )
-            if not on_disk.startswith(starts) and os.path.isfile(on_disk) and is_secret(on_disk):
-                file = source_file(on_disk, shown, shown, os.stat(on_disk))
-                if not (
-                    self._rules.selects(file)
-                    and self._passes_secret_check(file, os.path.basename(on_disk))
-                ):
-                    self.withheld.append(on_disk)
 
     def _names_in(self, directory: Directory) -> Iterable[str]:
         try:

@@ -1,0 +1,84 @@
+"""Finds the skills' secrets among the files that Hatch is about to archive."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from hatch_skills._discovery.plan import ArchivePlan
+from hatch_skills._discovery.project.config import Project
+from hatch_skills._discovery.project.guarded import (
+    guarded_folders,
+    has_credentials,
+    has_dotenv_name,
+    inside_guarded,
+)
+from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
+from hatch_skills._discovery.results import SourceFile
+from hatch_skills._discovery.scan.links import LinkResolver, has_skill_below
+from hatch_skills._discovery.scan.secrets import is_dotenv
+from hatch_skills._discovery.scan.walk import secret_problem
+from hatch_skills._model.names import SKILL_FILE, ancestors, from_os, join, to_os
+from hatch_skills._model.problems import Problem
+
+
+def find_secrets(
+    project: Project, files: Mapping[str, str], plan: ArchivePlan
+) -> Iterator[tuple[str, Problem]]:
+    """Yield (source, problem) for each secret that is a skill's by its real path or in the archive.
+
+    `files` has each file's source by its path in the archive.
+    """
+    real_root = project.real_path()
+    real_path = partial(_real_path, project.links, os.path.join(real_root, ""))
+    real_paths = {source: real_path(source) for source in files.values()}
+    on_disk = FileTree.of_folder(real_root, _marks(real_root, real_paths.values()))
+    guarded_on_disk = guarded_folders(on_disk, list(map(real_path, plan.source_folders)))
+    guarded_in_archive = guarded_folders(FileTree(files, files.__getitem__), plan.wheel_roots)
+    for package in project.packages:  # A package need not have an `__init__.py`.
+        guarded_on_disk.discard(package.path)
+        guarded_in_archive -= {package.path, package.name.replace(".", "/")}
+
+    for destination, source in files.items():
+        real = real_paths[source]
+        inner = join(
+            inside_guarded(real, guarded_on_disk) or "",
+            inside_guarded(destination, guarded_in_archive) or "",
+        )
+        if not inner:
+            continue
+        if has_dotenv_name(inner, source):
+            # A folder called `.env` gets one message.
+            place = next((p for p in ancestors(real) if is_dotenv(p.rpartition("/")[2])), real)
+            yield source, secret_problem(place)
+        elif has_credentials(source) and not _is_artifact(project, source, real):
+            yield source, secret_problem(real, real, project.rules.artifacts_table)
+
+
+def _is_artifact(project: Project, source: str, real: str) -> bool:
+    paths = {real, project.relative_path(source) or real}
+    return any(project.rules.is_artifact(SourceFile(source, p, p, 0, 0, False)) for p in paths)
+
+
+def _real_path(links: LinkResolver, root: str, path: str) -> str:
+    """Return a path with its links resolved, relative to `root`, which ends in a separator."""
+    real = links.real_path(path)
+    with suppress(ValueError):  # On Windows it may be on another drive.
+        real = real[len(root) :] if real.startswith(root) else os.path.relpath(real, root)
+    return from_os(real).replace(os.sep, "/")
+
+
+def _marks(root: Path, paths: Collection[str]) -> Iterator[str]:
+    """Yield the paths and the files around them that mark a skill or a package, shipped or not."""
+    yield from paths
+    parents = set(map(parent, paths))
+    for folder in parents.union(*map(ancestors, parents)):
+        if not folder.replace("..", "").strip("/"):
+            continue  # The project's root, or a folder above it.
+        on_disk = root / to_os(folder)
+        for name in (SKILL_FILE, "__init__.py"):
+            if os.path.isfile(on_disk / name):
+                yield f"{folder}/{name}"
+        if is_named_for_skills(folder) and has_skill_below(str(on_disk)):
+            yield f"{folder}/any-skill/{SKILL_FILE}"
