@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 
 from hatch_skills._cli.terminal import UsageError, print_error, print_problems
-from hatch_skills._model.problems import Code, counted
+from hatch_skills._model.problems import Code, Problem, counted
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import why_not_rendered
 from hatch_skills._runtime.skillset import SkillSet
@@ -13,22 +13,35 @@ from hatch_skills._sources.source import Source
 from hatch_skills.exceptions import SkillError
 
 
-def open_skills(options: Namespace, allow_errors: bool = True) -> Source:
-    """Open a command's SOURCE, limited to `--package`. Print errors and an archive's secrets."""
+def open_skills(options: Namespace, allow_errors: bool = True, verbose: bool = False) -> Source:
+    """Open a command's SOURCE, limited to `--package`, and print its errors and warnings."""
     source = open_source(options.source, import_modules=True)
     if source.report:
-        secrets = (each for each in source.report.problems if each.code == Code.SECRET_FILE.code)
-        shown = [*source.errors, *(secrets if source.archive else [])]
-        print_problems(source.report.root, shown, sys.stderr)
+        print_problems(source.report.root, source.errors, sys.stderr)
+    print_warnings(source, verbose)
+    source = source.limited_to(options.package)
+    if source.errors and not allow_errors:
+        raise SkillError(f"{source.label} has {counted(len(source.errors), 'error')}.")
+    return source
+
+
+def print_warnings(source: Source, verbose: bool) -> None:
+    """Print a source's warnings: all if `verbose`, and otherwise those of an archive's secrets."""
+    # The reader has already logged the warnings of a package that it imported.
+    if source.report and source.imported is None:
+        for warning in warnings_of(source):
+            if verbose or (source.archive and warning.code == Code.SECRET_FILE.code):
+                print_problems(source.report.root, [warning], sys.stderr)
     if source.passed_over:
         others = counted(source.passed_over, "other skill")
         print_error(
             f"read only the skill at the root, and not {others}. Name their folder.", "note"
         )
-    source = source.limited_to(options.package)
-    if source.errors and not allow_errors:
-        raise SkillError(f"{source.label} has {counted(len(source.errors), 'error')}.")
-    return source
+
+
+def warnings_of(source: Source) -> list[Problem]:
+    problems = source.report.problems if source.report else []
+    return [problem for problem in problems if problem.severity == "warning"]
 
 
 def skill_set(source: Source) -> SkillSet:

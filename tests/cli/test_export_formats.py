@@ -114,7 +114,7 @@ def test_what_a_site_cannot_carry_is_named(export, project):
         "café.md": markdown(),
     }
     project.create(SKILLS | files)
-    assert export(project.root, "plugin")[1] == ""
+    assert lost_links(export(project.root, "plugin")[1]) == []
     out, errors = export(project.root, "well-known", status=1)
     assert lost_links(errors) == [("a", "../_s/x.md"), ("a", "../b/SKILL.md"), ("a", "../b")]
     assert ("café: it is left out" in errors, "caf" in str(tree(out))) == (True, False)

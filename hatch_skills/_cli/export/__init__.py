@@ -13,7 +13,7 @@ from hatch_skills._cli.export.losses import losses
 from hatch_skills._cli.export.owners import open_to_sync
 from hatch_skills._cli.export.sync import sync_changes
 from hatch_skills._cli.export.write import refuse_obstacles, write
-from hatch_skills._cli.skills import open_skills, skill_set
+from hatch_skills._cli.skills import open_skills, skill_set, warnings_of
 from hatch_skills._cli.terminal import (
     FAILURE,
     SUCCESS,
@@ -32,7 +32,10 @@ def run(options: Namespace) -> int:
         raise UsageError("--check compares with the record that --sync keeps, so pass both.")
     if os.path.lexists(folder) and not folder.is_dir():
         raise UsageError(f"{folder} is not a folder.")
-    source = open_to_sync(options) if options.sync else open_skills(options, allow_errors=False)
+    if options.sync:
+        source = open_to_sync(options)
+    else:
+        source = open_skills(options, allow_errors=False, verbose=True)
     rendered = skill_set(source)
     rendered.verify()
     skills = [s for s in rendered.values() if s.name.isascii() or not chosen.is_site]
@@ -66,6 +69,7 @@ def run(options: Namespace) -> int:
     is_stale = options.check and changes.is_stale
     shared = [] if chosen.is_site else list(shared_files(skills))
     if options.json:
+        warnings = [*map(str, warnings_of(source)), *warnings]
         names = {"exported": [s.name for s in skills], "shared": shared, "not_rendered": unrendered}
         done = {"changed": changes.changed, "removed": changes.removed}
         print_json({"to": str(folder), **names, **done, "stale": is_stale, "warnings": warnings})

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from packaging.utils import canonicalize_name
 
 from hatch_skills._cli.export.formats import FORMATS, ExportEntry, Format
-from hatch_skills._cli.skills import open_skills
+from hatch_skills._cli.skills import open_skills, print_warnings
 from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._model.export_record import ExportRecord, Written, read_record
@@ -75,10 +75,12 @@ def open_to_sync(options: Namespace) -> Source:
     synced = recorded & owners.chosen
     is_sound = all(error.code == Code.NO_SKILLS.code for error in source.errors)
     if not (is_sound and (source.skills or synced)):
-        return open_skills(options, allow_errors=False)  # This call reports what is wrong.
+        # This call reports what is wrong.
+        return open_skills(options, allow_errors=False, verbose=True)
     emptied = synced - {skill.package or owners.bare for skill in source.skills}
     if emptied and not options.force:
         _refuse_if_left_out(source, min(emptied))
+    print_warnings(source, verbose=True)
     return source
 
 
