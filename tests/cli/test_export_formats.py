@@ -45,6 +45,19 @@ def test_every_source_gives_the_same_bytes(export, described, on_path, form):
     assert others == [first] * 3
 
 
+@pytest.mark.parametrize("version", ["2026.08.10", "v1.0", "1.0-RC1", "1.0+Local_1"])
+def test_an_installed_package_keeps_its_metadata_however_its_version_is_spelled(
+    export, described, on_path, version
+):
+    pyproject = described.root / "pyproject.toml"
+    pyproject.write_bytes(pyproject.read_bytes().replace(b'"1.0"', f'"{version}"'.encode()))
+    on_path(described.install())
+    installed, _ = export("demo", "plugin")
+    built, _ = export(described.wheel(), "plugin")
+    assert json.loads((installed / "plugin.json").read_bytes())["license"] == "MIT"
+    assert tree(installed) == tree(built)
+
+
 def test_a_plugin(export, described):
     files = tree(export(described.root, "plugin")[0])
     about = {

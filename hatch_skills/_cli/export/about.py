@@ -7,6 +7,8 @@ from email.utils import getaddresses
 from importlib import metadata
 from pathlib import Path
 
+from packaging.utils import canonicalize_version
+
 from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._hatch.project import core_metadata
 from hatch_skills._sources.source import Source
@@ -50,7 +52,9 @@ def _metadata_of(source: Source) -> str:
         match bundle.distribution:
             case {"name": str(name), "version": str(version)}:
                 installed = _installed(name)
-                is_same = message_from_string(installed).get("Version") == version
+                # The manifest has the normal form of the version, and METADATA the author's.
+                written = message_from_string(installed).get("Version", "")
+                is_same = canonicalize_version(written) == canonicalize_version(version)
                 return installed if is_same else f"Name: {name}\nVersion: {version}\n"
     packages = [bundle.package for bundle in source.bundles if bundle.package]
     # The report on a plain folder has no absolute root.
