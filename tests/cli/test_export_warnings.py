@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.archives import wheel
-from support.projects import markdown, python, write
+from support.projects import markdown, module, python, write
 
 FAULTY = {"a/SKILL.md": markdown(body="[x](gone.md)"), "a/.env": "KEY=1"}
 with_and_without_sync = pytest.mark.parametrize("flags", [[], ["--sync"]], ids=["plain", "sync"])
@@ -51,3 +51,34 @@ def test_the_skills_beside_a_root_skill_are_counted(export, tmp_path, flags):
     files = {"SKILL.md": markdown(name="kit"), "skills/b/SKILL.md": markdown(), ".git/HEAD": ""}
     _, _, errors = export(write(tmp_path / "kit", files), *flags)
     assert "not 1 other skill" in errors
+
+
+TOO_MUCH = {
+    "description": ({"a.md": markdown("x" * 1025)}, "1,024"),
+    "compatibility": ({"a.md": markdown(compatibility="x" * 501)}, "500 characters"),
+    "name": ({"café.md": markdown()}, "not ASCII"),
+}
+
+
+@pytest.mark.parametrize(("skills", "said"), TOO_MUCH.values(), ids=TOO_MUCH)
+def test_what_strict_loaders_refuse_is_named_once_from_every_source(
+    export, project, on_path, skills, said
+):
+    on_path(project.create(skills).install())
+    for source in (project.root, project.wheel(), "demo"):
+        for form in ("folders", "plugin"):
+            _, _, errors = export(source, "--format", form, "--force")
+            assert errors.count(said) == 1
+
+
+def test_a_skill_at_the_limits_gets_no_warning(export, project):
+    project.create({"a.md": markdown("x" * 1024, compatibility="x" * 500)})
+    _, _, errors = export(project.wheel())
+    assert errors == ""
+
+
+def test_a_computed_description_is_measured_too(export, project, on_path):
+    project.create({"m.py": module("m").replace("'Use it.'", "'x' * 1025")})
+    on_path(project.root / "src")
+    _, _, errors = export("demo")
+    assert "m: strict loaders refuse a description" in errors

@@ -7,9 +7,16 @@ from unicodedata import normalize
 from hatch_skills._discovery.checks.links import linked_paths
 from hatch_skills._model import limits
 from hatch_skills._model.folder import SkillsFolder
-from hatch_skills._model.names import MAX_DESCRIPTION_LENGTH, SKILL_FILE, ancestors, join
+from hatch_skills._model.names import (
+    MAX_COMPATIBILITY_LENGTH,
+    MAX_DESCRIPTION_LENGTH,
+    SKILL_FILE,
+    ancestors,
+    join,
+)
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import decode_leniently
+from hatch_skills._runtime.source_tree import SourceBundle
 
 # The limits of a site's usual client on a single skill.
 _MAX_SITE_FILES = 1000
@@ -24,7 +31,7 @@ def losses(skills: Sequence[Skill], is_site: bool) -> Iterator[str]:
         export_paths = _export_paths(folder, siblings)
         for skill in siblings:
             yield from _lost_links(skill, export_paths, is_site)
-            yield from _too_large(skill) if is_site else ()
+            yield from _too_large(skill) if is_site else _refused_by_loaders(skill)
 
 
 def _export_paths(folder: SkillsFolder, skills: list[Skill]) -> dict[str, str]:
@@ -68,3 +75,15 @@ def _too_large(skill: Skill) -> Iterator[str]:
     if len(skill.description) > MAX_DESCRIPTION_LENGTH:
         limit = f"{MAX_DESCRIPTION_LENGTH:,} characters"
         yield f"{skill.name}: a client may refuse a description of more than {limit}."
+
+
+def _refused_by_loaders(skill: Skill) -> Iterator[str]:
+    if isinstance(skill._record.folder, SourceBundle) and skill.kind != "module":
+        return  # The source's own warnings say this, with file and line.
+    refuse = f"{skill.name}: strict loaders refuse"
+    if not skill.name.isascii():
+        yield f"{refuse} a name that is not ASCII."
+    if len(skill.description) > MAX_DESCRIPTION_LENGTH:
+        yield f"{refuse} a description of more than {MAX_DESCRIPTION_LENGTH:,} characters."
+    if len(skill.compatibility or "") > MAX_COMPATIBILITY_LENGTH:
+        yield f"{refuse} a `compatibility` of more than {MAX_COMPATIBILITY_LENGTH} characters."
