@@ -229,3 +229,19 @@ def test_a_subpackage_is_not_taken_for_a_package_of_the_same_name(export, projec
     write(tmp_path, {"acme/__init__.py": "", "acme/demo/__init__.py": ""})
     assert export(tmp_path / "acme/demo", "--sync")[0] == 1
     assert (out / "a/SKILL.md").exists()
+
+
+@windows_lacks("symbolic links without a privilege")
+@pytest.mark.parametrize("flags", [[], ["--sync"]], ids=["plain", "sync"])
+@pytest.mark.parametrize(
+    ("loop", "to"),
+    [("out", "out"), ("out", "out/below"), ("out/_s", "out")],
+    ids=["the destination", "above it", "inside it"],
+)
+def test_a_link_loop_is_named(cli, tmp_path, loop, to, flags):
+    skills = write(tmp_path / "skills", {"a.md": markdown(), "_s/x": "X"})
+    (link := tmp_path / loop).parent.mkdir(exist_ok=True)
+    link.symlink_to(link)
+    status, _, errors = cli("export", skills, "--to", tmp_path / to, "--force", *flags)
+    assert status != 0
+    assert f"{link} is not a folder" in errors

@@ -1,5 +1,6 @@
 """Changes the destination, unless that would harm the source or a user's files."""
 
+import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -54,7 +55,8 @@ def _refuse_to_touch(source: Source, folder: Path, entries: Iterable[str]) -> No
     origins = [Path(str(each)).resolve() for bundle in source.bundles for each in bundle.folders]
     for entry in (folder / to_os(each) for each in entries):
         # The entry itself may be a link, which is replaced and not followed.
-        target = entry.parent.resolve() / entry.name
+        # Before Python 3.13, `Path.resolve` raises on a link loop.
+        target = Path(os.path.realpath(entry.parent), entry.name)
         for origin in origins:
             if target.is_relative_to(origin) or origin.is_relative_to(target):
                 raise UsageError(f"{folder} overlaps {origin}, where the skills come from.")
