@@ -1,6 +1,7 @@
 """`Skill`, the type of every skill wherever it came from, and `SearchHit`."""
 
 from collections.abc import Mapping
+from io import BytesIO
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 from hatch_skills._model.files import FileSource, in_memory
 from hatch_skills._model.folder import SkillsFolder
 from hatch_skills._model.invocation import POLICY_FILE, allows_model_invocation
+from hatch_skills._model.locks import importing
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE, split_tools
 from hatch_skills._model.record import SkillRecord
@@ -155,6 +157,18 @@ class Skill:
         it: it is the installed package's own folder, or a copy that other callers get too.
         """
         return self._record.folder.directory(self.name, self._record.source)
+
+    def to_zip(self) -> bytes:
+        """Return a zip of the skill for a hosted skill API: one folder, named as the skill.
+
+        The same content gives the same bytes. The package's shared files are not in it.
+        """
+        with importing():
+            from hatch_skills._model.zips import write_zip
+
+        stream = BytesIO()
+        write_zip(self._record, stream)
+        return stream.getvalue()
 
     def read_bytes(self, path: str) -> bytes:
         """The content of `SKILL.md` or of one of `files`."""
