@@ -10,7 +10,7 @@ from functools import partial
 from multiprocessing.util import Finalize
 from pathlib import Path
 
-from hatch_skills._model.files import File, FileSource
+from hatch_skills._model.files import File, FileSource, digest_of
 from hatch_skills._model.locks import copying_lock
 from hatch_skills._model.names import join, to_os
 from hatch_skills.exceptions import SkillError
@@ -42,18 +42,25 @@ def private_copy(
     """
     key = root, tuple((folder, source.fingerprint()) for folder, source in sources.items())
     with copying_lock:
-        is_permanent = lease is None or key in _permanent
-        leased = _leased.pop(key, None)
-        # A parent process may remove its leased copies at any time.
-        copy = _permanent.get(key) or (leased if leased and leased.process == os.getpid() else None)
-        if copy is None or not copy.top.is_dir():
-            copy = _new_copy()
-        (_permanent if is_permanent else _leased)[key] = copy
+        copy = _find_or_make(key, is_permanent=lease is None or key in _permanent)
         _write_missing(copy.top / to_os(root), sources, owner)
         if lease is not None:
             copy.users += 1
             lease.callback(_release, copy)
         return copy.top / to_os(root)
+
+
+def lasting_copy(root: str, files: Mapping[str, File]) -> Path:
+    """Like `private_copy` without a lease, for files that come from many sources."""
+    facts = [(path, (file.digest(), file.info.executable), b"") for path, file in files.items()]
+    key = root, digest_of(sorted(facts))
+    with copying_lock:
+        folder = _find_or_make(key, is_permanent=True).top / root
+        folder.mkdir(exist_ok=True)
+        for path, file in files.items():
+            if not os.path.lexists(destination := folder / to_os(path)):
+                write_file(file, destination)
+        return folder
 
 
 def write_file(file: File, destination: Path) -> None:
@@ -80,6 +87,16 @@ def temporary_folder() -> Path:
         return Path(tempfile.mkdtemp(prefix="hatch-skills-")).resolve()
     except OSError as error:
         raise SkillError(f"Cannot make a temporary folder: {error}. Set TMPDIR.") from error
+
+
+def _find_or_make(key: Hashable, is_permanent: bool) -> _Copy:
+    leased = _leased.pop(key, None)
+    # A parent process may remove its leased copies at any time.
+    copy = _permanent.get(key) or (leased if leased and leased.process == os.getpid() else None)
+    if copy is None or not copy.top.is_dir():
+        copy = _new_copy()
+    (_permanent if is_permanent else _leased)[key] = copy
+    return copy
 
 
 def _new_copy() -> _Copy:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hatch_skills._model.copies import temporary_folder, write_file
+from hatch_skills._model.copies import lasting_copy, temporary_folder, write_file
 from hatch_skills._model.files import File
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import to_os
@@ -22,6 +22,11 @@ def temporary_copy(skills: Collection[Skill]) -> Iterator[Path]:
     finally:
         # Windows cannot remove a file that is still open, and that is no reason to fail the caller.
         shutil.rmtree(top, ignore_errors=True)
+
+
+def lasting_directory(skills: Collection[Skill]) -> Path:
+    # A plugin keeps its skills in a folder of this name, so the parent is a plugin.
+    return lasting_copy("skills", skill_files(skills) | shared_files(skills))
 
 
 def skill_files(skills: Collection[Skill]) -> dict[str, File]:

@@ -139,6 +139,16 @@ class SkillSet(Mapping[str, Skill]):
 
         return temporary_copy(self.values())
 
+    def directory(self) -> Path:
+        """Return a folder `skills` like that of `as_directory`, valid until the process ends.
+
+        Do not write to it: every set with the same content gets the same folder.
+        """
+        with importing():
+            from hatch_skills._runtime.directory import lasting_directory
+
+        return lasting_directory(self.values())
+
     def verify(self) -> None:
         """Raise a `SkillError` that names each file that differs from the manifest."""
         with importing():

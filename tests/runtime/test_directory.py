@@ -1,15 +1,17 @@
 """Real folders and shared files."""
 
+import gc
 import os
 import pickle
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from hatch_skills import SkillError, SkillSet, create_skill, load_skills
-from support.platforms import windows_lacks
+from support.platforms import is_executable, windows_lacks
 from support.projects import markdown, module, python, tree, write
 
 SKILLS = {
@@ -129,3 +131,57 @@ def test_a_file_may_still_be_open_when_the_copy_is_removed():
         with skills.as_directory() as folder:
             stream = stack.enter_context(open(folder / "a/SKILL.md", "rb"))
         assert stream.read(3) == b"---"
+
+
+def one_skill(text):
+    return SkillSet([create_skill(name="a", description="A.", instructions=text)])
+
+
+def test_a_set_s_directory_outlasts_the_set_and_holds_nothing_else(project, install):
+    install(project.create(SKILLS))
+    folder = load_skills("demo").without("b").directory()
+    gc.collect()
+    assert os.listdir(folder.parent) == ["skills"]
+    assert sorted(tree(folder)) == ["_shared/deep/x.txt", "a/SKILL.md", "m/SKILL.md"]
+    assert load_skills("demo").select("m", "a").directory() == folder
+
+
+def test_a_set_s_directory_depends_on_its_content_alone():
+    assert one_skill("One").directory() == one_skill("One").directory()
+    assert one_skill("One").directory() != one_skill("Two").directory()
+
+
+def test_a_changed_shared_file_gives_a_set_another_directory(tmp_path):
+    old = SkillSet.from_path(write(tmp_path, {"a.md": markdown(), "_s/x": "Old"})).directory()
+    new = SkillSet.from_path(write(tmp_path, {"_s/x": "New"})).directory()
+    assert (old / "_s/x").read_text() == "Old"
+    assert (new / "_s/x").read_text() == "New"
+
+
+def test_a_script_that_became_executable_is_so_in_a_set_s_directory(tmp_path):
+    write(tmp_path, {"a/SKILL.md": markdown(), "a/run.sh": "#!/bin/sh\n"})
+    SkillSet.from_path(tmp_path).directory()
+    (tmp_path / "a/run.sh").chmod(0o755)
+    assert is_executable(SkillSet.from_path(tmp_path).directory() / "a/run.sh")
+
+
+@pytest.mark.parametrize("lost", ["skills/a", "skills", "."])
+def test_what_a_cleaner_took_from_a_set_s_directory_comes_back(lost):
+    shutil.rmtree(one_skill("One").directory().parent / lost)
+    assert "One" in (one_skill("One").directory() / "a/SKILL.md").read_text()
+
+
+def test_an_empty_set_has_an_empty_directory():
+    assert os.listdir(SkillSet().directory()) == []
+
+
+def test_threads_get_one_whole_directory():
+    skills = one_skill("Threads")
+    with ThreadPoolExecutor(8) as pool:
+        folders = set(pool.map(lambda _: skills.directory(), range(32)))
+    assert [SkillSet.from_path(folder) for folder in folders] == [skills]
+
+
+def test_a_set_s_directory_goes_when_the_process_ends():
+    script = "import hatch_skills; print(hatch_skills.SkillSet().directory())"
+    assert not Path(python("-c", script).stdout.strip()).parent.exists()
