@@ -23,6 +23,9 @@ def run(options: Namespace) -> int:
     source = open_skills(options)
     rows = [row_of(skill, source.is_rendered(skill)) for skill in source.skills]
     if options.json:
+        # Only here, because without a manifest a digest takes reading every file.
+        for skill, row in zip(source.skills, rows, strict=True):
+            row["digest"] = skill.digest if source.is_rendered(skill) else None
         print_json(rows)
     elif rows:
         _print_rows(rows)
