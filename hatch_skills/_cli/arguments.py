@@ -96,7 +96,7 @@ def parser() -> argparse.ArgumentParser:
     sub = command("verify", verify.run, "compare every file with the manifest", package=False)
     sub.add_argument("source", metavar="SOURCE", help="a wheel file or an installed package")
 
-    sub = command("export", export.run, "write the skills as folders, a plugin or a site")
+    sub = command("export", export.run, "write the skills as folders, a plugin, a site or zips")
     with_source(sub)
     sub.add_argument("--to", required=True, metavar="DIR", help="such as .agents/skills")
     sub.add_argument("--force", action="store_true", help="replace skills that are already there")

@@ -1,10 +1,12 @@
 import hashlib
 import json
+import random
 import re
 import tarfile
 
 import pytest
 
+from hatch_skills import SkillSet
 from support.projects import PYPROJECT, markdown, tree, write
 
 METADATA = """name = "My_Agent.v2"
@@ -37,7 +39,7 @@ def described(project):
     return project
 
 
-@pytest.mark.parametrize("form", ["plugin", "well-known"])
+@pytest.mark.parametrize("form", ["plugin", "well-known", "zip"])
 def test_every_source_gives_the_same_bytes(export, described, on_path, form):
     on_path(described.install())
     sources = described.root, described.wheel(), described.wheel("sdist"), "demo"
@@ -148,3 +150,65 @@ def test_the_links_of_a_kept_layout_that_an_export_breaks(export, project):
             ("a", "../../air/d/SKILL.md"),
             ("b", "_s/x"),
         ]
+
+
+def test_each_skill_gets_its_zip(export, described):
+    out, errors = export(described.root, "zip")
+    skills = SkillSet.from_path(described.folder)
+    assert tree(out) == {"a.zip": skills["a"].to_zip(), "b.zip": skills["b"].to_zip()}
+    assert errors == ""
+
+
+@pytest.mark.parametrize("form", ["well-known", "zip"])
+def test_what_a_skill_that_travels_alone_loses_is_named(export, project, form):
+    project.create(SKILLS | {"c.md": markdown(body="[sibling](../b/SKILL.md)"), "_s/x.py": ""})
+    _, errors = export(project.root, form)
+    assert lost_links(errors) == [("c", "../b/SKILL.md")]
+    assert "The shared files of package demo are left out" in errors
+
+
+def skill_with(files):
+    return {"a/SKILL.md": markdown()} | {f"a/{path}": content for path, content in files.items()}
+
+
+def many(count):
+    """A skill of so many files, with its `SKILL.md`."""
+    return skill_with({f"{number}.txt": "" for number in range(count - 1)})
+
+
+REFUSED = {
+    "claude": ({"ask-claude.md": markdown()}, "Anthropic refuses a name with 'claude'"),
+    "anthropic": ({"anthropics.md": markdown()}, "Anthropic refuses a name with 'anthropic'"),
+    "long": ({"a.md": markdown("x" * 1025)}, "Anthropic refuses a description over 1,024"),
+    "tag": ({"a.md": markdown("Use for <b>.")}, "an XML tag, such as <b>"),
+    "key": ({"a.md": markdown(version="one")}, "outside the specification: version"),
+    "files": (many(501), "OpenAI refuses a skill of more than 500 files"),
+    "two skills": (skill_with({"assets/t/SKILL.md": markdown()}), "such as assets/t/SKILL.md"),
+}
+
+
+@pytest.mark.parametrize(("files", "said"), REFUSED.values(), ids=REFUSED)
+def test_a_zip_that_a_host_refuses_is_written_and_named(export, tmp_path, files, said):
+    out, errors = export(write(tmp_path / "skills", files), "zip")
+    assert said in errors
+    assert len(tree(out)) == 1
+
+
+@pytest.mark.parametrize(
+    ("megabytes", "limits"),
+    [([25, 4], []), ([26], ["25"]), ([16, 15], ["30"]), ([25, 25], ["30", "50"])],
+    ids=["within all", "one file", "unpacked", "zipped"],
+)
+def test_the_hosts_limits_on_size(export, tmp_path, megabytes, limits):
+    noise = random.Random(0).randbytes(1_000_000)
+    files = skill_with({f"{number}.bin": noise * size for number, size in enumerate(megabytes)})
+    _, errors = export(write(tmp_path / "skills", files), "zip")
+    assert re.findall(r"more than (\d+) MB", errors) == limits
+
+
+@pytest.mark.parametrize(("form", "limit"), [("zip", 500), ("well-known", 1000)])
+def test_the_limit_on_files_counts_the_main_file(export, tmp_path, form, limit):
+    _, errors = export(write(tmp_path / "skills", many(limit)), form)
+    assert errors == ""
+    _, errors = export(write(tmp_path / "skills", many(limit + 1)), form)
+    assert f"more than {limit:,} files" in errors

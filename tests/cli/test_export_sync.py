@@ -8,7 +8,7 @@ from support.projects import PYPROJECT, Project, markdown, module, tree, write
 
 SKILLS = {"a/SKILL.md": markdown(), "a/x.txt": "X", "b.md": markdown("B."), "_s/same": "Same"}
 RECORD = ".hatch-skills.json"
-every_format = pytest.mark.parametrize("form", ["folders", "plugin", "well-known"])
+every_format = pytest.mark.parametrize("form", ["folders", "plugin", "well-known", "zip"])
 
 
 @pytest.fixture
@@ -88,6 +88,12 @@ def test_two_packages_share_a_folder(sync, project, other, out):
     before = tree(out)
     write(project.folder, {"c.md": markdown("Mine too.")})
     assert ("already has c," in sync()[2], tree(out)) == (True, before)
+
+
+def test_two_packages_share_a_folder_of_zips(sync, other, out):
+    sync("--format", "zip")
+    sync("--format", "zip", source=other.root)
+    assert set(tree(out)) == {RECORD, "a.zip", "b.zip", "c.zip"}
 
 
 def test_two_bare_folders_of_one_name_are_two_sources(sync, tmp_path, out):

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from hatch_skills._cli.export.about import about
 from hatch_skills._cli.export.folder import Changes, plain_changes
 from hatch_skills._cli.export.formats import FORMATS, FormatInput
-from hatch_skills._cli.export.losses import losses
+from hatch_skills._cli.export.losses import losses, refused
 from hatch_skills._cli.export.owners import open_to_sync
 from hatch_skills._cli.export.sync import sync_changes
 from hatch_skills._cli.export.write import refuse_obstacles, write
@@ -43,12 +43,13 @@ def run(options: Namespace) -> int:
     warnings = [
         f"{name}: it is left out, because a site takes only ASCII names." for name in left_out
     ]
-    warnings += losses(skills, chosen.is_site)
-    for warning in warnings:
-        print_error(warning, "warning")
+    warnings += losses(skills, not chosen.has_shared_files)
 
     with TemporaryDirectory(prefix="hatch-skills-", ignore_cleanup_errors=True) as scratch:
         entries = chosen.entries(FormatInput(skills, lambda: about(source), Path(scratch)))
+        warnings += refused(entries, chosen)
+        for warning in warnings:
+            print_error(warning, "warning")
         refuse_obstacles(source, folder, entries)
         compare = (
             partial(sync_changes, source, folder, entries, options.format, options.force)
@@ -67,7 +68,7 @@ def run(options: Namespace) -> int:
         print_error(warnings[-1], "warning")
     unrendered = [skill.name for skill in source.skills if not source.is_rendered(skill)]
     is_stale = options.check and changes.is_stale
-    shared = [] if chosen.is_site else list(shared_files(skills))
+    shared = list(shared_files(skills)) if chosen.has_shared_files else []
     if options.json:
         warnings = [*map(str, warnings_of(source)), *warnings]
         names = {"exported": [s.name for s in skills], "shared": shared, "not_rendered": unrendered}

@@ -3,17 +3,19 @@
 import gzip
 import json
 import tarfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from hatch_skills._cli.export import refusals
 from hatch_skills._discovery.files import FolderFiles
 from hatch_skills._discovery.scan.walk import source_file
 from hatch_skills._model.files import File, MemoryFiles
-from hatch_skills._model.names import SKILL_FILE
+from hatch_skills._model.names import SKILL_FILE, to_os
 from hatch_skills._model.skill import Skill
+from hatch_skills._model.zips import write_zip
 from hatch_skills._runtime.directory import shared_files, skill_files
 
 _PLUGIN_SCHEMA = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"
@@ -82,19 +84,37 @@ def well_known(given: FormatInput) -> Entries:
     return entries | json_entry(f"{_SITE}/index.json", {"$schema": _SITE_SCHEMA, "skills": index})
 
 
+def zips(given: FormatInput) -> Entries:
+    entries = {}
+    for skill in given.skills:
+        path = given.scratch / to_os(f"{skill.name}.zip")
+        with open(path, "wb") as stream:
+            write_zip(skill._record, stream)
+        name = f"{skill.name}.zip"
+        entries[name] = ExportEntry({name: _file_at(path, name)}, skill)
+    return entries
+
+
 class Format(NamedTuple):
     entries: Callable[[FormatInput], Entries]
+    refusals: Callable[[Skill, Mapping[str, File]], Iterable[str]]
+    """Says why the format's readers would refuse a skill, given the files of its entry."""
     has_one_source: bool = True
+    has_shared_files: bool = True
+    """False if each skill travels alone."""
     is_site: bool = False
-    """Whether the format is a site: one index, ASCII names only, and no shared files."""
+    """Whether the format is a site: one index, and ASCII names only."""
     top: str = ""
     """The prefix of the paths of the skills and their shared files."""
 
 
 FORMATS = {
-    "folders": Format(folders, has_one_source=False),
-    "plugin": Format(plugin, top=_PLUGIN_SKILLS),
-    "well-known": Format(well_known, is_site=True),
+    "folders": Format(folders, refusals.by_loaders, has_one_source=False),
+    "plugin": Format(plugin, refusals.by_loaders, top=_PLUGIN_SKILLS),
+    "well-known": Format(
+        well_known, refusals.by_site_clients, has_shared_files=False, is_site=True
+    ),
+    "zip": Format(zips, refusals.by_hosts, has_one_source=False, has_shared_files=False),
 }
 
 
@@ -118,6 +138,9 @@ def _archive(skill: Skill, scratch: Path) -> File:
             member.size, member.mode = file.info.size, 0o755 if file.info.executable else 0o644
             with file.open() as content:
                 archive.addfile(member, content)
-    return File(
-        FolderFiles({name: source_file(str(path), name, name, path.stat())}), name, "the export"
-    )
+    return _file_at(path, name)
+
+
+def _file_at(path: Path, name: str) -> File:
+    on_disk = source_file(str(path), name, name, path.stat())
+    return File(FolderFiles({name: on_disk}), name, "the export")
