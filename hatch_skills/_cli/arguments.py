@@ -107,6 +107,13 @@ def parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--check", action="store_true", help="with --sync: write nothing, and fail if stale"
     )
+    sub.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="a skill's name, or a pattern such as 'pdf-*'; may be repeated",
+    )
 
     sub = command("serve", serve.run, "serve the skills over MCP, on stdio", json=False)
     with_source(sub)

@@ -44,11 +44,12 @@ def warnings_of(source: Source) -> list[Problem]:
     return [problem for problem in problems if problem.severity == "warning"]
 
 
-def skill_set(source: Source) -> SkillSet:
+def skill_set(source: Source, only: list[Skill] | None = None) -> SkillSet:
     """Return the skills that can be rendered, and print a warning for each other skill."""
-    require_unique_names(source.skills)
+    skills = source.skills if only is None else only
+    require_unique_names(skills)
     first: dict[str, Skill] = {}
-    for skill in source.skills:
+    for skill in skills:
         if not source.is_rendered(skill):
             print_error(f"left out: {why_not_rendered(skill.origin)}", "warning")
         elif (other := first.setdefault(skill.name, skill)) is not skill:

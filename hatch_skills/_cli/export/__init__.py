@@ -11,6 +11,7 @@ from hatch_skills._cli.export.folder import Changes, plain_changes
 from hatch_skills._cli.export.formats import FORMATS, FormatInput
 from hatch_skills._cli.export.losses import losses, refused
 from hatch_skills._cli.export.owners import open_to_sync
+from hatch_skills._cli.export.selection import selected
 from hatch_skills._cli.export.sync import sync_changes
 from hatch_skills._cli.export.write import refuse_obstacles, write
 from hatch_skills._cli.skills import open_skills, skill_set, warnings_of
@@ -36,7 +37,8 @@ def run(options: Namespace) -> int:
         source = open_to_sync(options)
     else:
         source = open_skills(options, allow_errors=False, verbose=True)
-    rendered = skill_set(source)
+    wanted = selected(source.skills, options.only)
+    rendered = skill_set(source, wanted)
     rendered.verify()
     skills = [s for s in rendered.values() if s.name.isascii() or not chosen.is_site]
     left_out = sorted(rendered.keys() - {skill.name for skill in skills})
@@ -52,7 +54,7 @@ def run(options: Namespace) -> int:
             print_error(warning, "warning")
         refuse_obstacles(source, folder, entries)
         compare = (
-            partial(sync_changes, source, folder, entries, options.format, options.force)
+            partial(sync_changes, source, wanted, folder, entries, options.format, options.force)
             if options.sync
             else partial(plain_changes, folder, entries)
         )
@@ -66,7 +68,7 @@ def run(options: Namespace) -> int:
             f"{path} is no longer wanted, but a link puts it outside {folder}. Delete it."
         )
         print_error(warnings[-1], "warning")
-    unrendered = [skill.name for skill in source.skills if not source.is_rendered(skill)]
+    unrendered = [skill.name for skill in wanted if not source.is_rendered(skill)]
     is_stale = options.check and changes.is_stale
     shared = list(shared_files(skills)) if chosen.has_shared_files else []
     if options.json:

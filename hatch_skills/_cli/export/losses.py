@@ -16,6 +16,9 @@ from hatch_skills._model.names import (
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import decode_leniently
 
+# The place of a skill that is left out. No link leads there.
+_NOWHERE = "\0"
+
 
 def losses(skills: Sequence[Skill], is_alone: bool) -> Iterator[str]:
     by_folder: dict[SkillsFolder, list[Skill]] = {}
@@ -39,10 +42,11 @@ def refused(entries: Entries, export_format: Format) -> Iterator[str]:
 def _export_paths(folder: SkillsFolder, skills: list[Skill]) -> dict[str, str]:
     """Return the path in the export of each file and folder, by its path in the package."""
     pairs = [(path, folder.portable_path(path)) for path in folder.shared_files()]
-    for skill in skills:
-        base = folder.link_base(skill.name)
-        pairs.append((folder.main_file(skill.name), f"{skill.name}/{SKILL_FILE}"))
-        pairs += ((join(base, path), f"{skill.name}/{path}") for path in skill.files)
+    exported = {skill.name: skill for skill in skills}
+    for name, skill in {**folder.indexed_skills(), **exported}.items():
+        base, top = folder.link_base(name), name if name in exported else _NOWHERE
+        pairs.append((folder.main_file(name), f"{top}/{SKILL_FILE}"))
+        pairs += ((join(base, path), f"{top}/{path}") for path in skill.files)
     above = (
         each for old, new in pairs for each in zip(ancestors(old), ancestors(new), strict=False)
     )

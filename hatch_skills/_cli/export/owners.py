@@ -17,6 +17,7 @@ from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._model.export_record import ExportRecord, Written, read_record
 from hatch_skills._model.problems import Code
+from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._sources.opening import import_package, open_source
 from hatch_skills._sources.source import Source, source_of
@@ -71,7 +72,7 @@ def open_to_sync(options: Namespace) -> Source:
         source = source_of(Bundle(import_package(options.source).__name__, SKILLS), options.source)
     source, record = replace(source, package=options.package), read_record(folder)
     recorded = record.formats.get(options.format, {}).keys()
-    owners = owners_of(source, folder, record, FORMATS[options.format])
+    owners = owners_of(source, source.skills, folder, record, FORMATS[options.format])
     synced = recorded & owners.chosen
     is_sound = all(error.code == Code.NO_SKILLS.code for error in source.errors)
     if not (is_sound and (source.skills or synced)):
@@ -94,7 +95,9 @@ def _refuse_if_left_out(source: Source, owner: str) -> None:
         )
 
 
-def owners_of(source: Source, folder: Path, record: ExportRecord, export_format: Format) -> Owners:
+def owners_of(
+    source: Source, skills: list[Skill], folder: Path, record: ExportRecord, export_format: Format
+) -> Owners:
     bare, project = _relative_label(source, folder), _project_name(source, folder)
     recorded = {name for each in record.formats.values() for name in each}
     names = {each.package or bare for each in source.bundles} or {bare}
@@ -111,11 +114,14 @@ def owners_of(source: Source, folder: Path, record: ExportRecord, export_format:
         names.add(package)
 
     shared: dict[str, set[str]] = {}
+    chosen = {name for name in names if source.package in (None, name)}
+    in_use = {skill._record.folder for skill in skills}
     for bundle in filter(len, source.bundles):
+        if (bundle.package or bare) in chosen and bundle not in in_use:
+            continue
         for path in map(bundle.portable_path, bundle.shared_files()):
             shared.setdefault(export_format.top + path, set()).add(bundle.package or bare)
-    chosen = {name for name in names if source.package in (None, name)}
-    first = min({skill.package or bare for skill in source.skills} or chosen, default=bare)
+    first = min({skill.package or bare for skill in skills} or chosen, default=bare)
     return Owners(names, chosen, shared, bare, first, project)
 
 

@@ -16,6 +16,7 @@ from hatch_skills._cli.export.folder import (
 from hatch_skills._cli.export.formats import FORMATS, Entries, ExportEntry, Format, json_entry
 from hatch_skills._cli.export.line_ends import conversions
 from hatch_skills._cli.export.owners import owners_of
+from hatch_skills._cli.export.selection import has_unknown_name
 from hatch_skills._model.export_record import RECORD, ExportRecord, Written, read_record
 from hatch_skills._model.names import to_os
 from hatch_skills._model.skill import Skill
@@ -24,11 +25,16 @@ from hatch_skills.exceptions import SkillError
 
 
 def sync_changes(
-    source: Source, folder: Path, entries: Entries, format_name: str, force: bool
+    source: Source,
+    skills: list[Skill],
+    folder: Path,
+    entries: Entries,
+    format_name: str,
+    force: bool,
 ) -> Changes:
     """Compare a source's entries with the folder and its record. Write nothing."""
     record, chosen = read_record(folder), FORMATS[format_name]
-    owners = owners_of(source, folder, record, chosen)
+    owners = owners_of(source, skills, folder, record, chosen)
     before = owners.reassign_shared(record.formats.get(format_name, {}))
     synced = set(owners.chosen)
     if chosen.has_one_source and (others := [n for n in before if before[n] and n not in synced]):
@@ -42,7 +48,7 @@ def sync_changes(
     theirs = _merged(before[name] for name in before if name not in synced)
 
     # Keep the earlier export of a module skill that cannot be rendered, with its shared files.
-    stand_ins = [skill for skill in source.skills if not source.is_rendered(skill)]
+    stand_ins = [skill for skill in skills if not source.is_rendered(skill)]
     absent = sorted(ours.keys() - entries.keys())
     kept = [
         path
@@ -86,7 +92,7 @@ def _may_come_from_module(described: dict[str, Any], stand_ins: list[Skill]) -> 
     If a module computes its skill's name, its stand-in has only the file's name.
     """
     names = [skill.name for skill in stand_ins]
-    is_unnamed = described.get("kind") == "module" and any(name.endswith(".py") for name in names)
+    is_unnamed = described.get("kind") == "module" and any(map(has_unknown_name, stand_ins))
     return is_unnamed or described.get("name") in names
 
 
