@@ -64,6 +64,19 @@ def test_a_wheelhouse_then_the_smallest_install_then_a_zip(root, tmp_path, urls)
     assert python("-S", root / "agent.pyz", cwd=work).stdout == OUTPUT
 
 
+def test_what_a_release_changes(root):
+    (root / "src/my_agent/skills/m.py").unlink()
+    write(root, {"released/my_agent-1.0-py3-none-any.whl": Project(root).wheel().read_bytes()})
+    write(root, {"src/my_agent/skills/a/go.py": "print(43)"})
+    write(root, {"dist/my_agent-1.0-py3-none-any.whl": Project(root).wheel().read_bytes()})
+    env = {"PATH": f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}
+    commands = recipe("See what a release changes", "sh")
+    changes = run("sh", "-ec", commands, cwd=root, env=env, check=False).stdout
+    assert "+++ b/after/a/go.py" in changes
+    assert "+print(43)" in changes
+    assert "SKILL.md" not in changes
+
+
 def test_pyinstaller(root, tmp_path, urls):
     uv = ["uv", "--quiet"]
     run(*uv, "venv", "--python", sys.executable, environment := tmp_path / "env")
