@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hatch_skills._cli.export.about import about
-from hatch_skills._cli.export.folder import Changes, plain_changes
+from hatch_skills._cli.export.compare import Changes, plain_changes
 from hatch_skills._cli.export.formats import FORMATS, FormatInput
 from hatch_skills._cli.export.losses import losses, refused
 from hatch_skills._cli.export.owners import open_to_sync

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from hatch_skills._cli.export.folder import (
+from hatch_skills._cli.export.compare import (
     Changes,
     Digests,
     acceptable_digests,

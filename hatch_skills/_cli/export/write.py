@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from hatch_skills._cli.export.folder import Changes
+from hatch_skills._cli.export.compare import Changes
 from hatch_skills._cli.export.formats import Entries
 from hatch_skills._cli.replace import locked
 from hatch_skills._cli.terminal import UsageError
