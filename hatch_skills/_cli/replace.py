@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hatch_skills._cli.terminal import print_error
 from hatch_skills._model.copies import write_file
 from hatch_skills._model.files import File
+from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import to_os
 from hatch_skills.exceptions import SkillError
 
@@ -28,12 +28,12 @@ def replace_all(folder: Path, entries: list[str], files: Mapping[str, File]) -> 
 
     An entry that gets no file is removed.
     """
-    with locked(folder) as replace:
+    with locked(folder, warn_once) as replace:
         replace(entries, files)
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[Replace]:
+def locked(folder: Path, warn: Callable[[str], None]) -> Iterator[Replace]:
     """Lock a folder against other runs, and yield a `replace_all` for it, to call at most once."""
     # The scratch folder is inside the folder, so that each move is a rename on one file system. It
     # is also the lock, because on every system only one process can create it.
@@ -70,7 +70,7 @@ def locked(folder: Path) -> Iterator[Replace]:
         finally:
             # Moves that could not be undone leave the old files in the scratch folder.
             if not (unwritable or moves):
-                _discard(scratch)
+                _discard(scratch, warn)
 
 
 def _make_when_free(scratch: Path, signals: list[int]) -> None:
@@ -88,7 +88,7 @@ def _make_when_free(scratch: Path, signals: list[int]) -> None:
     raise KeyboardInterrupt
 
 
-def _discard(scratch: Path) -> None:
+def _discard(scratch: Path, warn: Callable[[str], None]) -> None:
     """Delete the scratch folder or, failing that, rename it, so that it blocks no later run."""
     # Remove the scratch folder itself last, because that releases the lock.
     for part in (scratch / "new", scratch / "old"):
@@ -101,7 +101,7 @@ def _discard(scratch: Path) -> None:
     except OSError:
         rest = scratch.rename(scratch.with_name(f".hatch-skills-trash-{os.urandom(4).hex()}"))
         cause = "they are in use, or another user's"
-        print_error(f"Replaced files remain in {rest}: {cause}. Delete that folder.", "warning")
+        warn(f"Replaced files remain in {rest}: {cause}. Delete that folder.")
 
 
 def _make_deletable(top: Path) -> None:

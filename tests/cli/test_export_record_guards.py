@@ -124,3 +124,16 @@ def test_a_wheel_s_metadata_names_its_project(sync, tmp_path, out):
     files = {"demo/__init__.py": "", "demo/skills/a/SKILL.md": A}
     sync(wheel(tmp_path, files | {"demo-1.dist-info/METADATA": "Name: My_Demo\n"}))
     assert json.loads((out / RECORD).read_text())["projects"] == {"demo": "my-demo"}
+
+
+def test_the_record_learns_of_a_change_to_a_file_that_is_named_like_junk(sync, project, out):
+    def export_with(text):
+        code = module("m", f"'Body', files={{'x.pyc': '{text}'}}")
+        with importable(project.create({"m.py": code}).root / "src"):
+            return json.loads(sync("demo", "--json")[1])
+
+    export_with("Old")
+    before = (out / RECORD).read_text()
+    write(out, {"m/x.pyc": "Newer"})
+    assert export_with("Newer")["changed"] == []
+    assert (out / RECORD).read_text() != before

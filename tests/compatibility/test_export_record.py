@@ -62,3 +62,12 @@ def test_what_is_written_today_has_the_stored_shape(sync, out):
     sync()
     stored = (STORED / "with-projects.json").read_text()
     assert json.loads((out / RECORD).read_text()) == json.loads(stored)
+
+
+def test_a_key_from_a_later_release_is_kept(sync, project, out):
+    record = json.loads((out / RECORD).read_text())
+    record["formats"]["folders"]["two"]["b"]["later"] = [1]
+    write(out, {RECORD: json.dumps(record)})
+    write(project.folder, {"a/mixed.txt": "New"})
+    assert sync()[0] == 0
+    assert json.loads((out / RECORD).read_text())["formats"]["folders"]["two"]["b"]["later"] == [1]

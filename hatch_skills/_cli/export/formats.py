@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hatch_skills._cli.export import refusals
+from hatch_skills._cli.export.about import about
 from hatch_skills._discovery.files import FolderFiles
 from hatch_skills._discovery.scan.walk import source_file
 from hatch_skills._model.files import File, MemoryFiles
@@ -17,6 +18,7 @@ from hatch_skills._model.names import SKILL_FILE, to_os
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.zips import write_zip
 from hatch_skills._runtime.directory import shared_files, skill_files
+from hatch_skills._sources.source import Source
 
 _PLUGIN_SCHEMA = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"
 _PLUGIN_SKILLS = "skills/"
@@ -40,8 +42,7 @@ class ExportEntry:
 
 class FormatInput(NamedTuple):
     skills: Sequence[Skill]
-    about: Callable[[], dict[str, object]]
-    """Gives the distribution's name, version and so on."""
+    source: Source
     scratch: Path
 
 
@@ -59,11 +60,11 @@ def folders(given: FormatInput, top: str = "") -> Entries:
 
 
 def plugin(given: FormatInput) -> Entries:
-    about = given.about()
+    fields = about(given.source)
     return (
         folders(given, _PLUGIN_SKILLS)
-        | json_entry("plugin.json", {"$schema": _PLUGIN_SCHEMA} | about)
-        | json_entry(".claude-plugin/plugin.json", about)
+        | json_entry("plugin.json", {"$schema": _PLUGIN_SCHEMA} | fields)
+        | json_entry(".claude-plugin/plugin.json", fields)
     )
 
 

@@ -20,7 +20,8 @@ from hatch_skills._model.text import decode_leniently
 _NOWHERE = "\0"
 
 
-def losses(skills: Sequence[Skill], is_alone: bool) -> Iterator[str]:
+def losses(skills: Sequence[Skill], entries: Entries, export_format: Format) -> Iterator[str]:
+    is_alone = not export_format.has_shared_files
     by_folder: dict[SkillsFolder, list[Skill]] = {}
     for skill in skills:
         by_folder.setdefault(skill._record.folder, []).append(skill)
@@ -30,9 +31,6 @@ def losses(skills: Sequence[Skill], is_alone: bool) -> Iterator[str]:
             yield from _lost_links(skill, export_paths, is_alone)
         if is_alone and folder.shared_files():
             yield f"The shared files of {folder} are left out, because each skill travels alone."
-
-
-def refused(entries: Entries, export_format: Format) -> Iterator[str]:
     for entry in entries.values():
         if entry.skill:
             for reason in export_format.refusals(entry.skill, entry.files):

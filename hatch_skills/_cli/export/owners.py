@@ -1,7 +1,6 @@
 """Matches a source with the owners in an export record, even owners that have no skill left."""
 
 import os
-from argparse import Namespace
 from contextlib import suppress
 from dataclasses import replace
 from email import message_from_string
@@ -11,13 +10,12 @@ from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
-from hatch_skills._cli.export.formats import FORMATS, ExportEntry, Format
-from hatch_skills._cli.skills import open_skills, print_warnings
+from hatch_skills._cli.export.formats import ExportEntry
+from hatch_skills._cli.export.plan import Export
 from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS
-from hatch_skills._model.export_record import ExportRecord, Written, read_record
+from hatch_skills._model.export_record import ExportRecord, Holdings, read_record
 from hatch_skills._model.problems import Code
-from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._sources.opening import import_package, open_source
 from hatch_skills._sources.source import Source, source_of
@@ -49,39 +47,37 @@ class Owners(NamedTuple):
             return {entry.skill.package or self.bare}
         return self.sharing(path) or {self.first}
 
-    def reassign_shared(self, recorded: dict[str, Written]) -> dict[str, Written]:
+    def reassign_shared(self, holdings: Holdings) -> Holdings:
         """Move each shared file from an owner that lost it to the recorded owners that have it."""
-        moved = {name: dict(written) for name, written in recorded.items()}
-        for name in sorted(self.names & recorded.keys()):
-            for path in recorded[name]:
-                if (
-                    new_owners := self.shared.get(path, set()) & recorded.keys()
-                ) and name not in new_owners:
-                    described = moved[name].pop(path)
+        moved = {name: dict(entries) for name, entries in holdings.items()}
+        for name in sorted(self.names & holdings.keys()):
+            for path in holdings[name]:
+                new_owners = self.shared.get(path, set()) & holdings.keys()
+                if new_owners and name not in new_owners:
+                    recorded = moved[name].pop(path)
                     for new_owner in new_owners:
-                        moved[new_owner].setdefault(path, described)
+                        moved[new_owner].setdefault(path, recorded)
         return moved
 
 
-def open_to_sync(options: Namespace) -> Source:
-    """Open a source as `open_skills` does, but let it have no skills if it was synced before."""
-    folder = Path(options.to)
+def open_to_sync(
+    given: str | None, package: str | None, folder: Path, format_name: str, force: bool
+) -> Source | None:
+    """Open a source, which may have no skills if it was synced before. None if it has errors."""
     try:
-        source = open_source(options.source, import_modules=True)
+        source = open_source(given, import_modules=True)
     except NoSkillsError:
-        source = source_of(Bundle(import_package(options.source).__name__, SKILLS), options.source)
-    source, record = replace(source, package=options.package), read_record(folder)
-    recorded = record.formats.get(options.format, {}).keys()
-    owners = owners_of(source, source.skills, folder, record, FORMATS[options.format])
-    synced = recorded & owners.chosen
-    is_sound = all(error.code == Code.NO_SKILLS.code for error in source.errors)
-    if not (is_sound and (source.skills or synced)):
-        # This call reports what is wrong.
-        return open_skills(options, allow_errors=False, verbose=True)
+        assert given  # Only the name of an installed package raises this.
+        source = source_of(Bundle(import_package(given).__name__, SKILLS), given)
+    source, record = replace(source, package=package), read_record(folder)
+    owners = owners_of(Export(source, source.skills, folder, format_name, force), record)
+    synced = owners.chosen.intersection(record.formats.get(format_name, {}))
+    has_errors = any(error.code != Code.NO_SKILLS.code for error in source.errors)
+    if has_errors or not (source.skills or synced):
+        return None
     emptied = synced - {skill.package or owners.bare for skill in source.skills}
-    if emptied and not options.force:
+    if emptied and not force:
         _refuse_if_left_out(source, min(emptied))
-    print_warnings(source, verbose=True)
     return source
 
 
@@ -95,16 +91,15 @@ def _refuse_if_left_out(source: Source, owner: str) -> None:
         )
 
 
-def owners_of(
-    source: Source, skills: list[Skill], folder: Path, record: ExportRecord, export_format: Format
-) -> Owners:
-    bare, project = _relative_label(source, folder), _project_name(source, folder)
-    recorded = {name for each in record.formats.values() for name in each}
-    names = {each.package or bare for each in source.bundles} or {bare}
+def owners_of(export: Export, record: ExportRecord) -> Owners:
+    source = export.source
+    bare, project = _relative_label(source, export.folder), _project_name(source, export.folder)
+    names = {bundle.package or bare for bundle in source.bundles} or {bare}
     if project:
+        recorded: set[str] = set().union(*record.formats.values())
         # Exports from an installed package or by an earlier release record no project.
-        unknown = recorded - record.projects.keys()
-        names |= {name for name in unknown if _has_package(source, name)} | (recorded & {bare})
+        names |= {name for name in recorded - record.projects.keys() if _has_package(source, name)}
+        names |= recorded & {bare}
         former = {name for name in recorded if record.projects.get(name) == project}
         if not former or any(name in names or _has_package(source, name) for name in former):
             names |= former
@@ -113,16 +108,21 @@ def owners_of(
     elif not source.skills and (package := _import_name(Path(source.label).resolve())):
         names.add(package)
 
+    chosen = names if source.package is None else names & {source.package}
+    first = min({skill.package or bare for skill in export.skills} or chosen, default=bare)
+    return Owners(names, chosen, _owners_of_shared(export, chosen, bare), bare, first, project)
+
+
+def _owners_of_shared(export: Export, chosen: set[str], bare: str) -> dict[str, set[str]]:
+    in_use = {skill._record.folder for skill in export.skills}
     shared: dict[str, set[str]] = {}
-    chosen = {name for name in names if source.package in (None, name)}
-    in_use = {skill._record.folder for skill in skills}
-    for bundle in filter(len, source.bundles):
-        if (bundle.package or bare) in chosen and bundle not in in_use:
-            continue
-        for path in map(bundle.portable_path, bundle.shared_files()):
-            shared.setdefault(export_format.top + path, set()).add(bundle.package or bare)
-    first = min({skill.package or bare for skill in skills} or chosen, default=bare)
-    return Owners(names, chosen, shared, bare, first, project)
+    for bundle in export.source.bundles:
+        owner = bundle.package or bare
+        has_skills = bundle in in_use if owner in chosen else len(bundle) > 0
+        if has_skills:
+            for path in bundle.shared_files():
+                shared.setdefault(export.format.top + bundle.portable_path(path), set()).add(owner)
+    return shared
 
 
 def _import_name(folder: Path) -> str:

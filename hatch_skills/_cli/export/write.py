@@ -1,62 +1,82 @@
-"""Changes the destination, unless that would harm the source or a user's files."""
+"""Applies a plan to the destination, unless that would harm the source or a user's files."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from hatch_skills._cli.export.compare import Changes
-from hatch_skills._cli.export.formats import Entries
-from hatch_skills._cli.replace import locked
-from hatch_skills._cli.terminal import UsageError
+from hatch_skills._cli.export.formats import Entries, json_entry
+from hatch_skills._cli.export.plan import Action, Export, Plan
+from hatch_skills._cli.replace import Replace
+from hatch_skills._model.export_record import RECORD
+from hatch_skills._model.files import File
 from hatch_skills._model.names import ancestors, to_os
-from hatch_skills._sources.source import Source
 from hatch_skills.exceptions import SkillError
 
 
-def refuse_obstacles(source: Source, folder: Path, entries: Entries) -> None:
+class OverlapError(Exception):
+    """The destination overlaps a folder that the skills are read from."""
+
+
+def refuse_obstacles(export: Export, entries: Entries) -> None:
     """Raise if an entry would replace the source, or a file would replace a folder."""
-    _refuse_to_touch(source, folder, entries)
-    for path in (folder / to_os(each) for each, entry in entries.items() if each in entry.files):
-        if path.is_dir():
-            raise SkillError(f"{path} is a folder, where the export has a file. Move it away.")
+    _refuse_overlap(export, entries)
+    for path, entry in entries.items():
+        target = export.folder / to_os(path)
+        if path in entry.files and target.is_dir():
+            raise SkillError(f"{target} is a folder, where the export has a file. Move it away.")
 
 
-def write(source: Source, folder: Path, compare: Callable[[], Changes], force: bool) -> Changes:
-    """Make the changes that `compare` finds, and return them."""
-    # Lock before comparing, or another run could invalidate the comparison.
-    with locked(folder) as replace:
-        changes = compare()
-        _refuse_to_touch(source, folder, changes.removed)
-        _refuse_losses(folder, changes, force)
-        if not changes.is_empty:
-            files = {p: file for each in changes.written.values() for p, file in each.files.items()}
-            replace([*changes.removed, *changes.written], files)
-        for above in (each for path in changes.removed for each in ancestors(path)):
+def apply(export: Export, plan: Plan, replace: Replace) -> None:
+    removed = plan.paths(Action.REMOVE)
+    _refuse_overlap(export, removed)
+    _refuse_losses(export, plan)
+
+    written: Entries = {}
+    for decision in plan.decisions:
+        if decision.entry and decision.action is Action.WRITE:
+            written[decision.path] = decision.entry
+    if plan.record:
+        written |= json_entry(RECORD, plan.record.as_json())
+    files: dict[str, File] = {}
+    for entry in written.values():
+        files.update(entry.files)
+    if removed or written:
+        replace([*removed, *written], files)
+
+    for path in removed:
+        for above in ancestors(path):
             with suppress(OSError):  # It is not empty.
-                (folder / to_os(above)).rmdir()
-    return changes
+                (export.folder / to_os(above)).rmdir()
 
 
-def _refuse_losses(folder: Path, changes: Changes, force: bool) -> None:
-    if changes.refusal:
-        raise SkillError(f"{changes.refusal}, so nothing was written.")
-    if (changes.taken or changes.lost) and not force:
-        what = f"already has {', '.join(changes.taken)}" if changes.taken else "has been edited"
-        lost = "".join(f"\n  {path}" for path in changes.lost)
-        cost = f" These files would be lost:{lost}" if lost else ""
+def _refuse_losses(export: Export, plan: Plan) -> None:
+    preserved = plan.paths(Action.PRESERVE)
+    if preserved and export.format.is_site:
+        cause = f"The index would lose {preserved[0]}, a module skill"
+        raise SkillError(f"{cause}, so nothing was written.")
+    taken = [decision.path for decision in plan.decisions if decision.is_taken]
+    if (taken or plan.lost) and not export.force:
+        what = f"already has {', '.join(taken)}" if taken else "has been edited"
+        cost = "\n  ".join([" These files would be lost:", *plan.lost]) if plan.lost else ""
         raise SkillError(
-            f"{folder} {what}, so nothing was written. Pass --force to replace them.{cost}"
+            f"{export.folder} {what}, so nothing was written. Pass --force to replace them.{cost}"
         )
 
 
-def _refuse_to_touch(source: Source, folder: Path, entries: Iterable[str]) -> None:
-    """Raise if an entry overlaps a folder that the skills are read from, even with --force."""
-    origins = [Path(str(each)).resolve() for bundle in source.bundles for each in bundle.folders]
-    for entry in (folder / to_os(each) for each in entries):
+def _refuse_overlap(export: Export, paths: Iterable[str]) -> None:
+    """Raise if a path lies in a folder that the skills are read from, or holds such a folder."""
+    origins, holders = set(), {}
+    for bundle in export.source.bundles:
+        for folder in bundle.folders:
+            origin = Path(str(folder)).resolve()
+            origins.add(origin)
+            holders.update(dict.fromkeys([origin, *origin.parents], origin))
+    for path in paths:
+        entry = export.folder / to_os(path)
         # The entry itself may be a link, which is replaced and not followed.
         # Before Python 3.13, `Path.resolve` raises on a link loop.
         target = Path(os.path.realpath(entry.parent), entry.name)
-        for origin in origins:
-            if target.is_relative_to(origin) or origin.is_relative_to(target):
-                raise UsageError(f"{folder} overlaps {origin}, where the skills come from.")
+        overlap = holders.get(target) or min(origins.intersection(target.parents), default=None)
+        if overlap:
+            raise OverlapError(f"{export.folder} overlaps {overlap}, where the skills come from.")
