@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from email import message_from_string
+from email.message import Message
 from email.utils import getaddresses
 from importlib import metadata
 from pathlib import Path
@@ -21,27 +22,32 @@ def about(source: Source) -> dict[str, object]:
     fields = message_from_string(_metadata_of(source))
     path = Path(source.label).resolve()
     name = fields.get("Name") or (path.stem if path.is_file() else path.name)
-    urls = {
-        re.sub(r"[\W_]", "", label).lower(): url.strip()
-        for label, _, url in (each.partition(",") for each in fields.get_all("Project-URL", []))
-    }
-    [(author, email), *_] = getaddresses([fields.get("Author-email", "")]) or [("", "")]
-    person = {"name": author or fields.get("Author"), "email": email}
+    slug = re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")[:_MAX_NAME_LENGTH].rstrip("-")
+    urls = {}
+    for line in fields.get_all("Project-URL", []):
+        label, _, url = line.partition(",")
+        urls[re.sub(r"[\W_]", "", label).lower()] = url.strip()
     licence = fields.get("License-Expression") or fields.get("License", "")
     described = {
-        "name": re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")[:_MAX_NAME_LENGTH].rstrip("-")
-        or "skills",
+        "name": slug or "skills",
         "version": fields.get("Version"),
         "description": fields.get("Summary"),
-        "author": {key: value for key, value in person.items() if value}
-        if person["name"]
-        else None,
+        "author": _author(fields),
         "homepage": urls.get("homepage") or fields.get("Home-page"),
         "repository": urls.get("repository") or urls.get("source") or urls.get("sourcecode"),
         "license": None if "\n" in licence else licence,  # The field may hold a whole licence.
         "keywords": sorted(filter(None, map(str.strip, fields.get("Keywords", "").split(",")))),
     }
     return {key: value for key, value in described.items() if value}
+
+
+def _author(fields: Message) -> dict[str, str] | None:
+    addresses = getaddresses([fields.get("Author-email", "")])
+    name, email = addresses[0] if addresses else ("", "")
+    name = name or fields.get("Author", "")
+    if not name:
+        return None
+    return {"name": name, "email": email} if email else {"name": name}
 
 
 def _metadata_of(source: Source) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from hatch_skills._cli.export import refusals
 from hatch_skills._cli.export.about import about
@@ -15,6 +15,7 @@ from hatch_skills._discovery.files import FolderFiles
 from hatch_skills._discovery.scan.walk import source_file
 from hatch_skills._model.files import File, MemoryFiles
 from hatch_skills._model.names import SKILL_FILE, to_os
+from hatch_skills._model.record import SkillRecord
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.zips import write_zip
 from hatch_skills._runtime.directory import shared_files, skill_files
@@ -50,13 +51,14 @@ Entries = dict[str, ExportEntry]
 
 
 def folders(given: FormatInput, top: str = "") -> Entries:
-    entries = {
-        top + skill.name: ExportEntry({top + p: f for p, f in skill_files([skill]).items()}, skill)
-        for skill in given.skills
-    }
+    entries = {}
+    for skill in given.skills:
+        files = {top + path: file for path, file in skill_files([skill]).items()}
+        entries[top + skill.name] = ExportEntry(files, skill)
     # Each shared file is its own entry, because other sources may use the same folder.
-    shared = shared_files(given.skills).items()
-    return entries | {top + path: ExportEntry({top + path: file}) for path, file in shared}
+    for path, file in shared_files(given.skills).items():
+        entries[top + path] = ExportEntry({top + path: file})
+    return entries
 
 
 def plugin(given: FormatInput) -> Entries:
@@ -72,13 +74,11 @@ def well_known(given: FormatInput) -> Entries:
     entries, index = {}, []
     for skill in sorted(given.skills, key=lambda skill: skill.name):
         if skill.files:
-            kind, url, file = "archive", f"{skill.name}.tar.gz", _archive(skill, given.scratch)
+            kind, url = "archive", f"{skill.name}.tar.gz"
+            file = _packed(_write_tar, skill, given.scratch, url)
         else:
-            kind, url, file = (
-                "skill-md",
-                f"{skill.name}/{SKILL_FILE}",
-                skill._record.file(SKILL_FILE),
-            )
+            kind, url = "skill-md", f"{skill.name}/{SKILL_FILE}"
+            file = skill._record.file(SKILL_FILE)
         entries[f"{_SITE}/{url.partition('/')[0]}"] = ExportEntry({f"{_SITE}/{url}": file}, skill)
         described = {"name": skill.name, "type": kind, "description": skill.description}
         index.append(described | {"url": url, "digest": f"sha256:{file.digest()}"})
@@ -88,11 +88,8 @@ def well_known(given: FormatInput) -> Entries:
 def zips(given: FormatInput) -> Entries:
     entries = {}
     for skill in given.skills:
-        path = given.scratch / to_os(f"{skill.name}.zip")
-        with open(path, "wb") as stream:
-            write_zip(skill._record, stream)
         name = f"{skill.name}.zip"
-        entries[name] = ExportEntry({name: _file_at(path, name)}, skill)
+        entries[name] = ExportEntry({name: _packed(write_zip, skill, given.scratch, name)}, skill)
     return entries
 
 
@@ -120,28 +117,29 @@ FORMATS = {
 
 
 def json_entry(path: str, document: object) -> Entries:
-    content = f"{json.dumps(document, indent=2, ensure_ascii=False)}\n".encode(
-        "utf-8", "backslashreplace"
-    )
-    return {path: ExportEntry({path: File(MemoryFiles({path: content}), path, "the export")})}
+    text = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    files = MemoryFiles({path: text.encode("utf-8", "backslashreplace")})
+    return {path: ExportEntry({path: File(files, path, "the export")})}
 
 
-def _archive(skill: Skill, scratch: Path) -> File:
+def _packed(
+    write: Callable[[SkillRecord, IO[bytes]], None], skill: Skill, scratch: Path, name: str
+) -> File:
+    path = scratch / to_os(name)
+    with open(path, "wb") as stream:
+        write(skill._record, stream)
+    on_disk = source_file(str(path), name, name, path.stat())
+    return File(FolderFiles({name: on_disk}), name, "the export")
+
+
+def _write_tar(skill: SkillRecord, stream: IO[bytes]) -> None:
     """Pack a skill without timestamps or owners, so that the same files give the same bytes."""
-    name = f"{skill.name}.tar.gz"
     with (
-        open(path := scratch / name, "wb") as stream,
         gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as packed,
         tarfile.open(fileobj=packed, mode="w", format=tarfile.PAX_FORMAT) as archive,
     ):
-        for inner, file in sorted(skill._record.files().items()):
-            member = tarfile.TarInfo(inner)
+        for path, file in sorted(skill.files().items()):
+            member = tarfile.TarInfo(path)
             member.size, member.mode = file.info.size, 0o755 if file.info.executable else 0o644
             with file.open() as content:
                 archive.addfile(member, content)
-    return _file_at(path, name)
-
-
-def _file_at(path: Path, name: str) -> File:
-    on_disk = source_file(str(path), name, name, path.stat())
-    return File(FolderFiles({name: on_disk}), name, "the export")

@@ -39,33 +39,35 @@ def losses(skills: Sequence[Skill], entries: Entries, export_format: Format) -> 
 
 def _export_paths(folder: SkillsFolder, skills: list[Skill]) -> dict[str, str]:
     """Return the path in the export of each file and folder, by its path in the package."""
-    pairs = [(path, folder.portable_path(path)) for path in folder.shared_files()]
+    files = {path: folder.portable_path(path) for path in folder.shared_files()}
     exported = {skill.name: skill for skill in skills}
     for name, skill in {**folder.indexed_skills(), **exported}.items():
-        base, top = folder.link_base(name), name if name in exported else _NOWHERE
-        pairs.append((folder.main_file(name), f"{top}/{SKILL_FILE}"))
-        pairs += ((join(base, path), f"{top}/{path}") for path in skill.files)
-    above = (
-        each for old, new in pairs for each in zip(ancestors(old), ancestors(new), strict=False)
-    )
-    return {normalize("NFC", old): normalize("NFC", new) for old, new in [*above, *pairs]}
+        top = name if name in exported else _NOWHERE
+        files[folder.main_file(name)] = f"{top}/{SKILL_FILE}"
+        for path in skill.files:
+            files[join(folder.link_base(name), path)] = f"{top}/{path}"
+    folders: dict[str, str] = {}
+    for old, new in files.items():
+        folders.update(zip(ancestors(old), ancestors(new), strict=False))
+    return {normalize("NFC", old): normalize("NFC", new) for old, new in (folders | files).items()}
 
 
 def _lost_links(skill: Skill, export_paths: dict[str, str], is_alone: bool) -> Iterator[str]:
-    record = skill._record
-    base, keep_layout = record.folder.link_base(skill.name), skill.name in record.folder.kept_paths
-    for page in (SKILL_FILE, *(path for path in skill.files if path.lower().endswith(".md"))):
-        text = decode_leniently(record.file(page).read(limits.MARKDOWN_BYTES))
+    folder = skill._record.folder
+    base = folder.link_base(skill.name)
+    pages = [path for path in skill.files if path.lower().endswith(".md")]
+    for page in [SKILL_FILE, *pages]:
+        text = decode_leniently(skill._record.file(page).read(limits.MARKDOWN_BYTES))
         for link in sorted(linked_paths(text)):
-            relative = join(posixpath.dirname(page), link)
+            relative = posixpath.normpath(join(posixpath.dirname(page), link))
+            is_own = not relative.startswith("..")
             meant = export_paths.get(posixpath.normpath(join(base, relative)))
-            reached = posixpath.normpath(f"{skill.name}/{relative}")
-            is_own = not posixpath.normpath(relative).startswith("..")
             if meant is None:
                 # `check` reports dead links, but with `keep-layout` this may be a working link to
                 # the package's code.
-                is_lost = keep_layout and not (is_own and skill.files)
+                is_lost = skill.name in folder.kept_paths and not (is_own and skill.files)
             else:
+                reached = posixpath.normpath(f"{skill.name}/{relative}")
                 is_lost = meant != reached or (is_alone and not is_own)
             if is_lost:
                 yield f"{skill.name}: the link to {link} in {page} does not work in the export."
