@@ -20,16 +20,13 @@ _MAX_NAME_LENGTH = 64
 def about(source: Source) -> dict[str, object]:
     """Return the fields of `plugin.json`. A project and its wheel give the same."""
     fields = message_from_string(_metadata_of(source))
-    path = Path(source.label).resolve()
-    name = fields.get("Name") or (path.stem if path.is_file() else path.name)
-    slug = re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")[:_MAX_NAME_LENGTH].rstrip("-")
     urls = {}
     for line in fields.get_all("Project-URL", []):
         label, _, url = line.partition(",")
         urls[re.sub(r"[\W_]", "", label).lower()] = url.strip()
     licence = fields.get("License-Expression") or fields.get("License", "")
     described = {
-        "name": slug or "skills",
+        "name": _plugin_name(fields, Path(source.label).resolve()),
         "version": fields.get("Version"),
         "description": fields.get("Summary"),
         "author": _author(fields),
@@ -39,6 +36,12 @@ def about(source: Source) -> dict[str, object]:
         "keywords": sorted(filter(None, map(str.strip, fields.get("Keywords", "").split(",")))),
     }
     return {key: value for key, value in described.items() if value}
+
+
+def _plugin_name(fields: Message, path: Path) -> str:
+    name = fields.get("Name") or (path.stem if path.is_file() else path.name)
+    words = re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")
+    return words[:_MAX_NAME_LENGTH].rstrip("-") or "skills"
 
 
 def _author(fields: Message) -> dict[str, str] | None:
@@ -57,19 +60,28 @@ def _metadata_of(source: Source) -> str:
     for bundle in source.built:
         match bundle.distribution:
             case {"name": str(name), "version": str(version)}:
-                installed = _installed(name)
-                # The manifest has the normal form of the version, and METADATA the author's.
-                written = message_from_string(installed).get("Version", "")
-                is_same = canonicalize_version(written) == canonicalize_version(version)
-                return installed if is_same else f"Name: {name}\nVersion: {version}\n"
-    packages = [bundle.package for bundle in source.bundles if bundle.package]
+                return _metadata_of_release(name, version)
     # The report on a plain folder has no absolute root.
-    root = source.report.root if source.report and source.report.root.is_absolute() else None
-    if root and "name" in read_toml(root / "pyproject.toml").get("project", {}):
+    root = source.report.root if source.report else Path()
+    if root.is_absolute() and "name" in read_toml(root / "pyproject.toml").get("project", {}):
         return core_metadata(root)
-    if packages and not source.import_roots:
-        names = metadata.packages_distributions().get(packages[0].partition(".")[0], [])
-        return _installed(names[0]) if len(set(names)) == 1 else f"Name: {packages[0]}\n"
+    return "" if source.import_roots else _metadata_of_package(source)
+
+
+def _metadata_of_release(name: str, version: str) -> str:
+    installed = _installed(name)
+    # The manifest has the normal form of the version, and METADATA the author's.
+    written = message_from_string(installed).get("Version", "")
+    if canonicalize_version(written) == canonicalize_version(version):
+        return installed
+    return f"Name: {name}\nVersion: {version}\n"
+
+
+def _metadata_of_package(source: Source) -> str:
+    for bundle in source.bundles:
+        if bundle.package:
+            names = metadata.packages_distributions().get(bundle.package.partition(".")[0], [])
+            return _installed(names[0]) if len(set(names)) == 1 else f"Name: {bundle.package}\n"
     return ""
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hatch_skills._cli.export.formats import ExportEntry
 from hatch_skills._cli.export.line_ends import Conversions, conversions, conversions_at
 from hatch_skills._discovery.scan.junk import is_generated
-from hatch_skills._model.export_record import Digests
+from hatch_skills._model.export_record import Digests, RecordedEntry
 from hatch_skills._model.files import measure_path
 from hatch_skills._model.names import from_os, to_os
 
@@ -44,9 +44,9 @@ class Copy(NamedTuple):
                 paths.append(path)
         return paths
 
-    def acceptable_digests(self, entry: ExportEntry, recorded: Digests) -> Digests:
+    def acceptable_digests(self, entry: ExportEntry, recorded: RecordedEntry | None) -> Digests:
         """Return an entry's digests, but accept a file that differs only in git's line ends."""
-        accepted = dict(entry.digests)
+        accepted, written = dict(entry.digests), recorded.files if recorded else {}
         for path, digest in entry.digests.items():
             present = self.digests.get(path, digest)
             if present == digest:
@@ -54,7 +54,7 @@ class Copy(NamedTuple):
             source = conversions(entry.files[path].chunks())
             if source and source == self._conversions(path):
                 # The copy is unedited and the source has changed to LF, perhaps to fix a script.
-                is_corrected = recorded.get(path) == present and digest != source.crlf
+                is_corrected = written.get(path) == present and digest != source.crlf
                 if not is_corrected:
                     accepted[path] = present
         return accepted

@@ -8,11 +8,7 @@ from hatch_skills._cli.export.formats import Entries, Format
 from hatch_skills._discovery.checks.links import linked_paths
 from hatch_skills._model import limits
 from hatch_skills._model.folder import SkillsFolder
-from hatch_skills._model.names import (
-    SKILL_FILE,
-    ancestors,
-    join,
-)
+from hatch_skills._model.names import SKILL_FILE, ancestors, join
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import decode_leniently
 
@@ -53,21 +49,21 @@ def _export_paths(folder: SkillsFolder, skills: list[Skill]) -> dict[str, str]:
 
 
 def _lost_links(skill: Skill, export_paths: dict[str, str], is_alone: bool) -> Iterator[str]:
-    folder = skill._record.folder
-    base = folder.link_base(skill.name)
     pages = [path for path in skill.files if path.lower().endswith(".md")]
     for page in [SKILL_FILE, *pages]:
         text = decode_leniently(skill._record.file(page).read(limits.MARKDOWN_BYTES))
         for link in sorted(linked_paths(text)):
-            relative = posixpath.normpath(join(posixpath.dirname(page), link))
-            is_own = not relative.startswith("..")
-            meant = export_paths.get(posixpath.normpath(join(base, relative)))
-            if meant is None:
-                # `check` reports dead links, but with `keep-layout` this may be a working link to
-                # the package's code.
-                is_lost = skill.name in folder.kept_paths and not (is_own and skill.files)
-            else:
-                reached = posixpath.normpath(f"{skill.name}/{relative}")
-                is_lost = meant != reached or (is_alone and not is_own)
-            if is_lost:
+            if _is_lost(skill, join(posixpath.dirname(page), link), export_paths, is_alone):
                 yield f"{skill.name}: the link to {link} in {page} does not work in the export."
+
+
+def _is_lost(skill: Skill, path: str, export_paths: dict[str, str], is_alone: bool) -> bool:
+    """Whether the export breaks a path that starts from the skill's folder."""
+    folder = skill._record.folder
+    is_own = not posixpath.normpath(path).startswith("..")
+    meant = export_paths.get(posixpath.normpath(join(folder.link_base(skill.name), path)))
+    if meant is None:
+        # `check` reports dead links, but with `keep-layout` this may be a working link to the
+        # package's code.
+        return skill.name in folder.kept_paths and not (is_own and skill.files)
+    return meant != posixpath.normpath(f"{skill.name}/{path}") or (is_alone and not is_own)

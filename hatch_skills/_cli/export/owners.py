@@ -1,10 +1,10 @@
 """Matches a source with the owners in an export record, even owners that have no skill left."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from email import message_from_string
-from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._model.export_record import ExportRecord, Holdings, read_record
 from hatch_skills._model.problems import Code
+from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._sources.opening import import_package, open_source
 from hatch_skills._sources.source import Source, source_of
@@ -63,7 +64,7 @@ class Owners(NamedTuple):
 def open_to_sync(
     given: str | None, package: str | None, folder: Path, format_name: str, force: bool
 ) -> Source | None:
-    """Open a source, which may have no skills if it was synced before. None if it has errors."""
+    """Return a source that has no errors, and has skills or was synced before. Otherwise None."""
     try:
         source = open_source(given, import_modules=True)
     except NoSkillsError:
@@ -75,7 +76,7 @@ def open_to_sync(
     has_errors = any(error.code != Code.NO_SKILLS.code for error in source.errors)
     if has_errors or not (source.skills or synced):
         return None
-    emptied = synced - {skill.package or owners.bare for skill in source.skills}
+    emptied = synced - _packages(source.skills, owners.bare)
     if emptied and not force:
         _refuse_if_left_out(source, min(emptied))
     return source
@@ -94,23 +95,27 @@ def _refuse_if_left_out(source: Source, owner: str) -> None:
 def owners_of(export: Export, record: ExportRecord) -> Owners:
     source = export.source
     bare, project = _relative_label(source, export.folder), _project_name(source, export.folder)
-    names = {bundle.package or bare for bundle in source.bundles} or {bare}
+    names = _packages(source.bundles, bare) or {bare}
     if project:
         recorded: set[str] = set().union(*record.formats.values())
-        # Exports from an installed package or by an earlier release record no project.
-        names |= {name for name in recorded - record.projects.keys() if _has_package(source, name)}
         names |= recorded & {bare}
+        # Exports from an installed package or by an earlier release record no project.
+        names |= _still_has(source, recorded - record.projects.keys())
         former = {name for name in recorded if record.projects.get(name) == project}
-        if not former or any(name in names or _has_package(source, name) for name in former):
+        if former and former.isdisjoint(names | _still_has(source, former)):
+            project = None  # With no package in common, it is another project of the same name.
+        else:
             names |= former
-        else:  # With no package in common, it is another project that has the same name.
-            project = None
-    elif not source.skills and (package := _import_name(Path(source.label).resolve())):
-        names.add(package)
+    elif not source.skills:
+        names |= _import_names(Path(source.label).resolve())
 
     chosen = names if source.package is None else names & {source.package}
-    first = min({skill.package or bare for skill in export.skills} or chosen, default=bare)
+    first = min(_packages(export.skills, bare) or chosen, default=bare)
     return Owners(names, chosen, _owners_of_shared(export, chosen, bare), bare, first, project)
+
+
+def _packages(members: Iterable[Skill | Bundle], bare: str) -> set[str]:
+    return {member.package or bare for member in members}
 
 
 def _owners_of_shared(export: Export, chosen: set[str], bare: str) -> dict[str, set[str]]:
@@ -125,10 +130,14 @@ def _owners_of_shared(export: Export, chosen: set[str], bare: str) -> dict[str, 
     return shared
 
 
-def _import_name(folder: Path) -> str:
-    """Return the dotted name of the package in a folder, or "" if the folder is no package."""
-    packages = takewhile(lambda each: (each / "__init__.py").is_file(), (folder, *folder.parents))
-    return ".".join(reversed([each.name for each in packages]))
+def _import_names(folder: Path) -> set[str]:
+    """Return the dotted name of the package in a folder, or nothing if the folder is no package."""
+    parts: list[str] = []
+    for each in (folder, *folder.parents):
+        if not (each / "__init__.py").is_file():
+            break
+        parts.insert(0, each.name)
+    return {".".join(parts)} if parts else set()
 
 
 def _relative_label(source: Source, folder: Path) -> str:
@@ -153,6 +162,10 @@ def _project_name(source: Source, folder: Path) -> str | None:
     else:
         return None
     return canonicalize_name(str(name)) if name else _relative_label(source, folder)
+
+
+def _still_has(source: Source, names: set[str]) -> set[str]:
+    return {name for name in names if _has_package(source, name)}
 
 
 def _has_package(source: Source, name: str) -> bool:

@@ -93,10 +93,8 @@ def _decide_wanted(
     theirs: RecordedEntry | None,
 ) -> Decision:
     copy, recorded = copy_at(export.folder, path), ours or theirs
-    wanted = entry.digests
     # A site's index has the digest of each file, so there even line ends must match.
-    if not export.format.is_site:
-        wanted = copy.acceptable_digests(entry, recorded.files if recorded else {})
+    wanted = entry.digests if export.format.is_site else copy.acceptable_digests(entry, recorded)
 
     # Several sources may share a file, and so may the user, as long as they agree on it.
     if (ours or entry.skill is None) and copy.is_current(entry, wanted):
