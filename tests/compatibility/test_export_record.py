@@ -71,3 +71,11 @@ def test_a_key_from_a_later_release_is_kept(sync, project, out):
     write(project.folder, {"a/mixed.txt": "New"})
     assert sync()[0] == 0
     assert json.loads((out / RECORD).read_text())["formats"]["folders"]["two"]["b"]["later"] == [1]
+
+
+def test_a_stored_zip_is_its_source_s_to_remove(cli, tmp_path, out):
+    write(out, {RECORD: (STORED / "with-zips.json").read_bytes()})
+    shutil.copy(STORED / "a.zip", out)
+    skills = write(tmp_path / "skills", {"b.md": markdown()})
+    assert cli("export", skills, "--to", out, "--format", "zip", "--sync")[0] == 0
+    assert set(tree(out)) == {RECORD, "b.zip"}
