@@ -176,8 +176,10 @@ def test_skills_that_a_checkout_leaves_out_are_not_taken_for_gone(
     assert status == 1
     assert code in errors
     assert tree(out) == before
-    assert sync("--force")[0] == 0
-    assert not (out / "b").exists()
+    # A loss is an error of the source, which `--force` does not lift.
+    is_loss = code == "unfetched-submodule"
+    assert sync("--force")[0] == is_loss
+    assert (out / "b").exists() == is_loss
 
 
 def test_two_projects_of_one_name_keep_their_own_copies(sync, project, tmp_path, out):
@@ -195,7 +197,7 @@ def test_a_source_that_still_has_skills_syncs_though_a_file_is_left_out(sync, pr
     source = project.root if kind == "project" else folder
     write(folder, {"c/SKILL.md": markdown(name="c")})
     assert sync(source=source)[0] == 0
-    project.link(folder / "c/link", "SKILL.md")
+    project.link(folder / "c/references/link", "../SKILL.md")
     write(folder, {"c/new.txt": ""})
     assert sync(source=source)[0] == 0
     assert (out / "c/new.txt").exists()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from hatch_skills._discovery.checks.advice import _TAG
+from hatch_skills._discovery.checks.advice import XML_TAG
 from hatch_skills._discovery.frontmatter.fields import SPEC_KEYS
 from hatch_skills._model.files import File
 from hatch_skills._model.names import (
@@ -46,7 +46,7 @@ def _by_anthropic(skill: Skill) -> Iterator[str]:
         yield f"Anthropic refuses a name with {word[0]!r} in it"
     if len(skill.description) > MAX_DESCRIPTION_LENGTH:
         yield f"Anthropic refuses a description over {MAX_DESCRIPTION_LENGTH:,} characters"
-    if tag := _TAG.search(skill.description):
+    if tag := XML_TAG.search(skill.description):
         yield f"Anthropic refuses a description with an XML tag, such as {tag[0]}"
     if sum(_sizes(skill._record.files())) > 30 * _MB:
         yield "Anthropic refuses a skill of more than 30 MB unpacked"

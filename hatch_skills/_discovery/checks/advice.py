@@ -14,7 +14,7 @@ NEW_INSTRUCTIONS = "Write here what the model should do once it has loaded this 
 # The specification's advice.
 _MAX_BODY_LINES = 500
 _MAX_BODY_TOKENS = 5000
-_TAG = re.compile(r"</?[A-Za-z][^<>]{0,100}>")
+XML_TAG = re.compile(r"</?[A-Za-z][^<>]{0,100}>")
 
 
 def advise(contents: BundleContents) -> Iterator[Problem]:
@@ -34,7 +34,7 @@ def advise(contents: BundleContents) -> Iterator[Problem]:
         elif folded and (other := first.setdefault(folded, filename)) != filename:
             cause = f"{other} has the same description, so a model cannot tell which to load"
             yield Code.DUPLICATE_DESCRIPTION(filename, cause, "say what sets each apart", line)
-        if tag := _TAG.search(description):
+        if tag := XML_TAG.search(description):
             cause = f"claude.ai refuses a description with an XML tag, such as {tag[0]}"
             yield Code.TAG_IN_DESCRIPTION(filename, cause, "drop the angle brackets", line)
     for skill in contents.skills:
