@@ -206,3 +206,31 @@ def test_with_keep_layout_a_flat_skill_in_a_category_is_a_note(project):
     category_of_flat_skills(project.create(A, "keep-layout = true"))
     assert project.problems() == []
     assert "not-a-skill" in [note.code for note in project.report().find_notes()]
+
+
+ENVIRONMENT = {f"a/scripts/{path}": "" for path in ("pyvenv.cfg", "bin/activate", "lib/site.py")}
+
+
+@pytest.mark.parametrize("has_hook", [True, False])
+def test_a_script_beside_a_virtual_environment_ships(project, has_hook):
+    project.create(A | ENVIRONMENT | {"a/scripts/go.py": ""})
+    if not has_hook:
+        write(project.root, {"pyproject.toml": "[project]\nname = 'demo'"})
+    [skill] = project.report().bundles[0].contents.skills
+    assert list(skill.resources) == ["scripts/go.py"]
+
+
+def test_a_tracked_file_that_an_environment_has_swallowed_is_a_loss(project):
+    commit(project.create(A | {"a/scripts/lib/auth.py": ""}).root)
+    [problem] = project.create(ENVIRONMENT).report().errors
+    assert problem.path == "src/demo/skills/a/scripts/lib"
+    commit(project.root)
+    assert project.problems() == []
+
+
+def test_a_folder_that_pip_left_behind_is_no_skill_unless_git_tracks_it(project):
+    project.create({"ferry/SKILL.md": markdown(), "~erry/SKILL.md": markdown(name="ferry")})
+    assert list(SkillSet.from_path(project.folder)) == ["ferry"]
+    assert project.problems() == []
+    commit(project.root)
+    assert severities(project) == [("not-selected", "error")]

@@ -10,8 +10,8 @@ from hatch_skills._model.names import from_os, is_skill_file, join
 
 ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 _ENVIRONMENT_ENTRIES = ENVIRONMENT_MARKS | {
-    ".gitignore", ".lock", "bin", "cachedir.tag", "etc", "include", "lib", "lib64", "scripts",
-    "share",
+    ".gitignore", ".lock", "bin", "cachedir.tag", "etc", "include", "lib", "lib64", "man",
+    "pip-selfcheck.json", "scripts", "share",
 }  # fmt: skip
 
 _CODE = r"node_modules|.*\.py[co]"
@@ -50,11 +50,16 @@ def is_environment(directory: str) -> bool:
     return any(os.path.exists(f"{directory}/{mark}") for mark in ENVIRONMENT_MARKS)
 
 
-def outside_environment(directory: str, names: list[str]) -> list[str]:
-    """Return a folder's entries without those that belong to a virtual environment in it."""
-    if ENVIRONMENT_MARKS.isdisjoint(names) or any(map(is_skill_file, names)):
+def without_leftovers(directory: str, names: list[str], is_top: bool = False) -> list[str]:
+    """Return a folder's entries without an environment in it, and without what pip left behind."""
+    # pip renames a folder to `~ame` before it deletes it, and may fail to.
+    names = [n for n in names if not (n[0] == "~" and os.path.isdir(os.path.join(directory, n)))]
+    if is_top or ENVIRONMENT_MARKS.isdisjoint(names) or any(map(is_skill_file, names)):
         return names
     others = [name for name in names if name.lower() not in _ENVIRONMENT_ENTRIES]
+    if "pyvenv.cfg" in names or os.path.basename(directory) == "scripts":
+        return others
+    # A conda environment has entries of any name.
     has_skill = any(has_skill_below(os.path.join(directory, name)) for name in others)
     return others if has_skill else []
 
@@ -65,10 +70,16 @@ def files_below(root: Path) -> Iterator[str]:
     A link to a folder, and a folder that cannot be listed, count as files.
     """
     for folder, below, names in os.walk(root):
-        kept = [n for n in below if not is_junk(n) and not is_environment(f"{folder}/{n}")]
-        closed = [
-            n for n in kept if is_link(f"{folder}/{n}") or not os.access(f"{folder}/{n}", os.R_OK)
-        ]
-        below[:] = [name for name in kept if name not in closed]
-        inner = from_os(Path(folder).relative_to(root).as_posix())
-        yield from (join("" if inner == "." else inner, from_os(name)) for name in names + closed)
+        inner = from_os("/".join(Path(folder).relative_to(root).parts))
+        if inner:
+            kept = set(without_leftovers(folder, [*below, *names]))
+            below[:] = [name for name in below if name in kept]
+            names = [name for name in names if name in kept]
+        below[:] = [name for name in below if not is_junk(name)]
+        closed = [name for name in below if _is_closed(os.path.join(folder, name))]
+        below[:] = [name for name in below if name not in closed]
+        yield from (join(inner, from_os(name)) for name in names + closed)
+
+
+def _is_closed(folder: str) -> bool:
+    return is_link(folder) or not os.access(folder, os.R_OK)

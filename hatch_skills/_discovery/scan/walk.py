@@ -18,9 +18,10 @@ from hatch_skills._discovery.scan.exclude import Exclude
 from hatch_skills._discovery.scan.file_names import name_problem
 from hatch_skills._discovery.scan.ignored import IgnoredFiles, how_to_ship
 from hatch_skills._discovery.scan.junk import (
+    ENVIRONMENT_MARKS,
     is_environment,
     is_junk,
-    outside_environment,
+    without_leftovers,
 )
 from hatch_skills._discovery.scan.links import is_link, link_and_target, link_as_text, link_problem
 from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
@@ -155,8 +156,24 @@ class Walker:
         return self._without_junk(directory, names)
 
     def _without_junk(self, directory: Directory, names: list[str]) -> Iterable[str]:
-        names = outside_environment(directory.path, names) if directory.inner else names
-        return (name for name in names if not is_junk(name))
+        names = [name for name in names if not is_junk(name)]
+        kept = without_leftovers(directory.path, names, is_top=not directory.inner)
+        if len(kept) < len(names):
+            self._report_tracked_leftovers(directory, set(names).difference(kept))
+        return kept
+
+    def _report_tracked_leftovers(self, directory: Directory, names: set[str]) -> None:
+        """Report what looks like a tool's, and yet has files that git tracks."""
+        places = {name: directory.locate(from_os(name)) for name in names - {".gitignore"}}
+        tracked = {name for name, place in places.items() if self._rules.is_tracked(place.path)}
+        if not tracked.isdisjoint(ENVIRONMENT_MARKS):
+            return  # The environment itself was committed.
+        for name in tracked:
+            shown = places[name].display_path
+            if not self._exclude.matches(directory.inner + from_os(name), shown, is_folder=True):
+                cause = "git tracks it, but it is taken for a leftover of pip or an environment"
+                fix = "rename it, or move the environment; or add it to the hook's `exclude`"
+                self._problems.append(Code.NOT_SELECTED(shown, cause, fix))
 
     def _location(self, parent: Directory, name: str) -> Location:
         return parent.locate(name)
