@@ -104,7 +104,6 @@ def survey(
     chosen: list[str],
     rules: FileRules,
     requires_python: str = "",
-    mode: Mode = Mode.WITHOUT_HOOK,
 ) -> Report:
     """Read and check the `chosen` skills. The other skills in `found` are skipped."""
     groups = group_skills(tree, chosen)
@@ -117,7 +116,9 @@ def survey(
     for group in groups:
         walker = MappedWalker(dict(_files_of(tree, group, taken)), rules)
         contents = BundleContents(keep_layout=True)
-        reader = FolderReader(walker, contents, mode, requires_python, lone_skills=lone_skills)
+        reader = FolderReader(
+            walker, contents, Mode.WITHOUT_HOOK, requires_python, lone_skills=lone_skills
+        )
         top = TopSkillFile.OWNS_FOLDER if group.is_one_skill else TopSkillFile.MISPLACED
         folder = Directory(tree.on_disk(group.folder), group.folder, group.folder)
         reader.read(folder, group.folder, top)

@@ -8,7 +8,7 @@ import pytest
 from hatch_skills._discovery.compat import tomllib
 from support.faults import full_disk
 from support.platforms import windows_lacks
-from support.projects import PYPROJECT, markdown, members, python, tree, write
+from support.projects import PYPROJECT, REPOSITORY, markdown, members, python, tree, write
 
 URL = "--from", "git+https://example.invalid/hatch-skills"
 PLAIN = PYPROJECT.partition("dependencies")[0]
@@ -162,3 +162,22 @@ def test_a_file_keeps_its_permissions(cli, plain):
     (config := plain({}).root / "pyproject.toml").chmod(0o600)
     cli("init", *URL)
     assert (config.stat().st_mode & 0o777, "hooks.skills" in config.read_text()) == (0o600, True)
+
+
+@pytest.mark.parametrize(
+    ("folders", "listed"),
+    [
+        (["_guide"], ["_guide"]),
+        (["data/_guide"], ["data/_guide"]),
+        (["_guide", "other"], ["_guide", "other"]),
+        (["skills/_draft", "skills/a"], ["skills/a"]),
+    ],
+    ids=["private", "below data", "beside a public one", "hidden in a skills folder"],
+)
+def test_a_skill_in_a_private_folder_of_the_package(project, cli, monkeypatch, folders, listed):
+    files = {f"src/demo/{each}/SKILL.md": markdown(name=each[-1]) for each in folders}
+    pyproject = PYPROJECT.partition("dependencies")[0]
+    monkeypatch.chdir(project.create(files=files | {"pyproject.toml": pyproject}).root)
+    assert cli("init", "--build-only", "--from", REPOSITORY)[0] == 0
+    skills = project.report().bundles[0].contents.skills
+    assert [skill.folder for skill in skills] == listed

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from hatch_skills._discovery.classify import PRIVATE_PREFIXES
 from hatch_skills._discovery.locate import find_skills, group_skills, is_packaged
-from hatch_skills._discovery.modes import Mode
 from hatch_skills._discovery.project.config import Project, TomlReader
 from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
 from hatch_skills._discovery.results import FileRules, Report
@@ -83,7 +83,7 @@ def _tables(
 def _split_listable(project: Project, tree: FileTree) -> tuple[list[str], dict[str, str]]:
     """Return the wheel's skills that a manifest can list, and why it cannot list the others."""
     found = find_skills(tree)
-    report = survey(project.root, tree, found, found, FileRules(), mode=Mode.FORCED)
+    report = survey(project.root, tree, found, _without_private(tree, found), FileRules())
     # An unreadable skill has no name. Keep it anyway, so that `check` reports it.
     names: dict[str, object] = {each.path: each for each in report.errors if each.path in found}
     for bundle in report.bundles:
@@ -98,6 +98,20 @@ def _split_listable(project: Project, tree: FileTree) -> tuple[list[str], dict[s
         elif (other := first.setdefault(name, path)) != path:
             unlisted[path] = f"it has the same name as {other}"
     return sorted(first.values()), unlisted
+
+
+def _without_private(tree: FileTree, skills: list[str]) -> list[str]:
+    """Drop the skills that the hook would take for hidden: under `_` or `.` in a skills folder."""
+    kept = []
+    for group in group_skills(tree, skills):
+        public = [path for path in group.skills if not _is_private(path[len(group.folder) :])]
+        holds_only_skills = bool(public) and tree.skills_folder(public[0]) == group.folder
+        kept += public if is_named_for_skills(group.folder) or holds_only_skills else group.skills
+    return kept
+
+
+def _is_private(inner: str) -> bool:
+    return any(name.startswith(PRIVATE_PREFIXES) for name in inner.split("/"))
 
 
 def _flat_and_module_skills(project: Project, today: dict[str, str], read: TomlReader) -> list[str]:
