@@ -1,6 +1,7 @@
 """Bounds far above any real skill, so that a mistake fails fast instead of exhausting memory."""
 
 MARKDOWN_BYTES = 4 << 20
+CODE_BYTES = 16 << 20
 FRONTMATTER_BYTES = 64 << 10
 YAML_LEVELS = 32
 YAML_VALUES = 10_000

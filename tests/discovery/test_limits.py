@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from hatch_skills._model import limits
 from support.faults import in_little_memory
 from support.projects import markdown, write
 
@@ -92,3 +93,18 @@ def test_extreme_nesting_does_not_crash(project, opener):
 def test_extreme_nesting_is_not_taken_for_text_to_repair(project):
     skill = markdown(a="b: c", k="[" * 5000 + "]" * 5000)
     assert project.create({"a.md": skill}).codes() == ["limit"]
+
+
+@pytest.mark.parametrize(
+    ("path", "options", "codes"),
+    [
+        pytest.param("huge.py", "", ["limit"], id="module skill"),
+        pytest.param("huge.py", "keep-layout = true", [], id="ordinary code"),
+        pytest.param("a/scripts/huge.py", "", [], id="script"),
+    ],
+)
+def test_a_huge_python_file_is_not_parsed(project, path, options, codes):
+    project.create({"a/SKILL.md": markdown(), path: "skill = 1\n"}, options)
+    os.truncate(project.folder / path, limits.CODE_BYTES + 1)
+    assert project.codes() == codes
+    assert project.report().find_notes() == []

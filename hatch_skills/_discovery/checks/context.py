@@ -8,6 +8,7 @@ from unicodedata import normalize
 from hatch_skills._discovery.project.config import Dependencies
 from hatch_skills._discovery.results import BundleContents
 from hatch_skills._model.invocation import POLICY_FILE, allows_model_invocation
+from hatch_skills._model.limits import MARKDOWN_BYTES
 
 
 @dataclass
@@ -26,7 +27,9 @@ class CheckContext:
         paths = [*self.contents.shared_files(), *self.other_paths]
         for skill in self.contents.skills:
             policy = skill.resources.get(POLICY_FILE)
-            if allows_model_invocation(skill.frontmatter, policy.read() if policy else b""):
+            if allows_model_invocation(
+                skill.frontmatter, policy.read(MARKDOWN_BYTES) if policy else b""
+            ):
                 paths += skill.files_by_path()
         return with_folders(paths)
 

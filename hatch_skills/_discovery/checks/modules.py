@@ -5,12 +5,12 @@ import os
 import re
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from hatch_skills._discovery.checks.python import CompileError, needs_newer_python, parse_python
 from hatch_skills._discovery.checks.skill import description_problems, name_problems
 from hatch_skills._discovery.results import ModuleSkill, SourceFile
 from hatch_skills._discovery.scan.junk import is_junk
+from hatch_skills._model import limits
 from hatch_skills._model.names import name_error
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
@@ -26,18 +26,25 @@ def imports_reader(folders: Iterable[str], skipped: Container[str] = ()) -> bool
                 n for n in below if not is_junk(n) and os.path.join(parent, n) not in skipped
             ]
             for path in (os.path.join(parent, name) for name in names if name.endswith(".py")):
-                with suppress(OSError):
-                    if os.path.isfile(path) and _READER_IMPORT.search(Path(path).read_bytes()):
-                        return True
+                if os.path.isfile(path) and _READER_IMPORT.search(_start_of(path)):
+                    return True
     return False
 
 
+def _start_of(path: str) -> bytes:
+    with suppress(OSError), open(path, "rb") as stream:
+        return stream.read(min(os.path.getsize(path), limits.CODE_BYTES))
+    return b""
+
+
 def file_imports_reader(file: SourceFile) -> bool:
-    return _READER_IMPORT.search(file.read()) is not None
+    return _READER_IMPORT.search(file.read(limits.CODE_BYTES)) is not None
 
 
 def assigns_skill(file: SourceFile) -> bool:
     """Whether a module assigns or imports `skill` at its top level. A loop variable is ignored."""
+    if file.size > limits.CODE_BYTES:
+        return file_imports_reader(file)
     source = file.read()
     try:
         nodes = list(_module_level_nodes(parse_python(source))) if b"skill" in source else []
@@ -56,6 +63,10 @@ def read_module(
     if any(char in stem for char in ".:\\"):
         cause, fix = "Python cannot import a module of this name", "use letters, digits and `_`"
         raise FatalProblemError(Code.FILE_NAME(file.display_path, cause, fix))
+    if file.size > limits.CODE_BYTES:
+        cause = f"a module skill is over the limit of {limits.CODE_BYTES >> 20} MiB"
+        fix = "move its data to another file, or start a helper's name with an underscore"
+        raise FatalProblemError(Code.LIMIT(file.display_path, cause, fix))
     try:
         nodes = list(_module_level_nodes(parse_python(file.read())))
     except CompileError as error:

@@ -13,6 +13,7 @@ from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.options import Options
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS
 from hatch_skills._discovery.results import DiscoveredBundle, SourceFile
+from hatch_skills._model import limits
 from hatch_skills._model.problems import Problem
 
 
@@ -45,4 +46,6 @@ def find_notes(
 
 
 def _code_files(files: Mapping[str, SourceFile]) -> Iterator[CodeFile]:
-    return (CodeFile(path, f.display_path, f.read()) for path, f in files.items() if is_code(path))
+    for path, file in files.items():
+        if is_code(path) and file.size <= limits.CODE_BYTES:
+            yield CodeFile(path, file.display_path, file.read())

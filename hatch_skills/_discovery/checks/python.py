@@ -24,7 +24,7 @@ def parse_python(source: bytes) -> ast.Module:
             return ast.parse(source, _FILENAME)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         line = getattr(error, "lineno", None) or 1
-        raise CompileError(str(getattr(error, "msg", error)), line) from None
+        raise CompileError(str(getattr(error, "msg", error)) or "it is too large", line) from None
 
 
 def needs_newer_python(requires_python: str) -> bool:
