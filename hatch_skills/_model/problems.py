@@ -125,6 +125,7 @@ class Code(Enum):
     DUPLICATE_DESCRIPTION = "duplicate-description", "note"
     FORCED_IGNORED = "forced-ignored", "note"
     LONG_BODY = "long-body", "note"
+    LONG_PATH = "long-path", "note"
     MISSING_FILE = "missing-file", "note"
     MISTYPED_KEY = "mistyped-key", "note"
     MOVED_SKILLS = "moved-skills", "note"

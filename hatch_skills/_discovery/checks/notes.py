@@ -1,11 +1,12 @@
 """Collects notes: advice, and likely faults that may be intended. Only `check` asks for them."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from hatch_skills._discovery.checks.advice import advise, argument_notes
 from hatch_skills._discovery.checks.context import CheckContext
 from hatch_skills._discovery.checks.keys import mistyped_keys
-from hatch_skills._discovery.checks.links import link_notes
+from hatch_skills._discovery.checks.links import MAX_REPORTED, link_notes
 from hatch_skills._discovery.checks.mentions import missing_files
 from hatch_skills._discovery.checks.project import project_notes
 from hatch_skills._discovery.checks.scripts import CodeFile, is_code, script_notes
@@ -14,7 +15,10 @@ from hatch_skills._discovery.project.options import Options
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS
 from hatch_skills._discovery.results import DiscoveredBundle, SourceFile
 from hatch_skills._model import limits
-from hatch_skills._model.problems import Problem
+from hatch_skills._model.problems import Code, Problem
+
+# This leaves 100 characters for the path of site-packages.
+_MAX_WHEEL_PATH = 160
 
 
 def find_notes(
@@ -35,6 +39,7 @@ def find_notes(
         contents = bundle.contents
         yield from script_notes(_code_files(contents.shared_files()), dependencies, requires_python)
         yield from advise(contents)
+        yield from _long_paths(bundle)
         link_context = context or CheckContext(contents)
         for skill in contents.skills:
             yield from script_notes(_code_files(skill.resources), dependencies, requires_python)
@@ -43,6 +48,22 @@ def find_notes(
             yield from mistyped_keys(skill)
             if f"/{LIBRARY_SKILLS}/" in f"/{bundle.wheel_path(skill.bundle_path)}":
                 yield from argument_notes(skill)
+
+
+def _long_paths(bundle: DiscoveredBundle) -> Iterator[Problem]:
+    long_paths = {}
+    for bundle_path, file in bundle.contents.files_by_path().items():
+        # Without the hook, a bundle path starts at the top of the project or the wheel.
+        is_whole = bundle_path == file.manifest_source
+        length = len(bundle_path if is_whole else bundle.wheel_path(bundle_path))
+        if length > _MAX_WHEEL_PATH:
+            long_paths[file.display_path] = length
+    for path, length in islice(long_paths.items(), MAX_REPORTED):
+        cause = (
+            f"its path in the wheel has {length} characters, so pip may fail on Windows, "
+            "which by default allows 260 for the whole path"
+        )
+        yield Code.LONG_PATH(path, cause, f"shorten it to {_MAX_WHEEL_PATH} characters")
 
 
 def _code_files(files: Mapping[str, SourceFile]) -> Iterator[CodeFile]:

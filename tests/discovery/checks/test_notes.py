@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from support.platforms import windows_lacks
 from support.projects import PYPROJECT, markdown, module
 
 
@@ -277,3 +278,11 @@ def test_a_key_that_is_one_slip_from_a_known_key(project, keys, fix):
 )
 def test_keys_that_are_right_or_the_authors_own(project, keys):
     assert key_notes(project, keys) == []
+
+
+@windows_lacks("long paths by default")
+@pytest.mark.parametrize(("length", "codes"), [(160, []), (161, ["long-path"])])
+def test_a_path_that_is_too_long_for_windows(project, length, codes):
+    name = "x" * (length - len("demo/skills/a/"))
+    project.create({"group/a/SKILL.md": markdown(), f"group/a/{name}": ""})
+    assert [note.code for note in project.report().find_notes()] == codes
