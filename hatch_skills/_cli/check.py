@@ -16,7 +16,7 @@ from hatch_skills._cli.terminal import (
 )
 from hatch_skills._cli.verify import Verification, verify_source
 from hatch_skills._discovery.results import Report
-from hatch_skills._model.problems import Code, errors_in
+from hatch_skills._model.problems import Code, Problem, errors_in
 from hatch_skills._sources.against import compare, shipped_by
 from hatch_skills._sources.archives import is_archive, open_archive
 from hatch_skills._sources.opening import open_source
@@ -76,13 +76,18 @@ def _check(
         differences = list(compare(project, source))
         if errors_in(differences):  # They explain more than `no-skills` does.
             problems = [each for each in problems if each.code != Code.NO_SKILLS.code]
-        # A skill of the project that cannot be read cannot be compared.
-        problems += [*project.errors, *differences]
+        problems += [*_not_compared(project.report), *differences]
         problems = [each for each in problems if not project.report.is_silenced(each)]
     problems = reporting.judged(each for each in problems if not report.is_silenced(each))
     report = report._replace(problems=problems, strict=report.strict or strict)
     is_ok = is_intact and not report.fails
     return _CheckResult(source, report, verification, is_ok)
+
+
+def _not_compared(project: Report) -> list[Problem]:
+    """Return the project's problems that keep some of its skills or files from being compared."""
+    unfetched = Code.UNFETCHED_SUBMODULE.code
+    return [each for each in project.problems if each.severity == "error" or each.code == unfetched]
 
 
 def _as_json(results: list[_CheckResult]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Checks skills in place, in a project, a repository or a wheel that has no hook."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -22,7 +23,7 @@ from hatch_skills._discovery.locate import (
 from hatch_skills._discovery.modes import Mode, in_mode
 from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS
-from hatch_skills._discovery.project.tree import FileTree, parent
+from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
 from hatch_skills._discovery.results import (
     BundleContents,
     Directory,
@@ -36,7 +37,9 @@ from hatch_skills._discovery.results import (
 )
 from hatch_skills._discovery.scan.git import gitignore_for, is_sdist
 from hatch_skills._discovery.scan.mapped import MappedWalker
-from hatch_skills._model.names import SKILL_FILE, ancestors
+from hatch_skills._discovery.scan.submodules import unfetched_below, unfetched_problem
+from hatch_skills._discovery.scan.tracked import TrackedFiles
+from hatch_skills._model.names import SKILL_FILE, ancestors, from_os
 from hatch_skills._model.problems import Code, Problem
 
 _ABOUT_A_FILE = {
@@ -56,6 +59,8 @@ def survey_project(
 ) -> Report:
     """Check the skills inside a project's packages or, if there are none, its other skills."""
     tree, rules = FileTree.of_folder(root), git_rules(root, is_artifact)
+    if for_check:
+        rules = _with_tracked_files(rules, root)
     found = find_skills(tree)
     # Skills in a top-level dot folder are for the developers' own tools.
     own = [path for path in project_skills(tree, found, rules) if not path.startswith(".")]
@@ -65,7 +70,30 @@ def survey_project(
     skills = list(filter(tree.is_in_package, own if with_exports else sources))
     skills = skills or without_copies(tree, sources)
     python = read_toml(root / "pyproject.toml").get("project", {}).get("requires-python", "")
-    return _for_other_backend(survey(root, tree, found, skills, rules, str(python)))
+    report = _for_other_backend(survey(root, tree, found, skills, rules, str(python)))
+    return report.with_problems(_unfetched_skills(root, tree, skills))
+
+
+def _with_tracked_files(rules: FileRules, root: Path) -> FileRules:
+    """Return rules that also select what git tracks, since the author means that to ship."""
+    tracked = TrackedFiles(root)
+
+    def dropped_by(file: SourceFile) -> DroppedBy | None:
+        rule = rules.dropped_by(file)
+        return None if rule and file.path in tracked else rule
+
+    return rules._replace(dropped_by=dropped_by)
+
+
+def _unfetched_skills(root: Path, tree: FileTree, skills: list[str]) -> Iterator[Problem]:
+    """Report the unfetched submodules that are, or lie in, a skills folder or a skill."""
+    own_paths = {own_path(tree, path) for path in skills}
+    for folder in filter(os.path.isdir, unfetched_below(root)):
+        path = from_os(folder.relative_to(root).as_posix())
+        is_released = not path.startswith(".") and tree.is_for_release(f"{path}/{SKILL_FILE}")
+        around = [path, *ancestors(path)]
+        if is_released and any(each in own_paths or is_named_for_skills(each) for each in around):
+            yield unfetched_problem(path).as_warning()
 
 
 def survey_repository(root: Path, for_check: bool = False) -> Report:

@@ -4,9 +4,10 @@ import filecmp
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
-from hatch_skills._discovery.project.tree import parent
+from hatch_skills._discovery.project.tree import FileTree, parent
 from hatch_skills._discovery.results import DiscoveredBundle, MarkdownSkill, SourceFile
 from hatch_skills._model import limits
 from hatch_skills._model.files import measure, measure_path
@@ -27,6 +28,7 @@ class _WantedFile(NamedTuple):
     what: str
     paths: list[str]
     """The paths at which a backend would put the file, the likeliest first."""
+    is_in_package: bool
     tail: str
     """The end of the file's path, which stays the same wherever its folder is put."""
     skill: MarkdownSkill | None = None
@@ -52,7 +54,7 @@ def compare(project: Source, source: Source) -> Iterator[Problem]:
     is_dropped = project.project.sdist_excludes if project.project and archive.is_sdist else None
     wanted = [each for bundle in _bundles(project) for each in _wanted(bundle, project, archive)]
     shipped = dict(_shipped_skills(source))
-    pairs = _match_members(wanted, set(archive.members), shipped)
+    pairs = _match_members(wanted, set(archive.members), shipped, archive.is_sdist)
     for number, each in enumerate(wanted):
         main = pairs.get(number)
         for file, what, member in _files(each, main, archive):
@@ -71,8 +73,11 @@ def _wanted(bundle: DiscoveredBundle, project: Source, archive: Archive) -> Iter
         planned = [bundle.wheel_path(bundle_path)] if project.project else []
         # A wheel leaves out `src/` and the like.
         suffixes = ["/".join(parts[start:]) for start in range(max(len(parts) - 1, 1))]
-        paths = [suffixes[0], *planned] if archive.is_sdist else [*planned, *suffixes]
-        return _WantedFile(file, what, paths, tail or "/".join(parts[-2:]))
+        if bundle.package:  # But it leaves out no package.
+            top = bundle.package.partition(".")[0]
+            suffixes = [each for each in suffixes if top in each.split("/")] or suffixes
+        paths = [file.manifest_source, *planned] if archive.is_sdist else [*planned, *suffixes]
+        return _WantedFile(file, what, paths, bool(bundle.package), tail or "/".join(parts[-2:]))
 
     contents = bundle.contents
     for skill in contents.skills:
@@ -95,43 +100,59 @@ def _shipped_skills(source: Source) -> Iterator[tuple[str, Skill]]:
 
 
 def _match_members(
-    wanted: list[_WantedFile], members: set[str], shipped: dict[str, Skill]
+    wanted: list[_WantedFile], members: set[str], shipped: dict[str, Skill], is_sdist: bool
 ) -> dict[int, str]:
     """Match each wanted file to its own archive member: by path, skill name, or end of path.
 
     The result is keyed by position in `wanted`.
     """
+    stand_ins = _StandIns(members, shipped, is_sdist)
+    ranks = range(max((len(each.paths) for each in wanted), default=0))
+    ways: list[Callable[[_WantedFile], list[str]]] = [partial(_path_at, rank) for rank in ranks]
     pairs: dict[int, str] = {}
-
-    def pair(candidates: Callable[[_WantedFile], list[str]]) -> None:
+    for candidates in [*ways, stand_ins.namesakes, stand_ins.with_same_end]:
         for number, each in enumerate(wanted):
-            free = () if number in pairs else filter(members.__contains__, candidates(each))
-            if (member := next(iter(free), None)) is not None:
-                pairs[number] = member
-                members.remove(member)
-
-    by_name, by_file_name = defaultdict(list), defaultdict(list)
-    for main in sorted(shipped):
-        by_name[shipped[main].name].append(main)
-    for member in sorted(members):
-        by_file_name[member.rpartition("/")[2]].append(member)
-
-    def namesakes(each: _WantedFile) -> list[str]:
-        if (skill := each.skill) is None:
-            return []
-        return sorted(
-            by_name[skill.name], key=lambda m: len(skill.resources.keys() - shipped[m].files)
-        )
-
-    def same_ends(each: _WantedFile) -> list[str]:
-        candidates = by_file_name[each.tail.rpartition("/")[2]]
-        return [member for member in candidates if f"/{member}".endswith(f"/{each.tail}")]
-
-    for rank in range(max((len(each.paths) for each in wanted), default=0)):
-        pair(lambda each, rank=rank: each.paths[rank : rank + 1])  # type: ignore[misc]
-    pair(namesakes)
-    pair(same_ends)
+            free = [] if number in pairs else [m for m in candidates(each) if m in members]
+            if free:
+                pairs[number] = free[0]
+                members.remove(free[0])
     return pairs
+
+
+def _path_at(rank: int, wanted: _WantedFile) -> list[str]:
+    return wanted.paths[rank : rank + 1]
+
+
+class _StandIns:
+    """Finds the members that may be a wanted file, which the backend has moved."""
+
+    def __init__(self, members: set[str], shipped: dict[str, Skill], is_sdist: bool) -> None:
+        self._tree = FileTree(members, str)
+        self._shipped = shipped
+        self._is_sdist = is_sdist
+        self._by_name: defaultdict[str, list[str]] = defaultdict(list)
+        self._by_file_name: defaultdict[str, list[str]] = defaultdict(list)
+        for main in sorted(shipped):
+            self._by_name[shipped[main].name].append(main)
+        for member in self._tree.paths:
+            self._by_file_name[member.rpartition("/")[2]].append(member)
+
+    def namesakes(self, wanted: _WantedFile) -> list[str]:
+        """Return the main files of the skills with the wanted name, the most complete first."""
+        if (skill := wanted.skill) is None:
+            return []
+        found = self._that_count(wanted, self._by_name[skill.name])
+        return sorted(found, key=lambda m: len(skill.resources.keys() - self._shipped[m].files))
+
+    def with_same_end(self, wanted: _WantedFile) -> list[str]:
+        found = self._that_count(wanted, self._by_file_name[wanted.tail.rpartition("/")[2]])
+        return [member for member in found if f"/{member}".endswith(f"/{wanted.tail}")]
+
+    def _that_count(self, wanted: _WantedFile, members: list[str]) -> list[str]:
+        """Drop the copies for the developers' own tools, as in `.claude/skills`."""
+        if wanted.is_in_package:
+            return [member for member in members if self._tree.is_in_package(member)]
+        return [member for member in members if not (self._is_sdist and member.startswith("."))]
 
 
 def _files(

@@ -185,5 +185,5 @@ def commit(root, ignored_too=False):
     run("git", "init", "-q", cwd=root)
     run("git", "add", "-A", *["--force"] * ignored_too, cwd=root)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    run("git", *identity, "commit", "-qm", "Test", cwd=root)
+    run("git", *identity, "commit", "--allow-empty", "-qm", "Test", cwd=root)
     return run("git", "rev-parse", "HEAD", cwd=root).stdout.strip()
