@@ -67,6 +67,14 @@ def other_files(folder: Path, count: int, size: int) -> None:
         path.write_bytes(rng.randbytes(size))
 
 
+def ignored_files(root: Path, count: int) -> None:
+    """A skill with `count` small files that git ignores, a hundred to a folder."""
+    tiny_skills(folder := project(root), 1, flat=False)
+    write(root / ".gitignore", "cache/\n")
+    for number in range(count):
+        write(folder / f"skill-00000/cache/{number // 100}/{number}.json", f"{number:1000}")
+
+
 def project(root: Path) -> Path:
     """A project with the hook. Returns where its skills go."""
     write(root / PACKAGE / "__init__.py", "")

@@ -187,6 +187,8 @@ def _build_rows(scratch: Path, plan: Plan, real: list[Path]) -> Iterator[Row]:
         ratio = ours.seconds / plain.seconds
         measured = f"{ms(ours.seconds)}: {ratio:.2f} times plain hatchling's {ms(plain.seconds)}"
         yield f"Build a wheel of {label}", measured
+    yield from _many_folders_rows(scratch / "folders", plan)
+    yield from _ignored_rows(scratch / "ignored", plan)
     yield from _asset_rows(scratch / "asset", plan)
     yield from _foreign_wheel_rows(scratch / "foreign", plan)
 
@@ -208,6 +210,39 @@ def _growth_rows(roots: dict[int, Path], sites: dict[int, Path], plan: Plan) -> 
             f"time {slower:.1f} times ({ms(small.seconds)} to {ms(large.seconds)}), "
             f"peak memory {larger:.1f} times ({small.mebibytes:.0f} to {large.mebibytes:.0f} MiB)",
         )
+
+
+def _many_folders_rows(scratch: Path, plan: Plan) -> Iterator[Row]:
+    counts = plan.many // 5, 2 * plan.many
+
+    def export(root: Path) -> Cost:
+        shutil.rmtree(root / "out", ignore_errors=True)
+        return command("hatch_skills", "export", "--to", "out", cwd=root)
+
+    for label, option, work in ("export", "", export), ("build", "keep-layout = true", build):
+        contenders = {}
+        for count in counts:
+            generate.project(root := scratch / f"{label}-{count}")
+            generate.tiny_skills(root / "skills", count, flat=False)
+            generate.set_hook(root, on=True, options=f'paths = ["skills/*"]\n{option}')
+            contenders[str(count)] = partial(work, root)
+        few, many = (cost.seconds for cost in medians(contenders, plan.runs).values())
+        how = f"{label} with `keep-layout`" if option else label
+        yield (
+            f'From {counts[0]:,} to {counts[1]:,} skills in `paths = ["skills/*"]`: {how}',
+            f"time {many / few:.1f} times ({ms(few)} to {ms(many)})",
+        )
+
+
+def _ignored_rows(scratch: Path, plan: Plan) -> Iterator[Row]:
+    counts = plan.most, 10 * plan.most
+    for count in counts:
+        generate.ignored_files(scratch / str(count), count)
+    few, many = (build(scratch / str(count)).mebibytes for count in counts)
+    yield (
+        f"From {counts[0]:,} to {counts[1]:,} ignored files in a skill: build",
+        f"peak memory {many / few:.2f} times ({few:.0f} to {many:.0f} MiB)",
+    )
 
 
 def _foreign_wheel_rows(root: Path, plan: Plan) -> Iterator[Row]:
