@@ -2,10 +2,9 @@
 
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from inspect import iscoroutinefunction
 from traceback import extract_tb
 from typing import Any, Literal, NamedTuple
 
@@ -16,8 +15,8 @@ from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import printable
 from hatch_skills._model.version import version_of
 from hatch_skills._runner.local import is_local
-from hatch_skills._runner.protocol import AsyncRunner, Runner, ScriptResult
-from hatch_skills._runner.threads import in_thread, wait_for
+from hatch_skills._runner.protocol import ScriptResult
+from hatch_skills._runner.threads import call_async, call_sync, in_thread
 from hatch_skills.exceptions import SkillError
 
 LOGGER = logging.getLogger("hatch_skills.tools")
@@ -49,7 +48,7 @@ class ToolCall:
     """The script's arguments. None unless this call would run a script."""
     stdin: str = ""
     _work: Callable[[], ToolResult] | None = field(default=None, repr=False)
-    _runner: Runner | AsyncRunner | None = field(default=None, repr=False)
+    _runner: Any = field(default=None, repr=False)
     _was_split: bool = field(default=False, repr=False)
 
     @property
@@ -71,9 +70,7 @@ class ToolCall:
             if self._work:
                 results.append(self._work())
             else:
-                finished = self._call_runner(self._runner)
-                if isinstance(finished, Awaitable):
-                    finished = wait_for(finished)
+                finished = call_sync(self._runner, *self._script, stdin=self.stdin)
                 results.append(self._describe(finished))
         return results[0]
 
@@ -83,18 +80,13 @@ class ToolCall:
             return await in_thread(lambda: self.run(signals))
         runner = self._runner.arun if is_local(self._runner) else self._runner
         with self._answering(signals) as results:
-            if is_async(runner):
-                finished = self._call_runner(runner)
-            else:
-                finished = await in_thread(lambda: self._call_runner(runner))
-            if isinstance(finished, Awaitable):
-                finished = await finished
+            finished = await call_async(runner, *self._script, stdin=self.stdin)
             results.append(self._describe(finished))
         return results[0]
 
-    def _call_runner(self, runner: Any) -> ScriptResult | Awaitable[ScriptResult]:
-        finished: ScriptResult = runner(self.skill, self.path, self.args, stdin=self.stdin)
-        return finished
+    @property
+    def _script(self) -> tuple[object, ...]:
+        return self.skill, self.path, self.args
 
     def _describe(self, finished: ScriptResult) -> ToolResult:
         text = describe_result(finished, self.args if self._was_split else None)
@@ -139,10 +131,6 @@ class ToolCall:
         more = {"package": package, "digest": digest, "seconds": seconds}
         subject = printable(" ".join(filter(None, [self.tool, name, self.path])))
         LOGGER.info("%s: %s", subject, result.outcome, extra=fields | more)
-
-
-def is_async(function: object) -> bool:
-    return iscoroutinefunction(function) or iscoroutinefunction(type(function).__call__)
 
 
 def _where(error: Exception) -> str:

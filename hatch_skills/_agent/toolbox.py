@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import cached_property, partial
 from typing import NamedTuple, NoReturn
 
-from hatch_skills._agent.calls import ToolCall, ToolResult, is_async
+from hatch_skills._agent.calls import ToolCall, ToolResult
 from hatch_skills._agent.lookup import BadCallError, echo, file_list, find_file, find_skill
 from hatch_skills._agent.media import exceeded_limit, media_type_of
 from hatch_skills._agent.paging import page
@@ -18,6 +18,7 @@ from hatch_skills._model.names import expand_placeholders
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._model.text import one_line
 from hatch_skills._runner.protocol import AsyncRunner, Runner
+from hatch_skills._runner.threads import is_async
 from hatch_skills.exceptions import InvalidValueError
 
 Arguments = Mapping[str, object]

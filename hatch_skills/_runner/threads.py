@@ -4,11 +4,30 @@ import contextvars
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from typing import TypeVar
+from inspect import iscoroutinefunction
+from typing import Any, TypeVar
 
 from hatch_skills._model.locks import importing
 
 T = TypeVar("T")
+
+
+def is_async(function: object) -> bool:
+    return iscoroutinefunction(function) or iscoroutinefunction(type(function).__call__)
+
+
+def call_sync(function: Callable[..., Any], *arguments: object, **named: object) -> Any:
+    """Call a sync or async function from sync code."""
+    result = function(*arguments, **named)
+    return wait_for(result) if isinstance(result, Awaitable) else result
+
+
+async def call_async(function: Callable[..., Any], *arguments: object, **named: object) -> Any:
+    """Call a sync or async function from async code. A sync one runs in a thread."""
+    if is_async(function):
+        return await function(*arguments, **named)
+    result = await in_thread(lambda: function(*arguments, **named))
+    return await result if isinstance(result, Awaitable) else result
 
 
 async def in_thread(work: Callable[[], T]) -> T:
