@@ -19,19 +19,19 @@ from hatch_skills._agent.tools import (
     sync_functions,
     tool_schemas,
 )
-from hatch_skills._agent.workspace_commands import FOLDER
-from hatch_skills._agent.workspace_files import needs_copy
+from hatch_skills._agent.workspace_files import Copy, needs_copy
 from hatch_skills._model.invocation import allows_user_invocation
 from hatch_skills._model.skill import SearchHit, Skill
+from hatch_skills._model.version import version_of
 from hatch_skills._runner.protocol import AsyncRunner, Runner
-from hatch_skills.exceptions import InvalidValueError
+from hatch_skills.exceptions import InvalidValueError, SkillError
 
 _COMMAND = re.compile(r"\s*/(?:[\w-]+:)?([^\s/]+)(?:\s(.*))?", re.DOTALL)
 _ARGUMENTS = "$ARGUMENTS"
 _PLACEHOLDER = re.compile(r"\$\{([^${}]+)\}|\$ARGUMENTS(?![\w\[])", re.ASCII)
 _IN_WORKSPACE = (
     "That path starts from the directory in which your shell starts, and the paths of the skill's "
-    "files start from that folder. A script that imports from the folder needs it in PYTHONPATH."
+    "files start from that folder."
 )
 
 
@@ -79,6 +79,15 @@ class Conversation:
             return None
         return self._toolbox.load(skill, (match[2] or "").strip()).text
 
+    def version(self, name: str) -> str:
+        """Identify a skill as a load gives it: with its shared files, and without any values.
+
+        In a workspace it also covers the rest of the skill's copy.
+        """
+        skill = self._toolbox.skills[name]
+        copy = self._toolbox.copy_of(skill)
+        return copy.digest if copy else version_of(skill)
+
     def resolve(self, tool: str, arguments: Mapping[str, object] | str) -> ToolCall:
         """Work out what a model's call means, and do nothing yet. It never raises."""
         return self._toolbox.resolve(tool, arguments)
@@ -112,6 +121,8 @@ class RememberingToolbox(Toolbox):
             raise InvalidValueError(f"`values` must be a mapping, not {type(values).__name__}.")
         self.loaded = {name: skills[name] for name in loaded if name in skills}
         """The loaded skills. The dict is replaced and never changed, so any thread can read it."""
+        self.fresh: set[str] = set()
+        """The skills that were loaded, perhaps again, since a `Workspace` last looked."""
         self._values = dict(values or {})
         self._loading = threading.Lock()
 
@@ -125,9 +136,14 @@ class RememberingToolbox(Toolbox):
         return (LOAD, READ, SEARCH, RUN) if self._can_run_a_script else (LOAD, READ, SEARCH)
 
     def location(self, skill: Skill) -> Location | None:
-        if not (self._has_workspace and needs_copy(skill)):
+        copy = self.copy_of(skill)
+        try:
+            return Location(copy.folder, _IN_WORKSPACE) if copy else None
+        except SkillError:  # A file is unreadable. The failure of the copy will say so.
             return None
-        return Location(f"{FOLDER}/{skill.name}", _IN_WORKSPACE)
+
+    def copy_of(self, skill: Skill) -> Copy | None:
+        return Copy(skill, self.visible) if self._has_workspace and needs_copy(skill) else None
 
     def answer_load(self, skill: Skill) -> ToolResult:
         return self.load(skill)
@@ -135,6 +151,7 @@ class RememberingToolbox(Toolbox):
     def load(self, skill: Skill, arguments: str | None = None) -> ToolResult:
         """Load a skill. `arguments` is the rest of a user's command, or None without a command."""
         with self._loading:
+            self.fresh.add(skill.name)
             if skill.name in self.loaded:
                 reminder = f"The skill {skill.name} is already loaded. Follow its instructions"
                 return ToolResult(f"{reminder} for: {arguments}" if arguments else f"{reminder}.")

@@ -16,8 +16,10 @@ from hatch_skills._model.names import (
 )
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import did_you_mean, printable
+from hatch_skills._runner.interpreters import is_script
 
 _MAX_LISTED = 200
+_MAX_LIKE_FILES = 10
 _MAX_ECHOED = 200
 _MAX_PATH = 4096
 
@@ -99,13 +101,32 @@ def find_file(skills: Mapping[str, Skill], skill: Skill, path: object) -> tuple[
     raise NotFoundError(f"Skill {skill.name!r} has no file {echo(path)}.{hint} {choices}")
 
 
-def file_list(skill: Skill) -> str:
+def file_list(skill: Skill, *, counts_like_files: bool = False) -> str:
+    entries = _with_counts(skill) if counts_like_files else dict.fromkeys(skill.files, 1)
     # If the list must be cut, keep the files in the fewest subfolders.
-    nearest = sorted(skill.files, key=lambda path: path.count("/"))[:_MAX_LISTED]
+    nearest = sorted(entries, key=lambda path: path.count("/"))[:_MAX_LISTED]
     lines = [f"- {printable(path)}" for path in sorted(nearest)]
-    if hidden := len(skill.files) - len(nearest):
+    if hidden := len(skill.files) - sum(entries[path] for path in nearest):
         lines.append(f"... and {hidden} more. Pass a folder as the path to list it.")
     return "\n".join(lines)
+
+
+def _with_counts(skill: Skill) -> dict[str, int]:
+    """Return a list's entries, each with the number of files that it stands for.
+
+    Many files of one kind in a subfolder are one entry. Scripts and Markdown are always named.
+    """
+    kinds: dict[tuple[str, str], list[str]] = {}
+    for path in skill.files:
+        kinds.setdefault((posixpath.dirname(path), posixpath.splitext(path)[1]), []).append(path)
+    entries = {}
+    for (folder, suffix), paths in kinds.items():
+        is_bulk = len(paths) > _MAX_LIKE_FILES and folder and suffix != ".md"
+        if is_bulk and not is_script(skill._record.file(paths[0])):
+            entries[f"{folder}/*{suffix} ({len(paths)} files)"] = len(paths)
+        else:
+            entries.update(dict.fromkeys(paths, 1))
+    return entries
 
 
 def _spellings(path: str, name: str) -> Iterator[str]:

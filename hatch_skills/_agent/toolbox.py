@@ -8,13 +8,13 @@ from functools import cached_property, partial
 from typing import NamedTuple, NoReturn
 
 from hatch_skills._agent.calls import ToolCall, ToolResult
+from hatch_skills._agent.locations import how_to_import, with_folder
 from hatch_skills._agent.lookup import BadCallError, echo, file_list, find_file, find_skill
 from hatch_skills._agent.media import exceeded_limit, media_type_of
 from hatch_skills._agent.paging import page
 from hatch_skills._agent.scripts import how_to_run, parse_arguments
 from hatch_skills._agent.tools import LOAD, READ, RUN, SEARCH, tool_schemas
 from hatch_skills._model.files import File
-from hatch_skills._model.names import expand_placeholders
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._model.text import one_line
 from hatch_skills._runner.protocol import AsyncRunner, Runner
@@ -29,7 +29,7 @@ observed_loads: ContextVar[list[str]] = ContextVar("observed_loads")
 
 
 class Location(NamedTuple):
-    folder: object
+    folder: str
     advice: str
 
 
@@ -91,18 +91,19 @@ class Toolbox:
         """Return where the model's own shell finds the skill, or None if a load does not say."""
         if not self._locations:
             return None
-        return Location(skill.directory(), "The paths of its files are relative to that.")
+        return Location(str(skill.directory()), "The paths of its files are relative to that.")
 
     def describe(self, skill: Skill, fill_in: Callable[[str], str] = str) -> str:
         """Return the instructions, with what the model must know to use the skill's files."""
-        text, location = skill.instructions, self.location(skill)
-        if location:
-            text = expand_placeholders(text, location.folder, skill.name)
+        location = self.location(skill)
+        text = with_folder(skill, location.folder) if location else skill.instructions
         parts = [fill_in(text) or "(This skill has no instructions.)"]
         if location:
-            parts.append(f"This skill's folder is {location.folder}. {location.advice}")
+            where = f"This skill's folder is {location.folder}. {location.advice}"
+            parts.append(f"{where} Keep your own files outside it. {how_to_import(skill)}".strip())
         if skill.files:
-            parts.append(f"Files of this skill, to open with read_skill_file:\n{file_list(skill)}")
+            listing = file_list(skill, counts_like_files=location is not None)
+            parts.append(f"Files of this skill, to open with read_skill_file:\n{listing}")
         if self.runner is not None and (advice := how_to_run(skill, self.runner)):
             parts.append(advice)
         return "\n\n".join(parts)

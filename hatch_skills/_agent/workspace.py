@@ -1,34 +1,23 @@
 """Copies a conversation's loaded skills into the sandbox that the agent's own shell uses."""
 
-from collections.abc import Awaitable, Callable, Generator
-from functools import partial
-from typing import Any
+import os
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
 
+from hatch_skills._agent import workspace_commands as commands
 from hatch_skills._agent.conversation import Conversation
 from hatch_skills._agent.lookup import shortened
-from hatch_skills._agent.workspace_commands import (
-    FOLDER,
-    Inventory,
-    inventory_command,
-    unpack_command,
-)
-from hatch_skills._agent.workspace_files import (
-    Entry,
-    Layout,
-    archive_of,
-    named_siblings,
-    needs_copy,
-)
+from hatch_skills._agent.workspace_commands import Inventory
+from hatch_skills._agent.workspace_files import Copy, needs_copy
 from hatch_skills._model.log import warn_once
-from hatch_skills._model.skill import Skill
-from hatch_skills._runner.threads import wait_for
+from hatch_skills._runner.threads import call_async, call_sync
 from hatch_skills.exceptions import SkillError
+
+T = TypeVar("T")
 
 RunCommand = Callable[[str], tuple[int, str] | Awaitable[tuple[int, str]]]
 WriteFile = Callable[[str, bytes], object]
-# A copy yields each operation and gets its result back, so one piece of logic serves sync and
-# async callers.
-_Steps = Generator[Callable[[], Any], Any, None]
 
 
 class Workspace:
@@ -42,107 +31,150 @@ class Workspace:
     def __init__(self, run: RunCommand, write: WriteFile) -> None:
         self._run = run
         self._write = write
-        self._copied: dict[str, Skill] = {}
-        self._failed: set[str] = set()
+        self._tried: set[str] = set()
+        """The skills that this run has copied, found in place, or failed to copy."""
 
     def copy(self, conversation: Conversation) -> str:
         """Bring the loaded skills into the workspace. Call it before each request to the model.
 
-        It calls no operation if nothing new is loaded. It returns a message for the model if a
-        copy has just failed, and else "".
+        It calls no operation unless a skill is new to this run, or was loaded again. It returns a
+        message for the model if a copy has just failed, and else "".
         """
-        steps = self._steps(conversation, messages := list[str]())
-        operation = next(steps, None)
-        while operation:
-            try:
-                result = operation()
-                result = wait_for(result) if isinstance(result, Awaitable) else result
-            except Exception as error:
-                result = error
-            operation = _resume(steps, result)
-        return "\n".join(messages)
+        return _complete(self._copy(conversation, _call_blocking))
 
     async def acopy(self, conversation: Conversation) -> str:
         """Like `copy`, for async code."""
-        steps = self._steps(conversation, messages := list[str]())
-        operation = next(steps, None)
-        while operation:
-            try:
-                result = operation()
-                result = await result if isinstance(result, Awaitable) else result
-            except Exception as error:
-                result = error
-            operation = _resume(steps, result)
-        return "\n".join(messages)
+        return await self._copy(conversation, call_async)
 
-    def _steps(self, conversation: Conversation, messages: list[str]) -> _Steps:
-        """Copy the skills that are new to this run, and add a message for each that fails."""
-        done = self._copied.keys() | self._failed
-        new = {name: skill for name, skill in _needed(conversation).items() if name not in done}
-        if not new:
+    def ensure(self, conversation: Conversation, name: str) -> str:
+        """Make the copy of one skill, unless it is there. Call it when the model loads the skill.
+
+        It returns a line to add to the load's answer: the folder's absolute path, or why the copy
+        failed. The line is "" for a skill that needs no copy.
+        """
+        return _complete(self._ensure(conversation, name, _call_blocking))
+
+    async def aensure(self, conversation: Conversation, name: str) -> str:
+        """Like `ensure`, for async code."""
+        return await self._ensure(conversation, name, call_async)
+
+    async def _copy(self, conversation: Conversation, call: Callable[..., Awaitable[Any]]) -> str:
+        toolbox = conversation._toolbox
+        due = [name for name in toolbox.loaded if name not in self._tried or name in toolbox.fresh]
+        transfer = _Transfer(self._run, self._write, call)
+        await transfer.send(self._take(conversation, due))
+        return "\n".join(transfer.failures)
+
+    async def _ensure(
+        self, conversation: Conversation, name: str, call: Callable[..., Awaitable[Any]]
+    ) -> str:
+        copies = self._take(conversation, [name])
+        transfer = _Transfer(self._run, self._write, call)
+        await transfer.send(copies)
+        if transfer.failures or not copies:
+            return "\n".join(transfer.failures)
+        return f"In this sandbox the skill's folder is {transfer.directory}/{copies[0].folder}."
+
+    def _take(self, conversation: Conversation, names: list[str]) -> list[Copy]:
+        """Mark some skills as dealt with, and return the copies that they need."""
+        toolbox = conversation._toolbox
+        self._tried.update(names)
+        toolbox.fresh.difference_update(names)
+        skills = [toolbox.skills[name] for name in names]
+        return [Copy(skill, toolbox.visible) for skill in skills if needs_copy(skill)]
+
+
+class _Transfer:
+    """Sends the copies that a workspace lacks. `call` calls a function that is sync or async."""
+
+    def __init__(
+        self, run: RunCommand, write: WriteFile, call: Callable[..., Awaitable[Any]]
+    ) -> None:
+        self._run = run
+        self._write = write
+        self._call = call
+        self.directory = ""
+        self.failures: list[str] = []
+
+    async def send(self, copies: list[Copy]) -> None:
+        sendable = [each for each in copies if self._check(each)]
+        if not sendable:
             return
-        layout = Layout()
-        # The earlier skills count, because a shared folder holds the files of all packages.
-        for name, skill in (self._copied | new).items():
-            try:
-                layout.add(skill)
-            except SkillError as error:
-                messages.append(self._fail(name, error))
-                new.pop(name, None)
         try:
-            yield from self._transfer(layout.entries()) if new else ()
-            self._copied |= new
-        except SkillError as error:
-            messages += (self._fail(name, error) for name in new)
-
-    def _transfer(self, entries: list[Entry]) -> _Steps:
-        output = _output((yield partial(self._run, inventory_command(e.version for e in entries))))
-        if (inventory := Inventory.parse(output)) is None:
-            raise SkillError(f"the workspace's shell answered {shortened(output.strip())!r}")
-        if not inventory.missing:
+            inventory = await self._inventory(sendable)
+        except Exception as error:
+            for copy in sendable:
+                self._fail(copy, error)
             return
-        archive = archive_of(each for each in entries if each.version in inventory.missing)
-        path = inventory.archive_path
-        result = yield partial(self._write, path, archive)
-        if isinstance(result, Exception):  # Hosted sandboxes take only absolute paths.
-            result = yield partial(self._write, f"{inventory.working_directory}/{path}", archive)
-        _raise_if_failed(result)
-        _output((yield partial(self._run, unpack_command(inventory))))
+        self.directory = inventory.working_directory.rstrip("/")
+        # Each copy travels alone, so that one that fails costs no other.
+        for copy in sendable:
+            try:
+                if copy.digest not in inventory.present:
+                    await self._send_one(copy, inventory.has_gzip)
+            except Exception as error:
+                self._fail(copy, error)
 
-    def _fail(self, name: str, error: SkillError) -> str:
-        self._failed.add(name)
-        cause = f"The files of skill {name} could not be copied to {FOLDER}/{name}: {error}"
-        warn_once(cause := f"{cause.rstrip('.')}.")
-        return f"{cause} Open them with read_skill_file instead."
+    def _check(self, copy: Copy) -> bool:
+        try:
+            copy.require_sendable()
+        except SkillError as error:
+            self._fail(copy, error)
+            return False
+        return True
 
+    async def _inventory(self, copies: list[Copy]) -> Inventory:
+        command = commands.inventory_command(each.digest for each in copies)
+        status, output = await self._call(self._run, command)
+        if (inventory := Inventory.parse(output)) is None:
+            raise _shell_error(status, output)
+        return inventory
 
-def _needed(conversation: Conversation) -> dict[str, Skill]:
-    toolbox = conversation._toolbox
-    loaded = list(filter(needs_copy, toolbox.loaded.values()))
-    readable = toolbox.reachable() if loaded else {}
-    siblings = [each for skill in loaded for each in named_siblings(skill, readable)]
-    return {skill.name: skill for skill in (*loaded, *siblings)}
+    async def _send_one(self, copy: Copy, has_gzip: bool) -> None:
+        archive = await self._call(copy.archive, has_gzip)
+        token = os.urandom(8).hex()
+        try:
+            await self._upload(commands.upload_path(token), archive)
+            command = commands.unpack_command(token, copy.digest, has_gzip)
+            status, output = await self._call(self._run, command)
+        except Exception:
+            with suppress(Exception):
+                await self._call(self._run, commands.discard_command(token))
+            raise
+        if not commands.is_unpacked(output):
+            raise _shell_error(status, output)
 
+    async def _upload(self, path: str, archive: bytes) -> None:
+        try:
+            await self._call(self._write, path, archive)
+        except Exception:  # Hosted sandboxes take only absolute paths.
+            await self._call(self._write, f"{self.directory}/{path}", archive)
 
-def _resume(steps: _Steps, result: object) -> Callable[[], Any] | None:
-    try:
-        return steps.send(result)
-    except StopIteration:
-        return None
-
-
-def _output(result: Any) -> str:
-    """Return the output of a command that has succeeded."""
-    _raise_if_failed(result)
-    status, output = result
-    if status:
-        raise SkillError(shortened(" ".join(output.split())) or f"exit status {status}")
-    return str(output)
-
-
-def _raise_if_failed(result: object) -> None:
-    if isinstance(result, SkillError):
-        raise result
-    if isinstance(result, Exception):
+    def _fail(self, copy: Copy, error: Exception) -> None:
         # The text of another library's exception may hold keys, so give only its type.
-        raise SkillError(f"the workspace raised {type(result).__name__}") from result
+        is_ours = isinstance(error, SkillError)
+        reason = str(error) if is_ours else f"the workspace raised {type(error).__name__}"
+        cause = f"The files of skill {copy.skill.name} could not be copied: {reason.rstrip('.')}."
+        warn_once(cause)
+        self.failures.append(f"{cause} Open them with read_skill_file, or load it again to retry.")
+
+
+def _shell_error(status: int, output: str) -> SkillError:
+    said = shortened(" ".join(output.split()))
+    if status:
+        return SkillError(said or f"exit status {status}")
+    return SkillError(f"the workspace's shell answered {said!r}")
+
+
+async def _call_blocking(function: Callable[..., Any], *arguments: object) -> Any:
+    return call_sync(function, *arguments)
+
+
+def _complete(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine that never suspends, so that sync and async callers share one logic."""
+    try:
+        coroutine.send(None)
+    except StopIteration as stop:
+        result: T = stop.value
+        return result
+    raise AssertionError("A blocking copy awaits nothing but `_call_blocking`.")

@@ -1,9 +1,8 @@
-"""The two shell commands that bring files into a workspace. They need a POSIX shell and `tar`.
+"""The shell commands that bring a copy into a workspace. They need a POSIX shell and `tar`.
 
 No approval covers them, so they write only inside `.hatch-skills`, and never through a link. They
-contain only our own digests and numbers, and no text from a skill's author. In `.hatch-skills`,
-`.state/version-<name>` records the version of the entry `<name>`, and `.state/tmp-<number>` is a
-copy under way.
+contain only hex digits of ours, and no text from a skill's author. Some sandboxes report no exit
+status, so a command shows its success by a last line that starts with `hatch-skills:`.
 """
 
 import re
@@ -16,89 +15,93 @@ FOLDER = ".hatch-skills"
 _ENTER = f"""
 set -e
 no_link() {{ [ ! -L "$1" ] || {{ echo "$1 is a link"; exit 1; }}; }}
-is_there() {{ [ -e "./$1" ] && [ ! -L "./$1" ]; }}
+exists() {{ [ -e "$1" ] || [ -L "$1" ]; }}
+is_folder() {{ [ -d "$1" ] && [ ! -L "$1" ]; }}
 start=$(pwd)
-for each in {FOLDER} {FOLDER}/.gitignore {FOLDER}/.state; do no_link $each; done
-mkdir -p {FOLDER}/.state
+no_link {FOLDER}
+mkdir -p {FOLDER}
 cd ./{FOLDER}
 """
 
+# ripgrep reads `.ignore` after `.gitignore`, so it searches what git leaves out.
 _INVENTORY = """
-[ -e .gitignore ] || echo '*' > .gitignore
-present=
-for record in .state/version-*; do
-  if [ -f "$record" ] && is_there "${record#.state/version-}" && read -r version < "$record"; then
-    present="$present $version"
-  fi
+exists .gitignore || echo '*' > .gitignore
+exists .ignore || echo '!*' > .ignore
+present= gzip=
+for digest do
+  for copy in *-$digest; do
+    if is_folder "$copy" && is_folder "$copy/${copy%-*}"; then present="$present $digest"; fi
+  done
 done
-missing=
-for version do
-  case $present in *" $version"*) ;; *) missing="$missing $version" ;; esac
-done
-number=$$
-until [ -z "$missing" ] || mkdir .state/tmp-$number 2> /dev/null; do
-  number=$((number + 1))
-  [ $number -lt $(($$ + 1000)) ] || { echo "$start/.hatch-skills is not writable"; exit 1; }
-done
-printf '%s\\n' "hatch-skills:$missing:$number:$start"
+if command -v gzip > /dev/null; then gzip=gzip; fi
+printf '%s\\n' "hatch-skills:$present:$gzip:$start"
 """
 
-# A version is recorded last, so a copy that is cut off counts as missing. Runs take turns to
-# move entries, or one would replace what another has moved and not yet recorded. A turn is a few
-# renames, so a lock that is held for seconds counts as left by a run that was killed.
+# `whole` is the archive's last file. The skill's own folder moves last, so a copy that is cut off
+# counts as missing. A rename cannot replace a folder that has files, so runs need no lock.
 _UNPACK = """
-scratch=.state/tmp-$1
-no_link $scratch
-trap 'rm -rf $scratch' EXIT
-(cd ./$scratch && mkdir old && tar -xmf files.tar)
-tries=0
-until mkdir .state/lock 2> /dev/null || [ $((tries += 1)) -gt 20 ]; do
-  sleep 0.1 2> /dev/null || sleep 1
-done
-trap 'rmdir .state/lock 2> /dev/null || :; rm -rf $scratch || :' EXIT
-for record in $scratch/version-*; do
-  name=${record#$scratch/version-}
-  if is_there "$name" && [ "$(cat ".state/version-$name" 2> /dev/null)" = "$(cat "$record")" ]; then
-    continue
-  fi
-  rm -f ".state/version-$name"
-  if [ -e "./$name" ] || [ -L "./$name" ]; then
-    mv "./$name" $scratch/old/ || [ ! -e "./$name" ]
-  fi
-  if mv "$scratch/new/$name" ./; then mv -f "$record" .state/; else is_there "$name"; fi
-done
-find .state -name 'tmp-*' -prune -mtime +0 -exec rm -rf {} + || :
+scratch=.upload-$1
+trap 'rm -rf $scratch $scratch.tar || :' EXIT
+mkdir $scratch
+$3 < $scratch.tar | (cd ./$scratch && tar -xmf -)
+[ -f $scratch/whole ] || { echo 'the upload was cut off'; exit 1; }
+set -- $scratch/*-$2
+copy=${1##*/}
+own=$1/${copy%-*}
+no_link "$copy"
+mkdir -p "$copy"
+move_in() {
+  target=$copy/${1##*/}
+  no_link "$target"
+  exists "$target" || mv "$1" "$copy/" || exists "$target"
+}
+for entry in "$1"/*; do [ "$entry" = "$own" ] || move_in "$entry"; done
+move_in "$own"
+is_folder "$target" || { echo "$target is in the way"; exit 1; }
+find .upload-* -prune -mtime +0 -exec rm -rf {} + || :
+printf '%s\\n' hatch-skills:unpacked
 """
+
+_DISCARD = "rm -f .upload-$1.tar"
 
 # A sandbox's shell may print a greeting, or mix in its error output.
-_INVENTORY_RESULT = re.compile(r"^hatch-skills:([0-9a-f ]*):(\d+):(.*?)\r?$", re.MULTILINE)
+_INVENTORY_RESULT = re.compile(r"^hatch-skills:([0-9a-f ]*):(gzip)?:(.*?)\r?$", re.MULTILINE)
+_UNPACK_RESULT = re.compile(r"^hatch-skills:unpacked\r?$", re.MULTILINE)
 
 
 class Inventory(NamedTuple):
-    """The first command's result: what a workspace lacks, and where to upload the archive."""
+    """What the first command has found in a workspace."""
 
-    missing: list[str]
-    """The versions that are not there."""
-    number: str
-    """The number of the scratch folder that was made, if anything is missing."""
+    present: list[str]
+    """The digests of the copies that are there."""
+    has_gzip: bool
     working_directory: str
 
     @classmethod
     def parse(cls, output: str) -> "Inventory | None":
         found = _INVENTORY_RESULT.search(output)
-        return cls(found[1].split(), found[2], found[3]) if found else None
-
-    @property
-    def archive_path(self) -> str:
-        return f"{FOLDER}/.state/tmp-{self.number}/files.tar"
+        return cls(found[1].split(), bool(found[2]), found[3]) if found else None
 
 
-def inventory_command(versions: Iterable[str]) -> str:
-    return _in_own_shell(_INVENTORY, *versions)
+def inventory_command(digests: Iterable[str]) -> str:
+    return _in_own_shell(_INVENTORY, *digests)
 
 
-def unpack_command(inventory: Inventory) -> str:
-    return _in_own_shell(_UNPACK, inventory.number)
+def upload_path(token: str) -> str:
+    return f"{FOLDER}/.upload-{token}.tar"
+
+
+def unpack_command(token: str, digest: str, is_compressed: bool) -> str:
+    """Return the command that unpacks an upload, and sweeps away any that is over a day old."""
+    return _in_own_shell(_UNPACK, token, digest, "gzip -dc" if is_compressed else "cat")
+
+
+def is_unpacked(output: str) -> bool:
+    return _UNPACK_RESULT.search(output) is not None
+
+
+def discard_command(token: str) -> str:
+    return _in_own_shell(_DISCARD, token)
 
 
 def _in_own_shell(script: str, *arguments: str) -> str:

@@ -1,10 +1,12 @@
-"""Which files a conversation's skills need in a workspace, and the archive that carries them."""
+"""What the copy of a skill holds in a workspace, and the archive that carries it."""
 
+import gzip
 import io
 import re
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Mapping
+from functools import cached_property
 
+from hatch_skills._agent.workspace_commands import FOLDER
 from hatch_skills._model.files import File, digest_of
 from hatch_skills._model.locks import importing
 from hatch_skills._model.skill import Skill
@@ -12,46 +14,70 @@ from hatch_skills._model.version import version_of
 from hatch_skills.exceptions import SkillError
 
 _MAX_BYTES = 100 << 20
+_DIGEST_CHARACTERS = 12
 _SIBLING = re.compile(r"(?<=\.\./)[\w-]+(?=/)")
 
 
-class Entry(NamedTuple):
-    """A top-level item of the copy, such as a skill's folder or `_shared`. It is replaced whole."""
+class Copy:
+    """One version of a skill, with its shared files and the skills that it names as `../name/`.
 
-    name: str
-    version: str
-    files: dict[str, File]
+    `visible` has the skills that a model may see. A member that reads files may raise `SkillError`.
+    """
 
+    def __init__(self, skill: Skill, visible: Mapping[str, Skill]) -> None:
+        self.skill = skill
+        names = set(_SIBLING.findall(skill.instructions)) - {skill.name}
+        self._siblings = [visible[name] for name in sorted(names) if name in visible]
 
-class Layout:
-    """The files of some skills, at the paths that `SkillSet.as_directory` gives them."""
+    @cached_property
+    def digest(self) -> str:
+        """Identifies all that the copy holds, so it is the same in every process."""
+        skills = [self.skill, *self._siblings]
+        versions = [(each.name, version_of(each), b"") for each in skills]
+        return digest_of(versions).hex()[:_DIGEST_CHARACTERS]
 
-    def __init__(self) -> None:
-        self._files: dict[str, File] = {}
-        self._versions: dict[str, str] = {}
+    @property
+    def folder(self) -> str:
+        """The skill's own folder, relative to the directory in which the shell starts."""
+        return f"{FOLDER}/{self._root}/{self.skill.name}"
 
-    def add(self, skill: Skill) -> None:
-        """Add a skill with its package's shared files, or raise `SkillError` and add nothing."""
-        record = skill._record
-        files = {f"{skill.name}/{path}": file for path, file in record.files().items()}
-        shared = record.folder.shared_files().items()
-        files |= {record.folder.portable_path(path): file for path, file in shared}
-        if sum(file.info.size for file in files.values()) > _MAX_BYTES:
+    def require_sendable(self) -> None:
+        """Raise if the copy is too large, or if it has no digest because a file is unreadable."""
+        if sum(file.info.size for file in self._files.values()) > _MAX_BYTES:
             raise SkillError(f"they are over the limit of {_MAX_BYTES >> 20} MiB")
-        for path in files.keys() & self._files.keys():
-            if files[path].digest() != self._files[path].digest():
-                raise SkillError(f"the shared file {files[path]} differs from {self._files[path]}")
-        self._versions[skill.name] = version_of(skill)
-        self._files |= files
+        _ = self.digest
 
-    def entries(self) -> list[Entry]:
-        by_name: dict[str, dict[str, File]] = {}
-        for path, file in sorted(self._files.items()):
-            by_name.setdefault(path.partition("/")[0], {})[path] = file
-        return [
-            Entry(name, self._versions.get(name) or _version(files), files)
-            for name, files in by_name.items()
-        ]
+    def archive(self, compress: bool) -> bytes:
+        """Return a tar file of the copy. Its last member is the empty file `whole`."""
+        with importing():
+            import tarfile
+
+        stream = io.BytesIO()
+        # GNU's format keeps a name's bytes, whatever the locale of the `tar` that unpacks it.
+        with tarfile.open(None, "w", stream, format=tarfile.GNU_FORMAT, encoding="utf-8") as tar:
+            for path, file in sorted(self._files.items()):
+                data = file.read()
+                info = tarfile.TarInfo(f"{self._root}/{path}")
+                info.size = len(data)
+                info.mode = 0o755 if file.info.executable or data.startswith(b"#!") else 0o644
+                tar.addfile(info, io.BytesIO(data))
+            tar.addfile(tarfile.TarInfo("whole"))
+        return gzip.compress(stream.getvalue(), 6) if compress else stream.getvalue()
+
+    @property
+    def _root(self) -> str:
+        return f"{self.skill.name}-{self.digest}"
+
+    @cached_property
+    def _files(self) -> dict[str, File]:
+        files = _files_of(self.skill)
+        for sibling in self._siblings:
+            theirs = _files_of(sibling)
+            common = files.keys() & theirs.keys()
+            # A sibling from another package must not compute with this one's shared files.
+            if all(files[path].digest() == theirs[path].digest() for path in common):
+                files = theirs | files
+        return files
 
 
 def needs_copy(skill: Skill) -> bool:
@@ -59,32 +85,11 @@ def needs_copy(skill: Skill) -> bool:
     return bool(skill.files) or "../" in skill.instructions
 
 
-def named_siblings(skill: Skill, readable: Mapping[str, Skill]) -> list[Skill]:
-    """Return the skills that a skill's instructions name as `../name/`."""
-    return [readable[name] for name in _SIBLING.findall(skill.instructions) if name in readable]
-
-
-def archive_of(entries: Iterable[Entry]) -> bytes:
-    """Return a tar file with each entry below `new/`, and its version in `version-<name>`."""
-    with importing():
-        import tarfile
-
-    stream = io.BytesIO()
-    # GNU's format keeps a name's bytes, whatever the locale of the `tar` that unpacks it.
-    with tarfile.open(fileobj=stream, mode="w", format=tarfile.GNU_FORMAT, encoding="utf-8") as tar:
-
-        def add(path: str, data: bytes, is_executable: bool = False) -> None:
-            info = tarfile.TarInfo(path)
-            info.size, info.mode = len(data), 0o755 if is_executable else 0o644
-            tar.addfile(info, io.BytesIO(data))
-
-        for entry in entries:
-            for path, file in entry.files.items():
-                add(f"new/{path}", file.read(), file.info.executable)
-            add(f"version-{entry.name}", f"{entry.version}\n".encode())
-    return stream.getvalue()
-
-
-def _version(files: Mapping[str, File]) -> str:
-    facts = ((path, (file.digest(), file.info.executable), b"") for path, file in files.items())
-    return digest_of(facts).hex()
+def _files_of(skill: Skill) -> dict[str, File]:
+    """Return a skill's own and shared files, at the paths that `as_directory` gives them."""
+    record, files = skill._record, {}
+    for path, file in record.folder.shared_files().items():
+        files[record.folder.portable_path(path)] = file
+    for path, file in record.files().items():
+        files[f"{skill.name}/{path}"] = file
+    return files

@@ -128,7 +128,7 @@ class Contents:
             self.add(addition)
 
     def _read_load(self, text: str) -> None:
-        if repeat := _REPEAT.fullmatch(text):
+        if repeat := _REPEAT.match(text):
             self.repeated.add(repeat[1])
         elif opening := _OPENING.match(text):
             name, digest, length = opening.groups(default="")

@@ -8,7 +8,7 @@ from langchain_core.messages import ToolMessage
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command, interrupt
 
-from hatch_skills import ToolCall, ToolResult
+from hatch_skills import ToolCall, ToolResult, Workspace
 from hatch_skills.exceptions import InvalidValueError
 from hatch_skills.integrations._history import already_loaded
 from hatch_skills.integrations._loaded import (
@@ -17,6 +17,7 @@ from hatch_skills.integrations._loaded import (
     RUN,
     LoadedSkills,
     has_changed,
+    with_note,
 )
 from hatch_skills.integrations._records import LOADS_KEY, Record
 
@@ -42,6 +43,7 @@ class OwnCall:
     call_id: str
     record: Record | None
     is_approved: bool
+    workspace: Workspace | None
 
     def run(self, **arguments: object) -> object:
         call = self.skills.chat.resolve(self.tool, arguments)
@@ -49,7 +51,10 @@ class OwnCall:
             return CHANGED_SINCE_ASKED
         if not self.is_approved and self.skills.inputs.must_ask(call):
             return _NOT_APPROVED
-        return self._answer(call, self.skills.run(call, _SIGNALS))
+        result, note = self.skills.run(call, _SIGNALS), ""
+        if self.workspace and result.loaded:
+            note = self.workspace.ensure(self.skills.chat, result.loaded)
+        return self._answer(call, result, note)
 
     async def arun(self, **arguments: object) -> object:
         call = self.skills.chat.resolve(self.tool, arguments)
@@ -57,17 +62,20 @@ class OwnCall:
             return CHANGED_SINCE_ASKED
         if not self.is_approved and await self.skills.inputs.amust_ask(call):
             return _NOT_APPROVED
-        return self._answer(call, await self.skills.arun(call, _SIGNALS))
+        result, note = await self.skills.arun(call, _SIGNALS), ""
+        if self.workspace and result.loaded:
+            note = await self.workspace.aensure(self.skills.chat, result.loaded)
+        return self._answer(call, result, note)
 
-    def _answer(self, call: ToolCall, result: ToolResult) -> object:
+    def _answer(self, call: ToolCall, result: ToolResult, note: str) -> object:
         if result.media_type:
             media = _media_block(str(call.path), result.media_type, result.data)
             return [{"type": "text", "text": result.text}, media]
         if (name := result.loaded) is None:
             return result.text
         if self.record and self.record.repeats.get(self.call_id) == name:
-            return already_loaded(name)
-        message = ToolMessage(result.text, name=LOAD, tool_call_id=self.call_id)
+            return with_note(already_loaded(name), note)
+        message = ToolMessage(with_note(result.text, note), name=LOAD, tool_call_id=self.call_id)
         loads = {name: self.skills.loads.get(name)}
         return Command(update={"messages": [message], LOADS_KEY: loads})
 

@@ -53,15 +53,19 @@ class LoadedSkills:
         return (self.inputs.commanded(command) == name and chat.command(command)) or chat.load(name)
 
     def digest(self, name: str) -> str:
-        """Return the start of a skill's digest, or "" if one of its files cannot be read.
-
-        In a workspace the skill's text names its folder, so there it counts as another version.
-        """
-        mark = "w" if self.inputs.has_workspace else ""
+        """Return the start of a skill's version, or "" if one of its files cannot be read."""
         try:
-            return self.inputs.skills[name].digest[:_DIGEST_CHARACTERS] + mark
+            return self.chat.version(name)[:_DIGEST_CHARACTERS]
         except SkillError:
             return ""
+
+    def is_current(self, name: str, sent: str) -> bool:
+        """Whether the instructions that were sent with this digest are those of today."""
+        now = self.digest(name)
+        if now in (sent, ""):
+            return True
+        # A stored chat may have the digest of the skill alone, which names no copy.
+        return not self.inputs.has_workspace and self.inputs.skills[name].digest.startswith(sent)
 
     def run(self, call: ToolCall, signals: tuple[type[Exception], ...]) -> ToolResult:
         """Run a call. A load returns the whole text, which the caller replaces for a repeat."""
@@ -76,6 +80,11 @@ class LoadedSkills:
         name = call.skill.name
         text = result.text if result.loaded else self.instructions(name)
         return ToolResult(framed(name, text, self.digest(name)), loaded=name)
+
+
+def with_note(answer: str, note: str) -> str:
+    """Add a workspace's line to the answer to a load. It stays outside the `<skill>` tag."""
+    return f"{answer}\n{note}" if note else answer
 
 
 def not_offered(tool: str) -> str:

@@ -238,7 +238,7 @@ class Run:
         sent = contents.digests.get(name)
         is_early_load = sent == "" and name not in self._inputs.preloaded
         can_differ = bool(sent) or (is_early_load and self._inputs.has_workspace)
-        return can_differ and self.skills.digest(name) not in (sent, "")
+        return can_differ and not self.skills.is_current(name, sent or "")
 
     def _new_notes(self, contents: Contents, place: Place) -> Iterator[Addition]:
         for text in self._notes:

@@ -196,9 +196,10 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
             return handler(request)
         inputs = _kept_inputs(request) or self._setup.inputs_for(request.runtime.context)
         skills = LoadedSkills(inputs, _stored_loads(request))
-        if self._must_copy_first(request) and (workspace := self._workspace(request)):
+        workspace = self._workspace(request)
+        if workspace and self._must_copy_first(request):
             workspace.copy(skills.chat)
-        prepared = self._prepare(request, skills)
+        prepared = self._prepare(request, skills, workspace)
         return prepared if isinstance(prepared, ToolMessage) else handler(prepared)
 
     async def awrap_tool_call(
@@ -208,9 +209,10 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
             return await handler(request)
         inputs = _kept_inputs(request) or await self._setup.ainputs_for(request.runtime.context)
         skills = LoadedSkills(inputs, _stored_loads(request))
-        if self._must_copy_first(request) and (workspace := await self._aworkspace(request)):
+        workspace = await self._aworkspace(request)
+        if workspace and self._must_copy_first(request):
             await workspace.acopy(skills.chat)
-        prepared = self._prepare(request, skills)
+        prepared = self._prepare(request, skills, workspace)
         return prepared if isinstance(prepared, ToolMessage) else await handler(prepared)
 
     def _concerns_us(self, request: ToolCallRequest) -> bool:
@@ -273,7 +275,7 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
         return ExtendedModelResponse(response, Command(update=update) if update else None)
 
     def _prepare(
-        self, request: ToolCallRequest, skills: LoadedSkills
+        self, request: ToolCallRequest, skills: LoadedSkills, workspace: Workspace | None
     ) -> ToolCallRequest | ToolMessage:
         """Return the request with a runnable tool, or the answer if the call is refused."""
         name, arguments = request.tool_call["name"], request.tool_call["args"]
@@ -287,7 +289,7 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
                 return answer
             arguments = decision["args"]
         record = latest_record(request.state["messages"])
-        own = OwnCall(skills, name, call_id, record, is_approved=bool(decision))
+        own = OwnCall(skills, name, call_id, record, bool(decision), workspace)
         tool = self._own[name].model_copy(update={"func": own.run, "coroutine": own.arun})
         safe = {f"{key}_" if key in _RESERVED else key: value for key, value in arguments.items()}
         return request.override(tool=tool, tool_call={**request.tool_call, "args": safe})

@@ -18,6 +18,7 @@ from hatch_skills.integrations._loaded import (
     SCHEMAS,
     has_changed,
     versions_of,
+    with_note,
 )
 from hatch_skills.integrations._run import Run
 from hatch_skills.integrations._setup import (
@@ -112,6 +113,7 @@ class _Runs:
         self.setup = setup
         self._runs: WeakKeyDictionary[_Context, asyncio.Future[Run]] = WeakKeyDictionary()
         self._by_usage: WeakValueDictionary[int, _Context] = WeakValueDictionary()
+        self.workspaces: WeakKeyDictionary[Run, Workspace] = WeakKeyDictionary()
         self._last_input: WeakKeyDictionary[Run, object] = WeakKeyDictionary()
 
     async def get(self, context: _Context) -> Run:
@@ -133,6 +135,7 @@ class _Runs:
 
     async def copy_skills(self, context: _Context, workspace: Workspace) -> None:
         run = await self.get(context)
+        self.workspaces[run] = workspace
         run.add_note(await workspace.acopy(run.skills.chat))
 
     def context_of_run(self, tool: _Context) -> _Context:
@@ -171,6 +174,8 @@ def _own_tool(runs: _Runs, schema: dict[str, Any]) -> FunctionTool:
         run.add_load(result.loaded)
         text = already_loaded(result.loaded) if run.is_repeat(result.loaded) else result.text
         setattr(context, _OWN_LOADS, (*getattr(context, _OWN_LOADS, ()), text))
+        if workspace := runs.workspaces.get(run):
+            return with_note(text, await workspace.aensure(run.skills.chat, result.loaded))
         return text
 
     async def must_ask(tool_context: _Context, arguments: dict[str, Any], call_id: str) -> bool:

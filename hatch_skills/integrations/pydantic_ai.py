@@ -39,12 +39,7 @@ try:
         stored_loads,
         with_additions,
     )
-    from hatch_skills.integrations._pydantic_ai_tools import ToolsOfRun, own_tools
-    from hatch_skills.integrations._pydantic_ai_workspace import (
-        Copies,
-        ToolsWithWorkspace,
-        copy_tool,
-    )
+    from hatch_skills.integrations._pydantic_ai_tools import Copies, ToolsOfRun, own_tools
 except ImportError as error:
     raise missing_extra("pydantic-ai", "pydantic-ai-slim") from error
 
@@ -86,7 +81,6 @@ class SkillsCapability(AbstractCapability[Any]):
         )
         # A durable run takes only a toolset that has an id and exists before the run.
         all_tools = [*own_tools(self._setup), *bound.values()]
-        all_tools += [copy_tool(self._setup)] if workspace else []
         self._toolset = FunctionToolset(all_tools, id="hatch_skills")
 
     @classmethod
@@ -114,9 +108,7 @@ class _SkillsOfRun(AbstractCapability[Any]):
         return self._run.instructions() or None
 
     def get_toolset(self) -> AbstractToolset[Any]:
-        if self._run.skills.inputs.has_workspace:
-            return ToolsWithWorkspace(self._toolset, self._run, self._copies)
-        return ToolsOfRun(self._toolset, self._run)
+        return ToolsOfRun(self._toolset, self._run, self._copies)
 
     def get_wrapper_model(self, model: Model) -> Model:
         return _ModelWithAdditions(model, self._run)

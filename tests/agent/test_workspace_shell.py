@@ -4,17 +4,17 @@ import os
 import shlex
 import shutil
 import subprocess
-import time
 
 import pytest
 
-from hatch_skills import SkillSet, Workspace, create_skill
+from hatch_skills import SkillSet, Workspace
 from support.platforms import is_executable, posix_only
 from support.projects import markdown, tree, write
+from support.sandbox import one_skill, relative_folder
 
 pytestmark = posix_only
 
-SKILLS = SkillSet([create_skill(name="a", description="A.", instructions="Go.", files={"x": ""})])
+SKILLS = one_skill(x="")
 
 
 class Shell:
@@ -25,11 +25,10 @@ class Shell:
         self.copies, self.bin = self.folder / ".hatch-skills", tmp_path / "bin"
         self.bin.mkdir()
         self.env = {"PATH": f"{self.bin}:{os.environ['PATH']}", "LC_ALL": "C"}
-        self.outputs, self.before_each = [], ""
+        self.outputs, self.uploads = [], []
 
     def run(self, command):
-        # With `exec`, what comes before the command has its process number.
-        argv = ["/bin/sh", "-c", f"{self.before_each}\nexec {command}"]
+        argv = ["/bin/sh", "-c", command]
         done = subprocess.run(argv, cwd=self.folder, env=self.env, capture_output=True, timeout=20)
         self.outputs.append((done.stdout + done.stderr).decode())
         return done.returncode, self.outputs[-1]
@@ -37,6 +36,7 @@ class Shell:
     def write(self, path, data):
         if not path.startswith("/"):
             raise ValueError(path)
+        self.uploads.append(data)
         with open(path, "wb") as stream:
             stream.write(data)
 
@@ -50,8 +50,16 @@ class Shell:
         write(self.bin, {program: f'#!/bin/sh\n{code}\nexec {real} "$@"'})
         (self.bin / program).chmod(0o755)
 
-    def state(self):
-        return sorted(os.listdir(self.copies / ".state"))
+    def keep_only(self, *programs, provider=None):
+        for each in programs:
+            (self.bin / each).symlink_to(provider or shutil.which(each))
+        self.env["PATH"] = str(self.bin)
+
+    def own(self, skills=SKILLS):
+        return self.folder / relative_folder(skills, "a")
+
+
+PROGRAMS = ("sh", "cat", "find", "mkdir", "mv", "rm", "tar")
 
 
 @pytest.fixture
@@ -63,32 +71,46 @@ def shell(tmp_path):
 def test_odd_names_in_each_shell(shell, tmp_path, name):
     if not (program := shutil.which(name)):
         pytest.skip(f"needs {name}")
-    (shell.bin / "sh").symlink_to(program)  # By this name, bash keeps to POSIX.
     if name == "busybox":
-        for each in ("cat", "find", "mkdir", "mv", "rm", "rmdir", "sleep", "tar"):
-            (shell.bin / each).symlink_to(program)
-        shell.env["PATH"] = str(shell.bin)
+        shell.keep_only(*PROGRAMS, "gzip", provider=program)
+    else:
+        (shell.bin / "sh").symlink_to(program)  # By this name, bash keeps to POSIX.
     decoy = write(tmp_path / "decoy", {".hatch-skills/mine": ""})
-    shell.env |= {"CDPATH": str(decoy), "missing": " ff"}
+    shell.env |= {"CDPATH": str(decoy)}
     odd = ["a/-it's $(x)", f"a/{'é' * 100}/{'b' * 150}", "_a b/x", "_[ab]/x", "_é/x"]
     for content in "12":
         folder = write(tmp_path / content, {"a/SKILL.md": markdown()} | dict.fromkeys(odd, content))
         (folder / odd[0]).chmod(0o755)
-        assert shell.copy(skills := SkillSet.from_path(folder)) == ""
-        assert shell.outputs[1] == ""
-        assert [tree(shell.copies)[path] for path in odd] == [content.encode()] * len(odd)
-    assert is_executable(shell.copies / odd[0])
+        skills = SkillSet.from_path(folder)
+        assert shell.copy(skills) == ""
+        assert shell.outputs[1] == "hatch-skills:unpacked\n"
+        copy = shell.own(skills).parent
+        assert [tree(copy)[path] for path in odd] == [content.encode()] * len(odd)
+    assert is_executable(copy / odd[0])
     assert shell.copy(skills) == ""
     assert len(shell.outputs) == 1
-    assert all(each.startswith("version-") for each in shell.state())
+    assert not list(shell.copies.glob(".upload-*"))
 
 
-def test_a_version_in_the_environment_does_not_count(shell):
+@pytest.mark.parametrize("has_gzip", [True, False], ids=["gzip", "no gzip"])
+def test_the_archive_is_compressed_if_the_sandbox_has_gzip(shell, has_gzip):
+    shell.keep_only(*PROGRAMS, *["gzip"] * has_gzip)
+    assert shell.copy(skills := one_skill(x="<a/>" * 9000)) == ""
+    assert (len(shell.uploads[0]) < 9000) == has_gzip
+    assert (shell.own(skills) / "x").stat().st_size == 36_000
+
+
+def test_an_archive_that_is_cut_between_two_files_is_refused(shell):
+    shell.keep_only(*PROGRAMS)
+    shell.write = lambda path, data: Shell.write(shell, path, data[:1024])
+    assert "cut off" in shell.copy()
+    assert not shell.own().exists()
+
+
+def test_a_digest_in_the_environment_does_not_count(shell):
+    shell.env["present"] = " " + shell.own().parent.name[-12:]
     shell.copy()
-    shell.env["present"] = " " + (shell.copies / ".state/version-a").read_text()
-    shutil.rmtree(shell.copies)
-    shell.copy()
-    assert (shell.copies / "a/x").exists()
+    assert (shell.own() / "x").exists()
 
 
 def test_the_users_gitignore_stays(shell):
@@ -97,105 +119,51 @@ def test_the_users_gitignore_stays(shell):
     assert (shell.copies / ".gitignore").read_text() == "mine"
 
 
-def test_a_scratch_folder_that_is_taken_is_left_alone(shell):
-    # In containers, the shells of two runs often have the same process number.
-    shell.before_each = "[ -d .hatch-skills ] || mkdir -p .hatch-skills/.state/tmp-$$/old"
-    assert shell.copy() == ""
-    assert len(list(shell.copies.glob(".state/tmp-*/old"))) == 1
-
-
-def test_a_folder_that_cannot_be_written(shell):
-    shell.copy()
-    # Root ignores a folder's mode.
-    shell.precede("mkdir", '[ "$1" = -p ] || exit 1')
-    assert shell.copy() == ""
-    shutil.rmtree(shell.copies / "a")
-    assert "/.hatch-skills is not writable" in shell.copy()
-
-
-def test_a_scratch_folder_that_has_become_a_link(shell, monkeypatch):
-    def write_through_a_link(path, data):
+def test_a_scratch_folder_that_has_become_a_link(shell):
+    def write_and_link(path, data):
         Shell.write(shell, path, data)
-        os.rename(scratch := os.path.dirname(path), shell.folder / "users")
-        os.symlink(shell.folder / "users", scratch)
+        os.symlink(write(shell.folder / "users", {"x": ""}), path.removesuffix(".tar"))
 
-    monkeypatch.setattr(shell, "write", write_through_a_link)
-    assert "is a link" in shell.copy()
-    assert os.listdir(shell.folder / "users") == ["files.tar"]
-
-
-def test_a_failed_unpacking_leaves_nothing(shell):
-    shell.precede("tar", "exit 2")
+    shell.write = write_and_link
     assert "could not be copied" in shell.copy()
-    assert shell.state() == []
+    assert os.listdir(shell.folder / "users") == ["x"]
 
 
-@pytest.mark.parametrize("target", ["nowhere", "../users"])
-def test_a_link_in_place_of_a_copy_is_replaced(shell, target):
-    shell.copy()
-    (shell.copies / "a").rename(shell.folder / "users")
-    (shell.copies / "a").symlink_to(target)
-    assert shell.copy() == ""
-    assert not (shell.copies / "a").is_symlink()
+@pytest.mark.parametrize("program", ["tar", "mv"])
+def test_a_failed_unpacking_leaves_no_file(shell, program):
+    shell.precede(program, "exit 2")
+    assert "could not be copied" in shell.copy()
+    assert sorted(tree(shell.copies)) == [".gitignore", ".ignore"]
 
 
-def test_a_record_that_is_a_pipe_stalls_no_inventory(shell):
-    write(shell.copies, {"b/x": "", ".state/mine": ""})
-    os.mkfifo(shell.copies / ".state/version-b")
-    assert shell.copy() == ""
-
-
-def test_a_lock_that_was_left_is_waited_for_and_then_removed(shell):
-    (shell.copies / ".state/lock").mkdir(parents=True)
-    shell.env["tries"] = "99"
-    started = time.monotonic()
-    assert shell.copy() == ""
-    assert time.monotonic() - started > 1
-    assert shell.state() == ["version-a"]
-
-
-def test_a_sleep_that_takes_only_whole_seconds(shell):
-    (shell.copies / ".state/lock").mkdir(parents=True)
-    shell.precede("sleep", '[ "$1" = 1 ] && rmdir .state/lock; exit')
-    assert shell.copy() == ""
+def test_a_copy_that_is_killed_between_two_moves_is_made_again(shell, tmp_path):
+    files = {"a/SKILL.md": markdown(), "a/x": "", "_shared/x": "", "z/SKILL.md": markdown()}
+    files["a/SKILL.md"] = markdown(body="See ../z/.")
+    skills = SkillSet.from_path(write(tmp_path / "skills", files))
+    shell.precede("mv", "case $1 in */z) kill -9 $PPID; exit ;; esac")
+    assert "could not be copied" in shell.copy(skills)
+    (shell.bin / "mv").unlink()
+    assert shell.copy(skills) == ""
+    assert sorted(tree(shell.own(skills).parent)) == sorted(files)
 
 
 @pytest.mark.parametrize(
     ("program", "code"),
-    [
-        # What a run does that has stopped waiting for the lock.
-        ("mv", '[ "$1" != -f ] || rmdir .state/lock'),
-        ("mv", '[ "$1" != ./a ] || rm -r a'),
-        ("mv", '[ "$2" != ./ ] || cp -R "$1" .'),
-        # Another run removes its scratch folder during the sweep.
-        ("find", "exit 1"),
-    ],
+    [("mv", 'cp -R "$1" "$2"'), ("find", "exit 1")],
+    ids=["it moves the skill in first", "it removes its upload during the sweep"],
 )
 def test_another_run_that_comes_between_fails_no_copy(shell, program, code):
-    write(shell.copies, {"a/old": ""})
     shell.precede(program, code)
     assert shell.copy() == ""
-    assert sorted(os.listdir(shell.copies / "a")) == ["SKILL.md", "x"]
-    assert set(shell.state()) <= {"version-a"}
+    assert sorted(os.listdir(shell.own())) == ["SKILL.md", "x"]
 
 
-@pytest.mark.parametrize("refused", ['"$1" = ./a', '"$2" = ./'])
-def test_a_move_that_fails_is_reported(shell, refused):
-    write(shell.copies, {"a/old": ""})
-    shell.precede("mv", f"[ ! {refused} ] || exit 1")
-    assert "could not be copied" in shell.copy()
-
-
-def test_an_old_copy_that_cannot_be_removed_fails_no_copy(shell):
-    # The model has made one of its folders read-only.
-    shell.precede("rm", '[ "$1" != -rf ] || exit 1')
-    assert shell.copy() == ""
-
-
-def test_the_sweep_takes_only_old_scratch_folders(shell):
-    write(shell.copies, {".state/version-b": "", ".state/tmp-1/new/b/tmp-own": ""})
-    for path in ("version-b", "tmp-1/new/b/tmp-own"):
-        os.utime(shell.copies / ".state" / path, (0, 0))
+def test_the_sweep_takes_only_old_uploads(shell):
+    write(shell.copies, {".upload-1.tar": "", ".upload-2.tar": "", "b/.upload-own": ""})
+    for path in (".upload-1.tar", "b/.upload-own", "b"):
+        os.utime(shell.copies / path, (0, 0))
     shell.copy()
-    assert (shell.copies / ".state/version-b").exists()
-    assert (shell.copies / ".state/tmp-1/new/b/tmp-own").exists()
+    assert sorted(each.name for each in shell.copies.rglob(".upload-*")) == [
+        ".upload-2.tar",
+        ".upload-own",
+    ]

@@ -30,7 +30,7 @@ def surface():
     yield signature("SkillSet", hatch_skills.SkillSet.__init__).replace("self, ", "")
     for method in ("__init__", "__call__", "arun"):
         yield signature(f"LocalRunner.{method}", getattr(hatch_skills.LocalRunner, method))
-    for method in ("__init__", "copy", "acopy"):
+    for method in ("__init__", "copy", "acopy", "ensure", "aensure"):
         yield signature(f"Workspace.{method}", getattr(hatch_skills.Workspace, method))
     for owner in (hatch_skills.Skill, hatch_skills.SkillSet, hatch_skills.Conversation):
         for name in sorted(name for name in vars(owner) if not name.startswith("_")):

@@ -136,7 +136,7 @@ def test_a_skill_over_the_payload_limit_reaches_the_workspace_and_a_replay_copie
     def load_and_look(messages, info):
         if len(messages) == 1:
             return ModelResponse([ToolCallPart("load_skill", {"name": "stock"})])
-        copied = sorted(each.parent.name for each in tmp_path.glob(".hatch-skills/*/data"))
+        copied = sorted(each.parent.name for each in tmp_path.glob(".hatch-skills/*/*/data"))
         return ModelResponse([TextPart(" ".join(copied))])
 
     def release(files):

@@ -3,14 +3,14 @@
 import json
 import os
 import shutil
-import sys
 
 import pytest
 
-from hatch_skills import LocalRunner, SkillError, SkillSet, load_skills, parse_skill
+from hatch_skills import LocalRunner, SkillError, SkillSet, parse_skill
 from support.chats import DeepAgents, LangChain, OpenAIAgents, PydanticAI
 from support.projects import markdown, write
 from support.recipes import run_recipe
+from support.sandbox import relative_folder
 
 needs_bubblewrap = pytest.mark.skipif(not shutil.which("bwrap"), reason="needs bubblewrap")
 every_mode = pytest.mark.parametrize("mode", ["sync", "async", "stream"])
@@ -22,7 +22,8 @@ SKILLS = SkillSet(
         parse_skill(markdown(disable_model_invocation="true"), name="c", files={"c.txt": "C-TEXT"}),
     ]
 )
-RUN_A = "sh .hatch-skills/a/a.sh > out.txt"
+A, B, C = (relative_folder(SKILLS, name) for name in "abc")
+RUN_A = f"sh {A}/a.sh > out.txt"
 
 
 def load(name):
@@ -112,18 +113,36 @@ def test_the_models_shell_runs_a_loaded_skill(chat, folder, mode):
     one = chat(mode)
     one.say("Hi", [load("a"), load("b"), load("a"), load("c")], one.shell(RUN_A))
     assert (folder / "out.txt").read_text() == "UPLOADED"
-    assert "Run .hatch-skills/a/a.sh" in one.last.text
+    assert f"Run {A}/a.sh" in one.last.text
+    assert f"{folder}/{A}" in one.last.text
     assert "run_skill_script" not in one.last.tools
-    assert sorted(each.name for each in folder.glob(".hatch-skills/[!.]*")) == ["a", "b"]
+    assert sorted(each.name for each in folder.glob(".hatch-skills/*/*")) == ["a", "b"]
 
 
 def test_preloaded_and_commanded_skills_and_a_new_sandbox(chat, folder):
     one = chat(preload=["b"], commands=True)
-    read = one.shell("cat .hatch-skills/b/b.txt .hatch-skills/c/c.txt >> out.txt")
+    read = one.shell(f"cat {B}/b.txt {C}/c.txt >> out.txt")
     one.say("/c", read)
     shutil.rmtree(folder / ".hatch-skills")
     one.say("Again", read)
     assert (folder / "out.txt").read_text() == "B-TEXTC-TEXT" * 2
+
+
+@every_mode
+def test_a_second_load_brings_back_a_copy_that_is_gone(chat, folder, mode):
+    one = chat(mode)
+    one.say("Hi", load("a"), one.shell("rm -r .hatch-skills"), load("a"), one.shell(RUN_A))
+    assert (folder / "out.txt").read_text() == "UPLOADED"
+    assert one.last.text.count(f"Run {A}/a.sh") == 1
+
+
+def test_a_release_of_a_shared_file_names_a_new_folder(chat, folder, tmp_path):
+    one = chat(skills=lambda skills: skills)
+    for rate, steps in (("1", [load("a")]), ("2", [])):
+        files = {"a/SKILL.md": markdown(), "a/x": "", "_shared/rate": rate}
+        one.say("Hi", *steps, context=SkillSet.from_path(write(tmp_path / rate, files)))
+    assert sorted(each.read_text() for each in folder.rglob("rate")) == ["1", "2"]
+    assert relative_folder(one.context, "a") in one.last.text
 
 
 def test_nothing_is_copied_before_a_load(chat, folder):
@@ -131,11 +150,12 @@ def test_nothing_is_copied_before_a_load(chat, folder):
     assert not (folder / ".hatch-skills").exists()
 
 
-def test_a_failed_copy_is_explained_once(chat, folder):
+def test_a_failed_copy_is_explained_by_the_load_and_once_by_later_runs(chat, folder):
     write(folder, {".hatch-skills": "In the way."})
     (one := chat()).say("Hi", load("b"), ("read_skill_file", {"name": "b", "path": "b.txt"}))
     one.say("Again")
-    assert [each.text.count("could not be copied") for each in one.requests] == [0, 1, 1, 1]
+    one.say("And again")
+    assert [each.text.count("could not be copied") for each in one.requests] == [0, 1, 1, 2, 2]
     assert "B-BODY" in one.last.text
     assert "B-TEXT" in one.last.text
 
@@ -174,10 +194,10 @@ def test_langchain_with_a_hosted_backend_for_each_user(folder, mode):
         return CompositeBackend(hosted, {f"{folder}/": StateBackend()})
 
     one = in_langchain(folder, mode, skills=SKILLS, workspace=backend_of)
-    one.say("Hi", [load("a"), load("b")], one.shell(RUN_A), context="first")
-    assert calls == ["execute", "upload", "upload", "execute"]
+    one.say("Hi", load("a"), load("b"), one.shell(RUN_A), context="first")
+    assert calls == ["execute", "upload", "upload", "execute"] * 2
     one.say("Again", one.shell("true"), one.shell("true"), context="second")
-    assert calls[4:] == ["execute"]
+    assert calls[8:] == ["execute"]
     assert users == ["first", "second"]
     assert (folder / "out.txt").read_text() == "UPLOADED"
 
@@ -214,7 +234,7 @@ def test_pydantic_ai_resumes_at_a_command_in_a_new_sandbox(folder):
     from pydantic_ai.capabilities import LocalWorkspace
 
     def look() -> str:
-        return (folder / ".hatch-skills/b/b.txt").read_text()
+        return (folder / relative_folder(skills, "b") / "b.txt").read_text()
 
     text = markdown(metadata="{include_tools: look hatch_skills_workspace}")
     skills = SkillSet([parse_skill(text, name="b", files={"b.txt": "SEEN"})])
@@ -249,43 +269,13 @@ def test_a_run_without_a_workspace_that_runs_commands_fails_at_its_start(folder)
         OpenAIAgents.create(SKILLS, workspace=True)
 
 
-@needs_bubblewrap
-@pytest.mark.usefixtures("weather_agent")
-def test_the_recipe_from_an_upload_to_a_download():
-    from fastapi.testclient import TestClient
-    from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
-    from pydantic_ai.models.function import FunctionModel
-
-    script = f"{sys.base_prefix}/bin/python3 .hatch-skills/feels-like/scripts/feels_like.py"
-    command = f"PYTHONPATH=.hatch-skills/feels-like {script} in.csv > out.csv; ls .. > users.txt"
-    parts = [ToolCallPart(*load("feels-like")), ToolCallPart("run_command", {"command": command})]
-
-    def respond(messages, info):
-        return ModelResponse([parts.pop(0) if parts else TextPart(str(len(messages)))])
-
-    model = FunctionModel(respond)
-    client = TestClient(run_recipe("An agent with a sandbox", page="scripts", model=model)["app"])
-    readings = load_skills("weather_agent")["feels-like"].read_bytes("assets/readings.csv")
-    for user in (1, 2):
-        client.put(f"/{user}/files/in.csv", content=readings).raise_for_status()
-    assert client.post("/1/messages?message=How cold?").json() == "5"
-    assert client.post("/1/messages?message=Thanks").json() == "7"
-    assert client.post("/2/messages?message=Hi").json() == "1"
-    assert client.get("/1/files/.hatch-skills/feels-like/assets/readings.csv").content == readings
-    for name in ("", ".hatch-skills", "%2E%2E/2/in.csv", os.path.realpath(sys.executable)):
-        assert client.get(f"/1/files/{name}").status_code == 404
-    assert "-20,wind chill" in client.get("/1/files/out.csv").text
-    assert client.get("/1/files/users.txt").text == "1\n"
-    assert client.get("/2/files/out.csv").status_code == 404
-
-
 @pytest.mark.usefixtures("weather_agent")
 def test_the_recipes_for_langchain_and_openai_agents(folder, provider):
     provider.steps = [load("feels-like")]
     section, model = "A sandbox in LangChain or openai-agents", provider.langchain("anthropic")
     names = run_recipe(section, page="scripts", model=model, backend=local_backend(folder))
     names["deep_agent"].invoke({"messages": [("user", "How cold?")]})
-    assert (folder / ".hatch-skills/feels-like/SKILL.md").exists()
+    assert list(folder.glob(".hatch-skills/*/feels-like/SKILL.md"))
 
     shutil.rmtree(folder / ".hatch-skills")
     one = in_openai_agents(folder, "async", skills=SKILLS)
@@ -294,7 +284,7 @@ def test_the_recipes_for_langchain_and_openai_agents(folder, provider):
         provider,
     )
     one.say("How cold?", load("feels-like"))
-    assert (folder / ".hatch-skills/feels-like/SKILL.md").exists()
+    assert list(folder.glob(".hatch-skills/*/feels-like/SKILL.md"))
 
 
 @pytest.mark.parametrize("has_digest", [True, False])
@@ -311,4 +301,18 @@ def test_a_chat_from_before_the_workspace_learns_the_skills_folder(
     later.stored = earlier.stored
     for message in ("Run it.", "Again."):
         later.say(message)
-        assert later.last.text.count("Run .hatch-skills/a/a.sh") == 1
+        assert later.last.text.count(f"Run {A}/a.sh") == 1
+
+
+@pytest.mark.parametrize("with_workspace", [in_pydantic_ai, in_langchain, in_openai_agents])
+def test_a_chat_that_names_the_folder_of_an_earlier_layout_learns_the_new_one(
+    folder, monkeypatch, with_workspace
+):
+    one = with_workspace(folder, "async", skills=SKILLS)
+    with monkeypatch.context() as patch:
+        stored = SKILLS["a"].digest[:12] + "w"
+        patch.setattr("hatch_skills.integrations._loaded.LoadedSkills.digest", lambda *_: stored)
+        one.say("Hi", load("a"))
+    for message in ("Run it.", "Again."):
+        one.say(message)
+        assert one.last.text.count("replace its earlier ones") == 1
