@@ -9,15 +9,33 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hatch_skills._agent.lookup import BadCallError, echo, shortened
+from hatch_skills._model.files import File
 from hatch_skills._model.skill import Skill
 from hatch_skills._runner.interpreters import is_script
 from hatch_skills._runner.local import refusal
 from hatch_skills._runner.protocol import ScriptResult, describe_output
+from hatch_skills.exceptions import SkillError
 
 _MAX_ARGUMENT_CHARACTERS = 100_000
 _WORDS_FOR_NOTHING = ("null", "none", "nil", "undefined", "n/a")
 # The text of a list, a tuple or an object, perhaps quoted or fenced. `{baseDir}/x` is not.
 _STRUCTURE = re.compile(r"""```|\[|"\[\\"|\(\s*["')]|\{\s*(?:["'}]|[\w-]+\s*[:=])""")
+# A library has definitions in Python or exports in JavaScript, and no sign of a start: a test for
+# being the main program, a look at the arguments, or a call or loop at the top level.
+_DEFINES = re.compile(
+    rb"^(?:(?:async )?def \w+\(|class \w+[:(]|module\.exports|export [^=\n]+[({])", re.MULTILINE
+)
+_STARTS = re.compile(
+    rb"__main__|\.argv|\.main\b|parse_args|^(?:\w+|asyncio\.run|sys\.exit)\(|^(?:for|while) ",
+    re.MULTILINE,
+)
+
+_HOW_TO_RUN = (
+    "Where the instructions say to run one of these files, call run_skill_script and no shell: "
+    'name="{}", {}, and each argument as one item of args. It runs in your workspace. In an '
+    "argument, ${{SKILL_DIR}} stands for this skill's folder. You see only what it prints: these "
+    "skill tools cannot open or create other files, or run code of your own."
+)
 
 
 def scripts_of(skill: Skill) -> Iterator[str]:
@@ -27,18 +45,30 @@ def scripts_of(skill: Skill) -> Iterator[str]:
 def how_to_run(skill: Skill, runner: object) -> str:
     """Return the advice that `load_skill` adds, or "" if the skill has no script.
 
-    The advice names a script that the runner accepts. If there is none, it says why.
+    The advice names a program that the runner accepts. If there is none, it says why.
     """
     scripts = sorted(scripts_of(skill), key=lambda path: path not in skill.instructions)
-    example = next((path for path in scripts if not refusal(runner, skill, path)), None)
-    if example is None:
-        return (scripts and refusal(runner, skill, scripts[0])) or ""
-    return (
-        "Where the instructions say to run one of these files, call run_skill_script and no shell: "
-        f'name="{skill.name}", path={json.dumps(example, ensure_ascii=False)}, and each argument '
-        "as one item of args. It runs in your workspace. In an argument, ${SKILL_DIR} stands for "
-        "this skill's folder."
-    )
+    reasons = []
+    for path in scripts:
+        if _is_library(skill._record.file(path)):
+            continue
+        if not (reason := refusal(runner, skill, path)):
+            return _HOW_TO_RUN.format(skill.name, f"path={json.dumps(path, ensure_ascii=False)}")
+        reasons.append(reason)
+    if reasons:
+        return reasons[0]
+    return _HOW_TO_RUN.format(skill.name, "its path") if scripts else ""
+
+
+def _is_library(script: File) -> bool:
+    """Whether a script only defines things for other code to use."""
+    try:
+        content = script.read()
+    except SkillError:
+        return False
+    if script.path.endswith("__init__.py"):
+        return True
+    return bool(_DEFINES.search(content)) and not _STARTS.search(content)
 
 
 def parse_arguments(args: object) -> list[str]:

@@ -4,7 +4,7 @@ from subprocess import CompletedProcess
 
 import pytest
 
-from hatch_skills import LocalRunner, SkillError, SkillSet
+from hatch_skills import LocalRunner, SkillError, SkillSet, create_skill
 from support.projects import markdown, write
 
 FILES = {
@@ -190,3 +190,35 @@ def test_a_plugin_s_path_is_expanded_in_arguments(skills, tmp_path):
     arguments = ["${CLAUDE_PLUGIN_ROOT}/skills/tides/x", "${CLAUDE_PLUGIN_ROOT}/skills/tides-2"]
     done = LocalRunner(tmp_path, allow_external=True)(skills["tides"], "scripts/go.py", arguments)
     assert done.stdout.strip() == str([f"{skills['tides'].directory()}/x", arguments[1]])
+
+
+LIBRARY = "#!/usr/bin/env python3\nimport sys\nsys.path.insert(0, '.')\ndef helper():\n    pass\n"
+
+
+def advice(files):
+    body = f"Import {next(iter(files))}."
+    skill = create_skill(name="a", description="A.", instructions=body, files=files)
+    return SkillSet([skill]).tools(runner=print)[0]("a").rpartition("\n\n")[2]
+
+
+@pytest.mark.parametrize(
+    "library",
+    [{"a.py": LIBRARY}, {"a/__init__.py": ""}, {"a.js": "module.exports = {};"}],
+    ids=["module", "package", "JavaScript"],
+)
+@pytest.mark.parametrize(
+    "program",
+    ["print(1)", f"{LIBRARY}helper()", f"{LIBRARY}if __name__ == '__main__':\n    helper()"],
+    ids=["statements", "a call", "a main guard"],
+)
+def test_the_example_names_a_program_and_no_library(library, program):
+    assert 'path="z.py"' in advice(library | {"z.py": program})
+
+
+def test_a_skill_with_only_libraries_gets_no_example():
+    assert "path=" not in advice({"a.py": LIBRARY})
+
+
+@pytest.mark.parametrize("code", [LIBRARY, "print(1)"], ids=["library", "program"])
+def test_a_load_says_that_the_tools_reach_no_other_file(code):
+    assert "cannot open or create other files" in advice({"a.py": code})
