@@ -157,3 +157,13 @@ def test_the_advice_for_a_requirement_that_clashes_can_be_followed(project):
     write(project.folder, {"a/go.py": f"{shebang}\n{script}"})
     assert python(*command).stdout.count("note[script-requirement]") == 2
     assert "go.py" not in python("-m", "hatch_skills", "check", project.root).stdout
+
+
+def test_it_says_what_it_did_not_check(cli, tmp_path):
+    files = {"SKILL.md": markdown(body="Run `soffice`."), "go.js": "require('absent')", "a.py": ""}
+    folder = write(tmp_path / "slides", files)
+    status, output, _ = cli("test", folder)
+    assert status == 0
+    assert "Not checked: what the instructions' own commands need" in output
+    assert "Not checked: 1 script in other languages than Python: slides/go.js" in output
+    assert json.loads(cli("test", folder, "--json")[1])["unchecked_scripts"] == ["slides/go.js"]

@@ -17,7 +17,7 @@ from hatch_skills._cli.terminal import (
     print_text,
 )
 from hatch_skills._cli.test.queries import Query, read_queries
-from hatch_skills._cli.test.scripts import check_scripts
+from hatch_skills._cli.test.scripts import check_scripts, unchecked_scripts
 from hatch_skills._model.problems import counted, errors_in
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.skillset import SkillSet
@@ -49,16 +49,17 @@ def run(options: Namespace) -> int:
     bare = sorted(
         s.name for s in skills if s.model_invocable and (s.package, s.name) not in covered
     )
-    errors = errors_in(problems)
+    errors, unchecked = errors_in(problems), unchecked_scripts(skills)
     if reporting.is_json:
         counts = {"skills": len(source.skills), "modules": modules, "scripts": scripts}
+        gaps = {"unchecked_scripts": unchecked}
         outcomes = {key: tally[key] for key in ("passed", "failed", "skipped", "error")}
         triggers = {
             "mode": "agent" if options.agent else "search",
             "queries": outcomes,
             "without_queries": bare,
         }
-        print_json({"ok": not errors, **counts, **triggers, **as_json(problems)})
+        print_json({"ok": not errors, **counts, **gaps, **triggers, **as_json(problems)})
     else:
         reporting.print(source, problems)
         code_errors = counted(
@@ -68,6 +69,7 @@ def run(options: Namespace) -> int:
             f"Code: {counted(modules, 'module')} and {counted(scripts, 'script')}, {code_errors}"
         )
         print_text(_summary(tally, bare, with_agent=bool(options.agent)))
+        print_text(_not_checked(unchecked))
         if not modules and not scripts and tally.total() == tally["skipped"]:
             advice = "" if errors or queries else " Add queries, as eval_queries.json in a skill."
             print_text(f"Nothing was tested.{advice}")
@@ -96,6 +98,19 @@ def _summary(tally: Counter[str], bare: list[str], with_agent: bool) -> str:
     if tally and not with_agent:
         lines.append("This tests search, not a model. With --agent, near misses are tested too.")
     if bare:
-        names = ", ".join([*bare[:_MAX_NAMED], "..."] if len(bare) > _MAX_NAMED else bare)
-        lines.append(f"{counted(len(bare), 'skill')} without queries: {names}")
+        lines.append(f"{counted(len(bare), 'skill')} without queries: {_some_of(bare)}")
     return "\n".join(lines)
+
+
+def _not_checked(scripts: list[str]) -> str:
+    lines = [
+        "Not checked: what the instructions' own commands need, and programs that a script starts"
+    ]
+    if scripts:
+        count = counted(len(scripts), "script")
+        lines.append(f"Not checked: {count} in other languages than Python: {_some_of(scripts)}")
+    return "\n".join(lines)
+
+
+def _some_of(names: list[str]) -> str:
+    return ", ".join([*names[:_MAX_NAMED], "..."] if len(names) > _MAX_NAMED else names)

@@ -13,6 +13,7 @@ from hatch_skills._discovery.checks.scripts import CodeFile, is_code
 from hatch_skills._model.files import File
 from hatch_skills._model.problems import Problem
 from hatch_skills._model.skill import Skill
+from hatch_skills._runner.interpreters import is_script
 from hatch_skills._sources.source import Source
 
 
@@ -32,6 +33,16 @@ def check_scripts(source: Source, skills: list[Skill]) -> tuple[int, list[Proble
         for requirement in _requires_dist(skill):
             problems += environment.check_requirement(requirement, source.display_path(skill), None)
     return sum(f.is_python and not f.is_sample for files in groups for f in files), problems
+
+
+def unchecked_scripts(skills: list[Skill]) -> list[str]:
+    """Return the scripts in other languages than Python, each as `skill/path`."""
+    found = []
+    for skill in skills:
+        for path, file in sorted(skill._record.files().items()):
+            if not path.endswith(".py") and is_script(file):
+                found.append(f"{skill.name}/{path}")
+    return found
 
 
 def _code_files(source: Source, skill: Skill, files: Mapping[str, File], up: str) -> list[CodeFile]:
