@@ -1,5 +1,6 @@
 """What `workspace=` costs in LangChain, with a sandbox that adds 50 ms to each call."""
 
+import asyncio
 import os
 import random
 import tempfile
@@ -7,11 +8,12 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 from measure import Cost, medians, ms
 
-from hatch_skills import Skill, SkillSet, create_skill
+from hatch_skills import Skill, SkillSet, Workspace, create_skill
 
 _LATENCY = 0.05
 _FILES, _BYTES = 60, 1_000_000
@@ -49,6 +51,51 @@ def workspace_rows(scratch: Path, runs: int) -> Iterator[tuple[str, str]]:
     )
     [later] = timed(runs, ours=with_workspace.go_on)
     yield "A later run of that conversation", f"{_calls(with_workspace)}, {ms(later)}"
+    yield (
+        f"{_FILES} files of XML, 1 MB, over a backend that writes 48 KiB a command",
+        f"{asyncio.run(_commands_to_copy(_xml_skill(rng), scratch))} commands",
+    )
+
+
+def _xml_skill(rng: random.Random) -> Skill:
+    """Return a skill of XML schemas, whose names are drawn from a few hundred words."""
+    words = ["".join(rng.choices(ascii_lowercase, k=rng.randint(4, 10))) for _ in range(300)]
+    files = {}
+    for number in range(_FILES):
+        text = ""
+        while len(text) < _BYTES // _FILES:
+            name, kind = rng.choices(words, k=2)
+            text += f'  <xsd:element name="{name}" type="CT_{kind}" minOccurs="0" maxOccurs="1"/>\n'
+        files[f"schemas/{number}.xsd"] = text
+    return create_skill(name="xml", description="Use it.", instructions="Go.", files=files)
+
+
+async def _commands_to_copy(skill: Skill, scratch: Path) -> int:
+    """Count the commands of a copy to a pydantic-ai backend that has only a shell."""
+    from pydantic_ai import workspaces
+
+    local = workspaces.LocalWorkspaceBackend(tempfile.mkdtemp(dir=scratch))
+    commands = []
+
+    class OnlyShell(workspaces.WorkspaceBackend, workspaces.SupportsCommands):
+        ref = local.ref
+
+        async def working_dir(self) -> str:
+            return await local.working_dir()
+
+        async def run(self, command: Any, **options: Any) -> Any:
+            commands.append(command)
+            return await local.run(command, **options)
+
+    async def run(command: str) -> tuple[int, str]:
+        done = await sandbox.run(command, shell=True)
+        return done.exit_code, done.stdout
+
+    sandbox = workspaces.Workspace(OnlyShell())
+    chat = SkillSet([skill]).conversation(loaded=[skill.name])
+    if failure := await Workspace(run, sandbox.write_bytes).acopy(chat):
+        raise SystemExit(failure)
+    return len(commands)
 
 
 class _Chat:
