@@ -168,5 +168,5 @@ def test_no_recipe_goes_untested():
         *("", "An agent with a sandbox", "A sandbox in LangChain or openai-agents"),
         *("The sandbox's image", "An agent without a sandbox", "Ask for approval"),
         *("Isolate a script", "A key for one skill", "An environment for one script"),
-        "A shell on the same machine",
+        *("A shell on the same machine", "What arrives in the sandbox", "Files beside a runner"),
     }
