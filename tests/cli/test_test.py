@@ -167,3 +167,10 @@ def test_it_says_what_it_did_not_check(cli, tmp_path):
     assert "Not checked: what the instructions' own commands need" in output
     assert "Not checked: 1 script in other languages than Python: slides/go.js" in output
     assert json.loads(cli("test", folder, "--json")[1])["unchecked_scripts"] == ["slides/go.js"]
+
+
+def test_per_file_ignores_excuse_the_scripts_of_some_paths(project):
+    files = {f"{name}/SKILL.md": markdown() for name in "ab"}
+    files |= {f"{name}/scripts/go.py": "import absent" for name in "ab"}
+    project.create(files, "per-file-ignores.'src/demo/skills/b/' = ['missing-import']")
+    assert run_test(project.root) == [("missing-import", "a/scripts/go.py", 1)]

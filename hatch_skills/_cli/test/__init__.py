@@ -39,6 +39,8 @@ def run(options: Namespace) -> int:
         is_complete = options.package is None and not (source.errors or module_problems)
         queries, query_problems = read_queries(source, skills, options.queries, is_complete)
         results = _run_queries(queries, skills, options) if queries or options.agent else []
+    if source.report:
+        script_problems = [each for each in script_problems if not source.report.is_silenced(each)]
     failures = [result.problem for result in results if result.problem]
     problems = reporting.judged(
         [*source.errors, *module_problems, *script_problems, *query_problems, *failures]
