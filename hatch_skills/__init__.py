@@ -11,6 +11,7 @@ __all__ = [
     "Config",
     "Conversation",
     "LocalRunner",
+    "Problem",
     "Runner",
     "ScriptCommand",
     "SearchHit",
@@ -21,6 +22,7 @@ __all__ = [
     "ToolResult",
     "Workspace",
     "aload_skills",
+    "check_skills",
     "create_skill",
     "load_skills",
     "parse_skill",
@@ -43,10 +45,12 @@ _READER = {
 _MODULES = _READER | {
     "Conversation": "_agent.conversation",
     "LocalRunner": "_runner.local",
+    "Problem": "_model.problems",
     "ScriptCommand": "_runner.local",
     "ToolCall": "_agent.calls",
     "ToolResult": "_agent.calls",
     "Workspace": "_agent.workspace",
+    "check_skills": "_runtime.uploads",
 }
 
 if TYPE_CHECKING:
@@ -54,11 +58,13 @@ if TYPE_CHECKING:
     from hatch_skills._agent.conversation import Conversation
     from hatch_skills._agent.workspace import Workspace
     from hatch_skills._model.create import create_skill
+    from hatch_skills._model.problems import Problem
     from hatch_skills._model.skill import SearchHit, Skill
     from hatch_skills._runner.local import LocalRunner, ScriptCommand
     from hatch_skills._runner.protocol import AsyncRunner, Runner
     from hatch_skills._runtime.load import Config, aload_skills, load_skills, parse_skill
     from hatch_skills._runtime.skillset import SkillSet
+    from hatch_skills._runtime.uploads import check_skills
 else:
 
     def __getattr__(name: str) -> object:

@@ -28,6 +28,7 @@ from hatch_skills._discovery.frontmatter.split import (
     read_markdown,
 )
 from hatch_skills._discovery.modes import Mode, in_mode
+from hatch_skills._discovery.project.tree import is_named_for_skills
 from hatch_skills._discovery.results import (
     BundleContents,
     Directory,
@@ -186,7 +187,7 @@ class FolderReader:
     def _is_module_skill(self, name: str, file: SourceFile) -> bool:
         if self._mode in _MARKED_SKILLS_ONLY:
             return written_as_skill(name, file)
-        if is_test_module(name):
+        if self._mode is Mode.UPLOAD or is_test_module(name):
             return False
         return self._mode is Mode.ONLY_SKILLS or (assigns_skill(file) and self._imports_reader())
 
@@ -225,6 +226,8 @@ class FolderReader:
                     self._add_extras(directory, self._walker.skill_tree(directory, listing).files)
             elif entry:
                 self._read_packaged(directory, listing, entry)
+            elif self._mode is Mode.UPLOAD and not hidden and _is_skills_folder(directory):
+                self._read_top(directory, listing)
             else:
                 return self._read_category(directory, listing, hidden)
         return True
@@ -232,7 +235,8 @@ class FolderReader:
     def _is_page_about_skills(self, directory: Directory, name: str, file: SourceFile) -> bool:
         """Whether a `skill.md` inside a category is only a page, such as docs/api/skill.md."""
         is_doubtful = name != SKILL_FILE and directory.inner.count("/") > 1
-        return self._mode in _MARKED_SKILLS_ONLY and is_doubtful and not declares_skill_key(file)
+        may_have_pages = self._mode in (*_MARKED_SKILLS_ONLY, Mode.UPLOAD)
+        return may_have_pages and is_doubtful and not declares_skill_key(file)
 
     def _read_category(self, directory: Directory, listing: Listing, hidden: bool) -> bool:
         self._add_extras(directory, listing.files)
@@ -254,7 +258,7 @@ class FolderReader:
         self, directory: Directory, listing: Listing, entry: str, any_label: bool = False
     ) -> None:
         tree = self._walker.skill_tree(directory, listing)
-        folder_name = from_os(os.path.basename(directory.path))
+        folder_name = from_os(os.path.basename(directory.path)) or None  # An upload's top has none.
         main, bundle_path = tree.files.pop(entry), join(self._root, directory.inner + entry)
         any_label = any_label or bundle_path in self._lone_skills
         skill = self._read_skill("packaged", folder_name, main, tree.files, bundle_path, any_label)
@@ -272,7 +276,7 @@ class FolderReader:
     def _read_skill(
         self,
         kind: MarkdownKind,
-        label: str,
+        label: str | None,
         file: SourceFile,
         resources: dict[str, SourceFile],
         bundle_path: str,
@@ -289,6 +293,10 @@ class FolderReader:
         self.contents.skills.append(skill)
         self._problems += problems
         return skill
+
+
+def _is_skills_folder(directory: Directory) -> bool:
+    return is_named_for_skills(directory.inner.removesuffix("/"))
 
 
 def _is_unused_reference(path: str, skill: MarkdownSkill) -> bool:
@@ -340,7 +348,7 @@ def _skill_file_in(listing: Listing) -> str | None:
 
 
 def _plain_page(page: SourceFile) -> Problem:
-    cause = "the page does not open with a skill's frontmatter, so it ships but is no skill"
+    cause = "the page does not open with a skill's frontmatter, so it is no skill"
     return Code.NOT_A_SKILL(page.display_path, cause, FRONTMATTER_EXAMPLE)
 
 

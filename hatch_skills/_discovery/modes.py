@@ -20,16 +20,20 @@ class Mode(Enum):
     """Whatever `force-include` brings. A page or a module must show that it is a skill."""
     WITHOUT_HOOK = auto()
     """The same, and a skill under a name that starts with `_` or `.` counts like any other."""
+    UPLOAD = auto()
+    """Anything, but only Markdown skills are kept. Any folder named `skills` may have flat ones."""
 
 
 _MIXED = (Mode.KEEP_LAYOUT, Mode.FORCED, Mode.WITHOUT_HOOK)
 
-# A code, the modes in which it is milder, and what it becomes there. None drops the problem.
-_MILDER: list[tuple[Code, tuple[Mode, ...], Code | None]] = [
+# A code, the modes in which it counts differently, and what it becomes. None drops the problem.
+_INSTEAD: list[tuple[Code, tuple[Mode, ...], Code | None]] = [
     (Code.MISPLACED_SKILL, _MIXED, Code.NOT_A_SKILL),
     (Code.MISPLACED_SKILL_FILE, _MIXED, Code.NOT_A_SKILL),
     (Code.HIDDEN_SKILL, _MIXED, Code.NOT_A_SKILL),
-    (Code.EMPTY_FOLDER, _MIXED, None),
+    (Code.EMPTY_FOLDER, (*_MIXED, Mode.UPLOAD), None),
+    # The page does not ship as a plain file, and its author may mean it as a skill.
+    (Code.NOT_A_SKILL, (Mode.UPLOAD,), Code.LEFT_OUT),
     # Hatch ships forced files with such names, and a warning would fail strict builds.
     (Code.WINDOWS_NAME, (Mode.FORCED,), None),
     (Code.DUPLICATE_NAME, (Mode.WITHOUT_HOOK,), Code.NAMESAKE),
@@ -40,12 +44,12 @@ _MILDER: list[tuple[Code, tuple[Mode, ...], Code | None]] = [
 
 def in_mode(problems: Iterable[Problem], mode: Mode) -> list[Problem]:
     """Return the problems with the codes and severities that they have in a mode."""
-    milder = {code.code: instead for code, modes, instead in _MILDER if mode in modes}
+    changes = {code.code: instead for code, modes, instead in _INSTEAD if mode in modes}
     judged = []
     for problem in problems:
-        if problem.code not in milder:
+        if problem.code not in changes:
             judged.append(problem)
-        elif instead := milder[problem.code]:
+        elif instead := changes[problem.code]:
             judged.append(problem._replace(code=instead.code, severity=instead.severity))
     return judged
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from hatch_skills._model.names import split_tools
 from hatch_skills._model.text import decode_leniently
 
 POLICY_FILE = "agents/openai.yaml"
@@ -28,3 +29,14 @@ def allows_model_invocation(frontmatter: Mapping[str, Any], policy_file: bytes) 
 
 def allows_user_invocation(frontmatter: Mapping[str, Any]) -> bool:
     return str(frontmatter.get("user-invocable")).lower() not in ("false", "no", "off", "0")
+
+
+def bound_tools(frontmatter: Mapping[str, Any]) -> tuple[str, ...]:
+    """Return the names of the application's tools that a skill asks for."""
+    names: list[str] = []
+    for key in ("include_tools", "adk_additional_tools"):
+        value = frontmatter.get("metadata", {}).get(key)
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, str):
+                names += split_tools(item)
+    return tuple(dict.fromkeys(names))

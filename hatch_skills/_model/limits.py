@@ -2,6 +2,8 @@
 
 MARKDOWN_BYTES = 4 << 20
 CODE_BYTES = 16 << 20
+# Parsing takes a hundred times a script's size in memory, and an upload can hold any script.
+CHECKED_SCRIPT_BYTES = 1 << 20
 FRONTMATTER_BYTES = 64 << 10
 YAML_LEVELS = 32
 YAML_VALUES = 10_000
@@ -12,6 +14,8 @@ FOLDER_LEVELS = 32
 METADATA_BYTES = 1 << 20
 ARCHIVE_FILES = 200_000
 ARCHIVE_BYTES = 4 << 30
+UPLOAD_FILES = 10_000
+UPLOAD_BYTES = 50 << 20
 
 # How many hits of a search a model is shown.
 SEARCH_HITS = 5

@@ -10,6 +10,8 @@ Severity = Literal["error", "warning", "note"]
 
 
 class Problem(NamedTuple):
+    """Something that is wrong with a file. `str()` gives the text that the command prints."""
+
     path: str
     line: int | None
     severity: Severity
@@ -105,6 +107,7 @@ class Code(Enum):
     INVISIBLE_SPACE = "invisible-space", "warning"
     JOINED_VALUE = "joined-value", "warning"
     KEY_CASE = "key-case", "warning"
+    LEFT_OUT = "left-out", "warning"
     LONG_COMPATIBILITY = "long-compatibility", "warning"
     LONG_DESCRIPTION = "long-description", "warning"
     NAME_MISMATCH = "name-mismatch", "warning"
@@ -113,6 +116,7 @@ class Code(Enum):
     NO_RUNTIME_DEPENDENCY = "no-runtime-dependency", "warning"
     SECRET_FILE = "secret-file", "warning"
     SPECIAL_FILE = "special-file", "warning"
+    UNBOUND_TOOL = "unbound-tool", "warning"
     UNDECLARED_REQUIREMENT = "undeclared-requirement", "warning"
     UNGUARDED_SDIST = "unguarded-sdist", "warning"
     UNQUOTED_VALUE = "unquoted-value", "warning"

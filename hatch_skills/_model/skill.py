@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 
 from hatch_skills._model.files import FileSource, in_memory
 from hatch_skills._model.folder import SkillsFolder
-from hatch_skills._model.invocation import POLICY_FILE, allows_model_invocation
+from hatch_skills._model.invocation import POLICY_FILE, allows_model_invocation, bound_tools
 from hatch_skills._model.locks import importing
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE, split_tools
 from hatch_skills._model.record import SkillRecord
 from hatch_skills.exceptions import SkillError
+
+UPLOADED = "uploaded"
+"""The `kind` of a skill that is not the application's own, and so gets no tools and no values."""
 
 _NO_FOLDER = SkillsFolder()
 
@@ -106,11 +109,7 @@ class Skill:
     @property
     def bound_tools(self) -> tuple[str, ...]:
         """The names of the application's tools that become available when the skill loads."""
-        metadata = self._record.frontmatter.get("metadata", {})
-        values = (metadata.get(key) for key in ("include_tools", "adk_additional_tools"))
-        items = (item for each in values for item in (each if isinstance(each, list) else [each]))
-        names = (name for item in items if isinstance(item, str) for name in split_tools(item))
-        return tuple(dict.fromkeys(names))
+        return () if self.kind == UPLOADED else bound_tools(self._record.frontmatter)
 
     @property
     def digest(self) -> str:
@@ -142,7 +141,7 @@ class Skill:
 
     @property
     def kind(self) -> str:
-        """How the skill was written: "flat", "packaged", "module", or "created" from values."""
+        """How the skill was made: "flat", "packaged", "module", "created" or "uploaded"."""
         return self._record.kind
 
     @property

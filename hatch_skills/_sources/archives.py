@@ -6,6 +6,7 @@ from email import message_from_string
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hatch_skills._discovery import unpack
 from hatch_skills._discovery.locate import (
     file_at,
     find_skills,
@@ -25,15 +26,14 @@ from hatch_skills._discovery.project.tree import FileTree, parent
 from hatch_skills._discovery.results import FileRules, Report, SourceFile
 from hatch_skills._discovery.scan.git import PKG_INFO, is_sdist
 from hatch_skills._discovery.survey import survey
+from hatch_skills._discovery.unpack import Wheel
 from hatch_skills._model import limits
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.names import ancestors, from_os, join, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem, sorted_problems
 from hatch_skills._runtime.built import BuiltBundle
-from hatch_skills._sources import unpack
 from hatch_skills._sources.projects import discover_untrusted
 from hatch_skills._sources.source import Archive, Source, bundles_of
-from hatch_skills._sources.unpack import Wheel
 
 FileTest = Callable[[SourceFile], bool]
 

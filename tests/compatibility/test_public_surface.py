@@ -37,6 +37,7 @@ def surface():
             value, path = getattr(owner, name), f"{owner.__name__}.{name}"
             yield signature(path, value) if callable(value) else path
     yield from (f"hit.{name}" for name in hatch_skills.SearchHit._fields)
+    yield from (f"problem.{name}" for name in hatch_skills.Problem._fields)
     yield from (f"command.{name}" for name in hatch_skills.ScriptCommand._fields)
     yield from (f"result.{name}" for name in hatch_skills.ToolResult._fields)
     yield from (f"call.{f.name}" for f in fields(hatch_skills.ToolCall) if f.name[0] != "_")

@@ -79,10 +79,11 @@ def _check_file(path: str, file: SourceFile) -> Iterator[Problem]:
     is_suspect = _TAG_IN_UTF8 in data or b"<<<<<<< " in data
     if not (must_be_text or is_suspect):
         return
-    with io.BytesIO(data) if len(data) == file.size else open(file.path, "rb") as stream:
+    whole = data if len(data) == file.size else file.content
+    with open(file.path, "rb") if whole is None else io.BytesIO(whole) as stream:
         is_readable = is_text(stream)
     if must_be_text and not is_readable:
-        cause = "it is not UTF-8 text, so it ships but a model cannot read it"
+        cause = "it is not UTF-8 text, so a model cannot read it"
         yield Code.BINARY_REFERENCE(filename, cause, "save it as UTF-8")
     elif is_readable and (is_suspect or b"\0" in data):  # Text with NULs is UTF-16.
         yield from _hidden_text(text := decode_leniently(data), filename)

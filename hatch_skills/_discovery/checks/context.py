@@ -20,6 +20,8 @@ class CheckContext:
     """The project's dependencies, or None if they are not known."""
     other_paths: Collection[str] = ()
     """The paths outside `contents` that a link may also lead to."""
+    can_share: bool = True
+    """Whether the skills can have shared files."""
 
     @cached_property
     def reachable(self) -> set[str]:

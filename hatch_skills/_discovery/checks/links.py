@@ -99,10 +99,11 @@ class _LinkableFiles:
         in_wheel = "../" + re.sub(r"^(\.\./)+", "", path)
         if not self.context.contents.keep_layout and self.has(in_wheel):
             right = _resolve(_path_to_top(folder), in_wheel)
-            fix = f"link to {right}: in the wheel, each skill is a folder one level deep"
+            fix = f"link to {right}: each skill is installed as a folder one level deep"
         elif path.partition("/")[0] == "..":
             cause = f"the link to {link} leads outside the skill, where a model cannot follow it"
-            fix = "copy the file into the skill or into _shared/, or link to another skill's file"
+            places = "the skill or into _shared/" if self.context.can_share else "the skill"
+            fix = f"copy the file into {places}, or link to another skill's file"
         else:
             hint = suggest_files(path, self.skill, len(self._own) * dead_links)
             fix = f"add the file, or correct the link.{hint}"

@@ -39,7 +39,8 @@ def find_notes(
         contents = bundle.contents
         yield from script_notes(_code_files(contents.shared_files()), dependencies, requires_python)
         yield from advise(contents)
-        yield from _long_paths(bundle)
+        if bundle.folders:  # An upload has none, and goes into no wheel.
+            yield from _long_paths(bundle)
         link_context = context or CheckContext(contents)
         for skill in contents.skills:
             yield from script_notes(_code_files(skill.resources), dependencies, requires_python)
@@ -68,5 +69,5 @@ def _long_paths(bundle: DiscoveredBundle) -> Iterator[Problem]:
 
 def _code_files(files: Mapping[str, SourceFile]) -> Iterator[CodeFile]:
     for path, file in files.items():
-        if is_code(path) and file.size <= limits.CODE_BYTES:
+        if is_code(path) and file.size <= limits.CHECKED_SCRIPT_BYTES:
             yield CodeFile(path, file.display_path, file.read())

@@ -64,7 +64,7 @@ def _name(
     kind: MarkdownKind, label: str | None, declared: str | None, filename: str, line: int
 ) -> tuple[str, list[Problem]]:
     if label is None and declared is None:
-        cause, fix = "the skill has no name", "pass `name`, or add one to the frontmatter"
+        cause, fix = "the skill has no name", "add `name` to the frontmatter"
         raise FatalProblemError(Code.BAD_NAME(filename, cause, fix, line))
     label = normalize_name(declared or "") if label is None else label
     holder = "file" if kind == "flat" else "folder"

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import cache
 from pathlib import Path
 
 from hatch_skills._discovery.scan.links import has_skill_below, is_link
@@ -62,6 +63,26 @@ def without_leftovers(directory: str, names: list[str], is_top: bool = False) ->
     # A conda environment has entries of any name.
     has_skill = any(has_skill_below(os.path.join(directory, name)) for name in others)
     return others if has_skill else []
+
+
+def without_junk_paths(paths: Collection[str]) -> list[str]:
+    """Return the paths that lie in no junk, no virtual environment and no leftover of pip."""
+    environments = {folder for folder, _, name in map(_split, paths) if name == "pyvenv.cfg"}
+    environments -= {folder for folder, _, name in map(_split, paths) if is_skill_file(name)}
+
+    @cache
+    def is_dropped(path: str, is_folder: bool) -> bool:
+        folder, _, name = _split(path)
+        if is_junk(name) or (is_folder and name.startswith("~")):
+            return True
+        is_in_environment = folder in environments and name.lower() in _ENVIRONMENT_ENTRIES
+        return is_in_environment or (folder != "" and is_dropped(folder, True))
+
+    return [path for path in paths if not is_dropped(path, False)]
+
+
+def _split(path: str) -> tuple[str, str, str]:
+    return path.rpartition("/")
 
 
 def files_below(root: Path) -> Iterator[str]:

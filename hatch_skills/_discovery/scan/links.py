@@ -57,6 +57,8 @@ class LinkResolver:
 
 def link_as_text(file: SourceFile) -> str | None:
     """Return the target, if git wrote this file in place of a link, as it does on Windows."""
+    if not os.path.isabs(file.path):
+        return None  # It is only in memory, and a stranger's text must not probe our disk.
     if not 0 < file.size <= _MAX_TARGET_BYTES or not _TARGET.fullmatch(content := file.read()):
         return None
     target = content.decode("utf-8", "replace")

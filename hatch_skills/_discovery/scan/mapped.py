@@ -9,19 +9,24 @@ from hatch_skills._discovery.scan.walk import Walker, secret_problem
 from hatch_skills._model.names import to_os
 
 
+def names_by_folder(paths: Iterable[str]) -> dict[str, set[str]]:
+    """Return the entries of each folder that the paths imply, by `Directory.inner`."""
+    names: dict[str, set[str]] = {"": set()}
+    for path in paths:
+        folder = ""
+        for name in path.split("/"):
+            names.setdefault(folder, set()).add(name)
+            folder += f"{name}/"
+    return names
+
+
 class MappedWalker(Walker):
     """A walker over `files`, which maps each path inside the folder to its location on disk."""
 
     def __init__(self, files: Mapping[str, Location], rules: FileRules) -> None:
         super().__init__(rules)
         self._files = files
-        self._names: dict[str, set[str]] = {"": set()}
-        """The entries of each folder, by `Directory.inner`."""
-        for path in files:
-            folder = ""
-            for name in path.split("/"):
-                self._names.setdefault(folder, set()).add(name)
-                folder += f"{name}/"
+        self._names = names_by_folder(files)
 
     def _names_in(self, directory: Directory) -> Iterable[str]:
         if directory.inner not in self._names:  # The map names a real folder.

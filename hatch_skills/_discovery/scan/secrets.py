@@ -42,7 +42,7 @@ def is_credential(path: str, content: bytes | None = None) -> bool:
     name = _original(os.path.basename(path))
     if _CREDENTIALS.fullmatch(name):
         return _TEMPLATE.fullmatch(name) is None
-    data = _start_of(path) if content is None else content
+    data = _start_of(path) if content is None else content[: limits.SMALL_FILE_BYTES]
     if name == ".npmrc":
         return re.search(_NPM_TOKEN, decode_leniently(data)) is not None
     if _MARKERS[0] not in data and not (b"\0" in data and any(m in data for m in _MARKERS)):

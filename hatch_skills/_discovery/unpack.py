@@ -24,7 +24,7 @@ _MAX_TAR_HEADER_BYTES = 1 << 20
 _MAX_MANIFEST_BYTES = 64 << 20
 _CHUNK_BYTES = 1 << 20
 # Only these compression methods can be unpacked in chunks.
-_STREAMABLE = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+STREAMABLE = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 # An installer moves the content of these folders to the top, beside the wheel's packages.
 _LIBRARY = re.compile(r"\A[^/]+\.data/(?:purelib|platlib)/")
 _METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
@@ -44,7 +44,7 @@ class Wheel:
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
             raise SkillError(f"{path} is not a readable wheel: {error}. Build it again.") from None
         # Of two members with the same path the later wins, as in an installer.
-        found = {_LIBRARY.sub("", _safe_path(each.filename)): each for each in self._zip.infolist()}
+        found = {_LIBRARY.sub("", safe_path(each.filename)): each for each in self._zip.infolist()}
         self.members = {
             path: each for path, each in found.items() if not each.filename.endswith("/")
         }
@@ -60,7 +60,7 @@ class Wheel:
     @contextmanager
     def open(self, path: str) -> Iterator[IO[bytes]]:
         self._require_streamable(path)
-        with _reading(path), self._zip.open(self.members[path]) as stream:
+        with reading(path), self._zip.open(self.members[path]) as stream:
             yield stream
 
     def core_metadata(self) -> str:
@@ -86,14 +86,14 @@ class Wheel:
             most = _MAX_MANIFEST_BYTES if name == MANIFEST_NAME else limits.SKILL_BYTES
             most = limits.MARKDOWN_BYTES if is_skill_file(name) else most
             if member.file_size > most:
-                raise _over_limit(path, f"{most >> 20:,} MiB")
+                raise over_limit(path, f"{most >> 20:,} MiB")
             if folder := next((each for each in ancestors(path) if each in skill_folders), None):
                 by_skill[folder].append(member.file_size)
         for folder, sizes in by_skill.items():
             if len(sizes) > limits.SKILL_FILES:
-                raise _over_limit(folder, f"{limits.SKILL_FILES:,} files")
+                raise over_limit(folder, f"{limits.SKILL_FILES:,} files")
             if sum(sizes) > limits.SKILL_BYTES:
-                raise _over_limit(folder, f"{limits.SKILL_BYTES >> 30} GiB")
+                raise over_limit(folder, f"{limits.SKILL_BYTES >> 30} GiB")
         _require_within_total(len(paths), sum(self.members[path].file_size for path in paths))
 
     def require_intact(self) -> None:
@@ -101,13 +101,13 @@ class Wheel:
         size = 0
         for path, member in sorted(self.members.items(), key=lambda each: each[1].file_size):
             size += member.file_size
-            if size <= limits.ARCHIVE_BYTES and member.compress_type in _STREAMABLE:
+            if size <= limits.ARCHIVE_BYTES and member.compress_type in STREAMABLE:
                 with self.open(path) as stream:
                     while stream.read(_CHUNK_BYTES):
                         pass
 
     def _require_streamable(self, path: str) -> None:
-        if self.members[path].compress_type not in _STREAMABLE:
+        if self.members[path].compress_type not in STREAMABLE:
             raise _bad(path, "it is compressed in a way that wheels do not use")
 
 
@@ -116,7 +116,7 @@ def unpack_sdist(sdist: Path, to: Path) -> tuple[set[str], list[str]]:
     sizes: dict[str, int] = {}
     links, total = [], 0
     with (
-        _reading(sdist.name),
+        reading(sdist.name),
         gzip.open(sdist) as packed,
         tarfile.open(fileobj=packed, mode="r:", tarinfo=_BoundedHeader) as archive,
     ):
@@ -126,14 +126,14 @@ def unpack_sdist(sdist: Path, to: Path) -> tuple[set[str], list[str]]:
             original = member.linkname.partition("/")[2] if member.islnk() else ""
             size = sizes.get(original, max(member.size, 0))
             if size > limits.SKILL_BYTES:
-                raise _over_limit(path, f"{limits.SKILL_BYTES >> 30} GiB")
+                raise over_limit(path, f"{limits.SKILL_BYTES >> 30} GiB")
             _require_within_total(count, total := total + size)
             if path and member.isfile() and (stream := archive.extractfile(member)):
-                with _reading(path):
+                with reading(path):
                     _write(stream, to / to_os(path), member.mode)
                 sizes[path] = size
             elif path and original in sizes and original != path:
-                with _reading(path), open(to / to_os(original), "rb") as stream:
+                with reading(path), open(to / to_os(original), "rb") as stream:
                     _write(stream, to / to_os(path), member.mode)
                 sizes[path] = size
             elif not member.isdir():
@@ -145,7 +145,7 @@ def unpack_sdist(sdist: Path, to: Path) -> tuple[set[str], list[str]]:
 
 
 def _below_top(name: str) -> str:
-    return _safe_path(name).partition("/")[2]
+    return safe_path(name).partition("/")[2]
 
 
 def link_error(path: str) -> FatalProblemError:
@@ -160,14 +160,14 @@ class _BoundedHeader(tarfile.TarInfo):
 
     def _proc_member(self, archive: tarfile.TarFile) -> Any:
         if self.type in _TAR_HEADERS and self.size > _MAX_TAR_HEADER_BYTES:
-            raise _over_limit(self.name, f"{_MAX_TAR_HEADER_BYTES >> 20} MiB for a header")
+            raise over_limit(self.name, f"{_MAX_TAR_HEADER_BYTES >> 20} MiB for a header")
         return super()._proc_member(archive)  # type: ignore[misc]
 
 
-def _safe_path(name: str) -> str:
+def safe_path(name: str) -> str:
     path = posixpath.normpath(name)
     if len(name) > _MAX_PATH:
-        raise _over_limit(name[:100], f"{_MAX_PATH:,} characters for a path")
+        raise over_limit(name[:100], f"{_MAX_PATH:,} characters for a path")
     if _ESCAPES_ARCHIVE.search(name) or not (path == "." or is_relative_path(path)):
         raise _bad(name, "this path leads out of the archive")
     return path
@@ -182,7 +182,7 @@ def _write(stream: IO[bytes], path: Path, mode: int) -> None:
 
 
 @contextmanager
-def _reading(path: str) -> Iterator[None]:
+def reading(path: str) -> Iterator[None]:
     try:
         yield
     except FatalProblemError:
@@ -195,15 +195,15 @@ def _reading(path: str) -> Iterator[None]:
 
 def _require_within_total(files: int, size: int) -> None:
     if files > limits.ARCHIVE_FILES:
-        raise _over_limit(".", f"{limits.ARCHIVE_FILES:,} files to read in one archive")
+        raise over_limit(".", f"{limits.ARCHIVE_FILES:,} files to read in one archive")
     if size > limits.ARCHIVE_BYTES:
-        raise _over_limit(".", f"{limits.ARCHIVE_BYTES >> 30} GiB to read in one archive")
+        raise over_limit(".", f"{limits.ARCHIVE_BYTES >> 30} GiB to read in one archive")
 
 
 def _bad(path: str, cause: str) -> FatalProblemError:
     return FatalProblemError(Code.BAD_ARCHIVE(path, cause, "do not install it; build it again"))
 
 
-def _over_limit(path: str, limit: str) -> FatalProblemError:
+def over_limit(path: str, limit: str) -> FatalProblemError:
     cause, fix = f"it is over the limit of {limit}", "leave out what the model does not need"
     return FatalProblemError(Code.LIMIT(path, cause, fix))
