@@ -1,6 +1,8 @@
 """Opens a wheel or an sdist from any backend. Nothing in it is run."""
 
 import os
+import re
+import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator
 from email import message_from_string
 from pathlib import Path
@@ -37,9 +39,25 @@ from hatch_skills._sources.source import Archive, Source, bundles_of
 
 FileTest = Callable[[SourceFile], bool]
 
+_MARK_OF_A_BUILD = re.compile(rf"\A[^/]+\.dist-info/|/{re.escape(MANIFEST_NAME)}\Z")
+
 
 def is_archive(path: Path) -> bool:
-    return path.name.endswith((".whl", ".zip", ".pyz", ".tar.gz")) and path.is_file()
+    """Whether a path is a wheel, an sdist or a zipped application."""
+    is_named = path.name.endswith((".whl", ".zip", ".pyz", ".tar.gz"))
+    return is_named and path.is_file() and not is_upload(path)
+
+
+def is_upload(path: Path) -> bool:
+    """Whether a path is a zip of skills, which has neither a manifest nor a `.dist-info`."""
+    if path.suffix.lower() != ".zip" or not path.is_file():
+        return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return True  # Reading it as an upload says what is wrong.
+    return not any(map(_MARK_OF_A_BUILD.search, names))
 
 
 def open_archive(

@@ -10,12 +10,16 @@ from pathlib import Path
 from types import ModuleType
 
 from hatch_skills._discovery.discover import is_plugin
+from hatch_skills._discovery.project.packages import SKILLS
+from hatch_skills._model.limits import UPLOAD_BYTES
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.names import SKILL_FILE
 from hatch_skills._runtime import reader
 from hatch_skills._runtime.built import BuiltBundle
+from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._runtime.source_tree import bundle_at, bundle_of_package
-from hatch_skills._sources.archives import is_archive, open_archive
+from hatch_skills._runtime.uploads import read_upload
+from hatch_skills._sources.archives import is_archive, is_upload, open_archive
 from hatch_skills._sources.projects import (
     current_project,
     is_project,
@@ -41,15 +45,24 @@ def open_source(
         return _installed(given, import_modules)
     if path.name == "pyproject.toml":
         return open_project(path.parent, for_check)
+    if is_upload(path):
+        return _upload(path)
     if is_archive(path):
         return open_archive(path)
     if path.is_dir():
         return _folder(given, for_check)
     if path.suffix.lower() != ".md":
         raise SourceError(
-            f"{given} is not a project, a skills folder, a skill, a wheel or an sdist."
+            f"{given} is not a project, a skills folder, a skill, a zip, a wheel or an sdist."
         )
     return source_of(bundle_at(path), given)
+
+
+def _upload(path: Path) -> Source:
+    skills, report = read_upload(path, UPLOAD_BYTES)
+    bundle = Bundle(None, SKILLS)
+    bundle.markdown_skills = {skill.name: skill for skill in skills}
+    return Source(str(path), [bundle], report._replace(root=path))
 
 
 def _folder(given: str, for_check: bool) -> Source:

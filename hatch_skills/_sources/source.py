@@ -8,9 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, NamedTuple, NoReturn
 
+from hatch_skills._discovery.locate import is_packaged
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.results import Report
-from hatch_skills._model.names import SKILL_FILE
+from hatch_skills._model.names import SKILL_FILE, join
 from hatch_skills._model.problems import Problem
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import did_you_mean
@@ -95,7 +96,7 @@ class Source:
             return bundle.wheel_path(path[3:])
         if path == SKILL_FILE:
             return main
-        return f"{main.rpartition('/')[0] if skill.kind == 'packaged' else main}/{path}"
+        return join(main.rpartition("/")[0] if is_packaged(main) else main, path)
 
     def is_rendered(self, skill: Skill) -> bool:
         """Whether a skill has its content, which a module skill lacks until it is imported."""
