@@ -1,5 +1,6 @@
 """Reads the skills of an upload, and words their problems for a customer."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -27,6 +28,9 @@ from hatch_skills._model.problems import Code, Problem
 
 Files = Mapping[str, MemoryFile]
 
+# GitHub names the folder of its zip after the repository and a branch, a tag or a commit.
+_GITHUB_SKILL = re.compile(r"[^/]+-(?:main|master|v?\d+\.[\w.]+|[0-9a-f]{7,40})/SKILL\.md")
+
 # The (cause, fix) of the problems that would speak of a build. An empty text stays as it is.
 _FOR_A_CUSTOMER = {
     Code.DUPLICATE_NAME.code: ("", "give one of them another name, or remove it"),
@@ -45,9 +49,7 @@ def discover_upload(files: Files) -> Report:
     top = _skills_folder(files)
     start = f"{top}/" if top else ""
     inside = {path[len(start) :]: file for path, file in files.items() if path.startswith(start)}
-    # GitHub names the one folder of its zip after the repository and the branch.
-    is_wrapped = len({path.partition("/")[0] for path in files}) == 1
-    lone_skills = {path for path in inside if is_wrapped and path.count("/") == 1 and not top}
+    lone_skills = {path for path in inside if not top and _GITHUB_SKILL.fullmatch(path)}
     contents = BundleContents()
     reader = FolderReader(MemoryWalker(inside), contents, Mode.UPLOAD, lone_skills=lone_skills)
     reader.read(Directory(top, top, top), top=TopSkillFile.OWNS_FOLDER)

@@ -137,6 +137,10 @@ def test_a_fault_is_named_for_a_customer_and_the_sound_skill_stays(caplog, files
     assert caplog.records == []
 
 
+def test_a_folder_of_another_name_gets_the_warning_that_it_gets_anywhere():
+    assert faults(under("counting", TALLY)) == [("name-mismatch", "counting/SKILL.md")]
+
+
 def test_a_link_to_a_shared_file_is_dead():
     files = {"a/SKILL.md": markdown(body="[x](../_shared/x.md)"), "_shared/x.md": ""}
     [link] = [each for each in check_skills(files).problems if each.code == "broken-link"]
