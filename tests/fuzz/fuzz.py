@@ -65,6 +65,8 @@ TARGETS = {
             members("w", {"demo/skills-manifest.json": json.dumps(KEPT)}),
             members("s", {"pyproject.toml": "[project]\nrequires-python='>=3.9'"}),
             members("s", {"pyproject.toml": PYPROJECT}),
+            members("w", {"demo/skills/b.md": "---\ndescription: B.\n---\n", "__MACOSX/._x": ""}),
+            "wSKILL.md\x02---\nname: a\ndescription: A.\n---\n\x01scripts\\x.py\x02",
             real_wheel(),
         ],
         ["\\x01", "\\x02", "../", "SKILL.md", "skills/", ".env", "[tool.hatch.build]", "= 1", "/"],

@@ -13,7 +13,7 @@ from unittest.mock import patch
 import yaml
 from ruamel.yaml import YAML
 
-from hatch_skills import SkillError, SkillSet
+from hatch_skills import SkillError, SkillSet, check_skills
 from hatch_skills._cli import main
 from hatch_skills._discovery.checks.context import CheckContext
 from hatch_skills._discovery.checks.skill import check_skill
@@ -93,12 +93,15 @@ def manifest_holds(data):
 def archive_holds(data):
     """`check` of any wheel or sdist ends in a verdict, and writes nothing beside its own folder.
 
-    Random bytes rarely make an archive, so unless they start as one they are a list of members.
+    `check_skills` of any zip does too. Random bytes rarely make an archive, so unless they start as
+    one they are a list of members.
     """
     with tempfile.TemporaryDirectory() as folder:
         is_sdist = data[:1] in (b"\x1f", b"s")
         path = Path(folder, "x.tar.gz" if is_sdist else "x.whl")
         path.write_bytes(data if data[:2] in (b"PK", b"\x1f\x8b") else _packed(data[1:], is_sdist))
+        if not is_sdist:
+            upload_holds(path.read_bytes())
         output = io.StringIO()
         with (
             patch.object(tempfile, "tempdir", folder),
@@ -111,6 +114,16 @@ def archive_holds(data):
         assert all(
             each == path or each.name.startswith("hatch-skills-") for each in path.parent.iterdir()
         )
+
+
+def upload_holds(data):
+    """An upload gives skills or an error, and each skill reads back from its own zip."""
+    skills, problems = check_skills(data, max_bytes=1 << 20)
+    assert skills or any(each.severity == "error" for each in problems)
+    for problem in problems:
+        assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f]", str(problem))
+    for name, skill in skills.items():
+        assert check_skills(skill.to_zip()).skills[name] == skill
 
 
 def _packed(data, is_sdist):
