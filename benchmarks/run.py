@@ -16,10 +16,12 @@ from scripts import script_times, tenant_costs
 from search_quality import query_groups, read_skills
 from search_scale import quality_rows, scale_rows
 from startup import FLOOR, OURS, PEERS, startup
+from uploads import upload_rows
 from workspace import workspace_rows
 
 from hatch_skills import SkillSet, create_skill
 
+_TABLES = ("loading", "building", "frontend", "search", "conversations", "workspace", "uploads")
 _LOADED = 'from hatch_skills import create_skill, load_skills\nskills = load_skills("agent")'
 _COUNT_READS = """
 import sys
@@ -44,11 +46,7 @@ Row = tuple[str, str]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("real", nargs="*", type=Path, help="the collections of docs/search.md")
-    parser.add_argument(
-        "--only",
-        choices=["loading", "building", "frontend", "search", "conversations", "workspace"],
-        help="one table",
-    )
+    parser.add_argument("--only", choices=_TABLES, help="one table")
     parser.add_argument("--chart", type=Path, help="draw the start-up times to this PNG file")
     parser.add_argument("--smoke", action="store_true", help="tiny sizes, to see that it runs")
     options = parser.parse_args()
@@ -65,6 +63,9 @@ def main() -> None:
             runs=plan.runs,
         ),
         "workspace": partial(workspace_rows, runs=plan.runs),
+        "uploads": partial(
+            upload_rows, real=options.real, counts=(plan.many // 10, plan.many), runs=3 * plan.runs
+        ),
     }
     for title in [options.only] if options.only else tables:
         print(f"\n## {title.title()}\n\n| Work | Measured |\n|---|---|")
