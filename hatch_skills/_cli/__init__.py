@@ -3,15 +3,9 @@
 from collections.abc import Sequence
 
 from hatch_skills._cli.arguments import parser
-from hatch_skills._cli.terminal import (
-    FAILURE,
-    USAGE_ERROR,
-    UsageError,
-    prepare_streams,
-    print_error,
-)
+from hatch_skills._cli.terminal import FAILURE, USAGE_ERROR, prepare_streams, print_error
 from hatch_skills._model.problems import FatalProblemError
-from hatch_skills._sources.source import SourceError
+from hatch_skills._sources.source import UsageError
 from hatch_skills.exceptions import SkillError
 
 _INTERRUPTED = 130
@@ -22,7 +16,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         options = parser().parse_args(arguments)
         status: int = options.run(options)
-    except (UsageError, SourceError) as error:
+    except UsageError as error:
         print_error(str(error))
         return USAGE_ERROR
     except (SkillError, OSError, FatalProblemError) as error:

@@ -7,9 +7,9 @@ from typing import NoReturn
 
 from hatch_skills._cli import check, export, new, reporting, search, serve, show, test, verify
 from hatch_skills._cli import list as list_
-from hatch_skills._cli.export.formats import FORMATS as EXPORT_FORMATS
 from hatch_skills._model.limits import SEARCH_HITS
 from hatch_skills._model.text import printable
+from hatch_skills._tasks.export.formats import FORMATS as EXPORT_FORMATS
 
 _SOURCE = (
     "a project, a skills folder, a wheel, an sdist or the name of an installed package "

@@ -6,14 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hatch_skills._cli.reporting import Reporting
-from hatch_skills._cli.terminal import (
-    FAILURE,
-    SUCCESS,
-    UsageError,
-    as_json,
-    print_json,
-    print_text,
-)
+from hatch_skills._cli.terminal import FAILURE, SUCCESS, as_json, print_json, print_text
 from hatch_skills._cli.verify import Verification, verify_source
 from hatch_skills._discovery.results import Report
 from hatch_skills._model.problems import Code, Problem, errors_in
@@ -21,7 +14,7 @@ from hatch_skills._sources.against import compare, shipped_by
 from hatch_skills._sources.archives import is_archive, open_archive
 from hatch_skills._sources.opening import open_source
 from hatch_skills._sources.projects import is_project, open_project
-from hatch_skills._sources.source import Source
+from hatch_skills._sources.source import Source, UsageError
 
 
 class _CheckResult(NamedTuple):

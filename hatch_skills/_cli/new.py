@@ -4,31 +4,18 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from hatch_skills._cli.terminal import SUCCESS, UsageError, print_json, print_text
-from hatch_skills._discovery.checks.advice import NEW_DESCRIPTION, NEW_INSTRUCTIONS
-from hatch_skills._discovery.checks.scripts import is_test_module
+from hatch_skills._cli.terminal import SUCCESS, print_json, print_text
 from hatch_skills._discovery.discover import folders_for_new_skills
 from hatch_skills._hatch.project import read_project
-from hatch_skills._model.names import SKILL_FILE, name_error, to_os
+from hatch_skills._model.names import name_error, to_os
 from hatch_skills._model.problems import FatalProblemError
-from hatch_skills._model.render import render_skill_file
 from hatch_skills._sources.opening import open_source
 from hatch_skills._sources.projects import current_project
+from hatch_skills._sources.source import UsageError
+from hatch_skills._tasks.template import template
 from hatch_skills.exceptions import SkillError
 
 FORMATS = ("flat", "packaged", "module")
-
-_MODULE = '''\
-from hatch_skills import create_skill
-
-skill = create_skill(
-    name="{name}",
-    description="{description}",
-    instructions="""
-{instructions}
-""",
-)
-'''
 
 
 def run(options: Namespace) -> int:
@@ -71,14 +58,3 @@ def _folder(root: Path, package: str | None) -> str:
         choices = ", ".join(folders) or "the wheel has none"
         raise UsageError(f"Say with --package which package gets the skill: {choices}.")
     return folders[package]
-
-
-def template(name: str, kind: str) -> tuple[str, bytes]:
-    if kind == "module":
-        stem = name.replace("-", "_")
-        stem = f"skill_{stem}_" if is_test_module(f"{stem}.py") else stem
-        code = _MODULE.format(name=name, description=NEW_DESCRIPTION, instructions=NEW_INSTRUCTIONS)
-        return f"{stem}.py", code.encode()
-    frontmatter = {"name": name, "description": NEW_DESCRIPTION}
-    content = render_skill_file(frontmatter, f"\n{NEW_INSTRUCTIONS}\n")
-    return f"{name}.md" if kind == "flat" else f"{name}/{SKILL_FILE}", content

@@ -6,12 +6,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from pathlib import Path
 
-from hatch_skills._cli.terminal import UsageError, print_problems, print_text
+from hatch_skills._cli.terminal import print_problems, print_text
 from hatch_skills._discovery.project.options import why_not_ignorable
 from hatch_skills._model.names import from_os, to_os
 from hatch_skills._model.problems import Code, Problem, sorted_problems
 from hatch_skills._model.text import did_you_mean
-from hatch_skills._sources.source import Source
+from hatch_skills._sources.source import Source, UsageError
 
 _FORMATS = ("text", "json", "github")
 _LEVELS = {"error": "error", "warning": "warning", "note": "notice"}

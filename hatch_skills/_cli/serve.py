@@ -6,12 +6,13 @@ from argparse import Namespace
 from contextlib import redirect_stdout
 from importlib.metadata import version
 
-from hatch_skills._cli.importing import resolve_reference
 from hatch_skills._cli.skills import open_skills, skill_set
-from hatch_skills._cli.terminal import SUCCESS, UsageError
+from hatch_skills._cli.terminal import SUCCESS
 from hatch_skills._runner.local import LocalRunner
 from hatch_skills._runtime.load import merge_config
 from hatch_skills._runtime.skillset import SkillSet
+from hatch_skills._sources.source import UsageError
+from hatch_skills._tasks.importing import resolve_reference
 from hatch_skills.exceptions import InvalidValueError, SkillError
 
 # Claude Code cuts a server's instructions here.

@@ -3,13 +3,13 @@
 import sys
 from argparse import Namespace
 
-from hatch_skills._cli.terminal import UsageError, print_error, print_problems
+from hatch_skills._cli.terminal import print_error, print_problems
 from hatch_skills._model.problems import Code, Problem, counted
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import why_not_rendered
 from hatch_skills._runtime.skillset import SkillSet
 from hatch_skills._sources.opening import open_source
-from hatch_skills._sources.source import Source
+from hatch_skills._sources.source import Source, UsageError
 from hatch_skills.exceptions import SkillError
 
 

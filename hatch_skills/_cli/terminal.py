@@ -25,10 +25,6 @@ _MAX_BYTES_READ = 5 << 20
 _COLOURS = {"error": "1;31", "warning": "1;33", "note": "1;36", "heading": "1"}
 
 
-class UsageError(Exception):
-    """The command line asks for something that makes no sense."""
-
-
 def prepare_streams() -> None:
     for name in ("stdout", "stderr"):
         stream = getattr(sys, name)

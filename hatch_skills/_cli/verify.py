@@ -3,11 +3,11 @@
 from argparse import Namespace
 from typing import Any, NamedTuple
 
-from hatch_skills._cli.terminal import FAILURE, SUCCESS, UsageError, print_json, print_text
+from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_json, print_text
 from hatch_skills._model.problems import FatalProblemError, counted
 from hatch_skills._runtime.verify import Difference, differences
 from hatch_skills._sources.opening import open_source
-from hatch_skills._sources.source import Source
+from hatch_skills._sources.source import Source, UsageError
 from hatch_skills.exceptions import SkillError
 
 

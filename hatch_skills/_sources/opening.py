@@ -27,7 +27,7 @@ from hatch_skills._sources.projects import (
     open_project,
     open_repository,
 )
-from hatch_skills._sources.source import Source, SourceError, source_of
+from hatch_skills._sources.source import Source, UsageError, source_of
 from hatch_skills.exceptions import SkillError
 
 
@@ -52,7 +52,7 @@ def open_source(
     if path.is_dir():
         return _folder(given, for_check)
     if path.suffix.lower() != ".md":
-        raise SourceError(
+        raise UsageError(
             f"{given} is not a project, a skills folder, a skill, a zip, a wheel or an sdist."
         )
     return source_of(bundle_at(path), given)
@@ -90,7 +90,7 @@ def import_package(name: str) -> ModuleType:
 
 def _installed(name: str, import_modules: bool) -> Source:
     if not _is_importable(name):
-        raise SourceError(f"{name!r} is neither a path nor the name of an installed package.")
+        raise UsageError(f"{name!r} is neither a path nor the name of an installed package.")
     # Whatever the package prints must not mix with JSON or with the MCP stream.
     with redirect_stdout(sys.stderr):
         module = import_package(name)

@@ -16,14 +16,14 @@ from hatch_skills._hatch.project import read_project
 from hatch_skills._model.names import SKILL_FILE, from_os, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem, sorted_problems
 from hatch_skills._runtime.source_tree import bundle_at
-from hatch_skills._sources.source import Source, SourceError, bundles_of, source_of
+from hatch_skills._sources.source import Source, UsageError, bundles_of, source_of
 
 
 def current_project() -> Path:
     for folder in (Path.cwd(), *Path.cwd().parents):
         if is_project(folder):
             return folder
-    raise SourceError(
+    raise UsageError(
         "There is no pyproject.toml here or above. Run this in a project, or name a SOURCE."
     )
 

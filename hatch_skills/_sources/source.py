@@ -20,8 +20,8 @@ from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._runtime.source_tree import SourceBundle
 
 
-class SourceError(Exception):
-    """The SOURCE argument cannot be opened, or lacks the package that `--package` names."""
+class UsageError(Exception):
+    """The command line asks for something that makes no sense, such as a SOURCE that is none."""
 
 
 def _no_member(path: str) -> NoReturn:
@@ -83,7 +83,7 @@ class Source:
         packages = sorted({skill.package or "" for skill in self.skills})
         if package is not None and package not in packages:
             hint = did_you_mean(package, packages)
-            raise SourceError(f"{self.label} has no skills in package {package!r}.{hint}")
+            raise UsageError(f"{self.label} has no skills in package {package!r}.{hint}")
         return replace(self, package=package)
 
     def display_path(self, skill: Skill, path: str = SKILL_FILE) -> str:

@@ -7,8 +7,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from hatch_skills._cli import replace
-from hatch_skills._cli.export import sync
+from hatch_skills._tasks import replace
+from hatch_skills._tasks.export import sync
 from support.faults import obey_permissions
 from support.platforms import windows_lacks
 from support.projects import markdown, python, tree, write

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hatch_skills._cli import replace
+from hatch_skills._tasks import replace
 from support.platforms import is_executable, windows_lacks
 from support.projects import markdown, tree, write
 

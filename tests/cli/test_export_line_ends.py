@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from hatch_skills._cli.export.line_ends import conversions
+from hatch_skills._tasks.export.line_ends import conversions
 from support.projects import commit, markdown, run, tree, write
 
 TEXTS = {"lf": "One\nTwo\n", "crlf": "One\r\nTwo\r\n", "mixed": "One\r\nTwo\n"}

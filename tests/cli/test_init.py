@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from hatch_skills._cli.init import url as urls
 from hatch_skills._discovery.compat import tomllib
+from hatch_skills._tasks.init import url as urls
 from support.projects import markdown, tree, write
 
 URL = "git+https://example.invalid/hatch-skills@v1"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hatch_skills._cli.init.toml_file import TomlFile
+from hatch_skills._tasks.init.toml_file import TomlFile
 
 LISTS = [
     "[]",

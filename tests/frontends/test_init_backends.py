@@ -5,8 +5,8 @@ import sys
 import pytest
 from uv import find_uv_bin
 
-from hatch_skills._cli.init.guard import _wheel_on_disk
-from hatch_skills._cli.init.toml_file import Configuration
+from hatch_skills._tasks.init.guard import _wheel_on_disk
+from hatch_skills._tasks.init.toml_file import Configuration
 from support.adoption import CASES
 from support.projects import members, run, write
 

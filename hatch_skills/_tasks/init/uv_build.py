@@ -6,13 +6,13 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from hatch_skills._cli.init.toml_file import Configuration
 from hatch_skills._discovery.scan.git import gitignore_for
 from hatch_skills._discovery.scan.gitignore import escape
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._discovery.scan.secrets import is_secret
 from hatch_skills._hatch.prediction import shipped_files
 from hatch_skills._model.names import ancestors, from_os, join, to_os
+from hatch_skills._tasks.init.toml_file import Configuration
 from hatch_skills.exceptions import SkillError
 
 UV_BUILD = "uv_build"

@@ -7,7 +7,6 @@ from contextlib import suppress
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from hatch_skills._cli.test.environment import Environment
 from hatch_skills._discovery.checks.requirements import requirement_lines
 from hatch_skills._discovery.checks.scripts import CodeFile, is_code
 from hatch_skills._model.files import File
@@ -15,6 +14,7 @@ from hatch_skills._model.problems import Problem
 from hatch_skills._model.skill import Skill
 from hatch_skills._runner.interpreters import is_script
 from hatch_skills._sources.source import Source
+from hatch_skills._tasks.test.environment import Environment
 
 
 def check_scripts(source: Source, skills: list[Skill]) -> tuple[int, list[Problem]]:

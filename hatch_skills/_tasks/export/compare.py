@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from hatch_skills._cli.export.formats import ExportEntry
-from hatch_skills._cli.export.line_ends import Conversions, conversions, conversions_at
 from hatch_skills._discovery.scan.junk import is_generated
 from hatch_skills._model.export_record import Digests, RecordedEntry
 from hatch_skills._model.files import measure_path
 from hatch_skills._model.names import from_os, to_os
+from hatch_skills._tasks.export.formats import ExportEntry
+from hatch_skills._tasks.export.line_ends import Conversions, conversions, conversions_at
 
 _NO_REGULAR_FILE = "link"
 _REPOSITORIES = (".git", ".hg", ".svn")

@@ -1,27 +1,20 @@
-"""`hatch-skills export`. Only this module of the package reads options and prints."""
+"""`hatch-skills export`."""
 
 import os
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from hatch_skills._cli.export.exporter import carry_out
-from hatch_skills._cli.export.owners import open_to_sync
-from hatch_skills._cli.export.plan import Action, Export, Plan
-from hatch_skills._cli.export.selection import selected
-from hatch_skills._cli.export.write import OverlapError
 from hatch_skills._cli.skills import open_skills, print_warnings, skill_set, warnings_of
-from hatch_skills._cli.terminal import (
-    FAILURE,
-    SUCCESS,
-    UsageError,
-    print_error,
-    print_json,
-    print_text,
-)
+from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_error, print_json, print_text
 from hatch_skills._model.problems import counted
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.directory import shared_files
+from hatch_skills._sources.source import UsageError
+from hatch_skills._tasks.export.exporter import carry_out
+from hatch_skills._tasks.export.owners import open_to_sync
+from hatch_skills._tasks.export.plan import Action, Export, Plan
+from hatch_skills._tasks.export.selection import selected
 
 
 def run(options: Namespace) -> int:
@@ -33,10 +26,7 @@ def run(options: Namespace) -> int:
         warnings.append(text)
         print_error(text, "warning")
 
-    try:
-        plan, exported = carry_out(export, rendered, options.sync, options.check, warn)
-    except OverlapError as error:
-        raise UsageError(str(error)) from None
+    plan, exported = carry_out(export, rendered, options.sync, options.check, warn)
     if plan.lost and not options.check:
         heading = f"These files of {export.folder} were replaced or removed:"
         print_error("\n  ".join([heading, *plan.lost]), "warning")

@@ -8,10 +8,10 @@ from typing import NoReturn
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from hatch_skills._cli.init.toml_file import Configuration, TomlFile
-from hatch_skills._cli.init.uv_build import UV_BUILD, carry_over
-from hatch_skills._cli.terminal import UsageError
 from hatch_skills._discovery.project.config import HATCHLING, HOOK, has_uv_source
+from hatch_skills._sources.source import UsageError
+from hatch_skills._tasks.init.toml_file import Configuration, TomlFile
+from hatch_skills._tasks.init.uv_build import UV_BUILD, carry_over
 from hatch_skills.exceptions import SkillError
 
 _REQUIREMENT = re.compile(

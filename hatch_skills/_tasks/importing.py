@@ -5,13 +5,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hatch_skills._cli.terminal import UsageError
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._runtime.modules import import_skills
 from hatch_skills._sources.opening import import_package
-from hatch_skills._sources.source import Source
+from hatch_skills._sources.source import Source, UsageError
 from hatch_skills.exceptions import SkillError
 
 

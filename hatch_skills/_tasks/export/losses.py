@@ -4,13 +4,13 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from unicodedata import normalize
 
-from hatch_skills._cli.export.formats import Entries, Format
 from hatch_skills._discovery.checks.links import linked_paths
 from hatch_skills._model import limits
 from hatch_skills._model.folder import SkillsFolder
 from hatch_skills._model.names import SKILL_FILE, ancestors, join
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import decode_leniently
+from hatch_skills._tasks.export.formats import Entries, Format
 
 # The place of a skill that is left out. No link leads there.
 _NOWHERE = "\0"

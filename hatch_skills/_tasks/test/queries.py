@@ -8,13 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hatch_skills._cli.terminal import UsageError
 from hatch_skills._model.names import from_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import decode, decode_leniently, did_you_mean, with_lf
 from hatch_skills._runtime.source_tree import SourceBundle
-from hatch_skills._sources.source import Source
+from hatch_skills._sources.source import Source, UsageError
 
 _MAIN_FILE = "eval_queries.json"
 _FORMAT = 'write a JSON list of {"query": "...", "should_trigger": true}'

@@ -3,12 +3,6 @@
 import os
 from collections.abc import Collection
 
-from hatch_skills._cli.export.compare import Copy, copy_at
-from hatch_skills._cli.export.formats import Entries, ExportEntry
-from hatch_skills._cli.export.line_ends import conversions
-from hatch_skills._cli.export.owners import Owners, owners_of
-from hatch_skills._cli.export.plan import Action, Decision, Export, Plan
-from hatch_skills._cli.export.selection import may_be_among
 from hatch_skills._model.export_record import (
     ExportRecord,
     Holdings,
@@ -16,6 +10,12 @@ from hatch_skills._model.export_record import (
     read_record,
 )
 from hatch_skills._model.names import to_os
+from hatch_skills._tasks.export.compare import Copy, copy_at
+from hatch_skills._tasks.export.formats import Entries, ExportEntry
+from hatch_skills._tasks.export.line_ends import conversions
+from hatch_skills._tasks.export.owners import Owners, owners_of
+from hatch_skills._tasks.export.plan import Action, Decision, Export, Plan
+from hatch_skills._tasks.export.selection import may_be_among
 from hatch_skills.exceptions import SkillError
 
 

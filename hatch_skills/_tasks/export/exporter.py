@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hatch_skills._cli.export.formats import FormatInput
-from hatch_skills._cli.export.losses import losses
-from hatch_skills._cli.export.plan import Action, Export, Plan, plain_plan
-from hatch_skills._cli.export.sync import sync_plan
-from hatch_skills._cli.export.write import apply, refuse_obstacles
-from hatch_skills._cli.replace import locked
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.skillset import SkillSet
+from hatch_skills._tasks.export.formats import FormatInput
+from hatch_skills._tasks.export.losses import losses
+from hatch_skills._tasks.export.plan import Action, Export, Plan, plain_plan
+from hatch_skills._tasks.export.sync import sync_plan
+from hatch_skills._tasks.export.write import apply, refuse_obstacles
+from hatch_skills._tasks.replace import locked
 
 
 def carry_out(

@@ -12,11 +12,11 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from hatch_skills._agent.toolbox import observed_loads
-from hatch_skills._cli.test.queries import Query
 from hatch_skills._model.limits import SEARCH_HITS
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._runtime.skillset import SkillSet
 from hatch_skills._search.searcher import Searcher
+from hatch_skills._tasks.test.queries import Query
 
 Agent = Callable[[str, SkillSet], object]
 Sets = Mapping[str | None, SkillSet]

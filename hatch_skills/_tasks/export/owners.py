@@ -10,8 +10,6 @@ from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
-from hatch_skills._cli.export.formats import ExportEntry
-from hatch_skills._cli.export.plan import Export
 from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._model.export_record import ExportRecord, Holdings, read_record
@@ -20,6 +18,8 @@ from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._sources.opening import import_package, open_source
 from hatch_skills._sources.source import Source, source_of
+from hatch_skills._tasks.export.formats import ExportEntry
+from hatch_skills._tasks.export.plan import Export
 from hatch_skills.exceptions import NoSkillsError, SkillError
 
 _LEFT_OUT = {each.code for each in (Code.NOT_SELECTED, Code.SYMLINK, Code.UNFETCHED_SUBMODULE)}

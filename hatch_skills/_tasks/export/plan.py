@@ -8,12 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from hatch_skills._cli.export.compare import copy_at
-from hatch_skills._cli.export.formats import FORMATS, Entries, ExportEntry, Format
 from hatch_skills._model.export_record import ExportRecord, RecordedEntry
 from hatch_skills._model.names import to_os
 from hatch_skills._model.skill import Skill
 from hatch_skills._sources.source import Source
+from hatch_skills._tasks.export.compare import copy_at
+from hatch_skills._tasks.export.formats import FORMATS, Entries, ExportEntry, Format
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import re
 from importlib.metadata import distribution
 from pathlib import Path
 
-from hatch_skills._cli.terminal import UsageError
+from hatch_skills._sources.source import UsageError
 
 _ARCHIVE = re.compile(r"\.(?:whl|zip|tar\.gz)(?:[#?]|\Z)")
 

@@ -9,8 +9,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from hatch_skills._cli.export import refusals
-from hatch_skills._cli.export.about import about
 from hatch_skills._discovery.files import FolderFiles
 from hatch_skills._discovery.scan.walk import source_file
 from hatch_skills._model.files import File, MemoryFiles
@@ -20,6 +18,8 @@ from hatch_skills._model.skill import Skill
 from hatch_skills._model.zips import write_zip
 from hatch_skills._runtime.directory import shared_files, skill_files
 from hatch_skills._sources.source import Source
+from hatch_skills._tasks.export import refusals
+from hatch_skills._tasks.export.about import about
 
 _PLUGIN_SCHEMA = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"
 _PLUGIN_SKILLS = "skills/"

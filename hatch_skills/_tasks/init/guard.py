@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Iterable
 
-from hatch_skills._cli.init.options import Choice
-from hatch_skills._cli.init.setuptools import wheel_of_setuptools
-from hatch_skills._cli.init.toml_file import Configuration
-from hatch_skills._cli.init.uv_build import UV_BUILD, wheel_of_uv
 from hatch_skills._discovery.project.config import HATCHLING, HOOK, Project, table_name
 from hatch_skills._discovery.results import Report, SourceFile
 from hatch_skills._discovery.scan.ignored import summarize_paths
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._hatch.prediction import shipped_files
 from hatch_skills._model.problems import Code
+from hatch_skills._tasks.init.options import Choice
+from hatch_skills._tasks.init.setuptools import wheel_of_setuptools
+from hatch_skills._tasks.init.toml_file import Configuration
+from hatch_skills._tasks.init.uv_build import UV_BUILD, wheel_of_uv
 from hatch_skills.exceptions import SkillError
 
 

@@ -5,17 +5,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from hatch_skills._cli.export.formats import Entries, json_entry
-from hatch_skills._cli.export.plan import Action, Export, Plan
-from hatch_skills._cli.replace import Replace
 from hatch_skills._model.export_record import RECORD
 from hatch_skills._model.files import File
 from hatch_skills._model.names import ancestors, to_os
+from hatch_skills._sources.source import UsageError
+from hatch_skills._tasks.export.formats import Entries, json_entry
+from hatch_skills._tasks.export.plan import Action, Export, Plan
+from hatch_skills._tasks.replace import Replace
 from hatch_skills.exceptions import SkillError
-
-
-class OverlapError(Exception):
-    """The destination overlaps a folder that the skills are read from."""
 
 
 def refuse_obstacles(export: Export, entries: Entries) -> None:
@@ -79,4 +76,4 @@ def _refuse_overlap(export: Export, paths: Iterable[str]) -> None:
         target = Path(os.path.realpath(entry.parent), entry.name)
         overlap = holders.get(target) or min(origins.intersection(target.parents), default=None)
         if overlap:
-            raise OverlapError(f"{export.folder} overlaps {overlap}, where the skills come from.")
+            raise UsageError(f"{export.folder} overlaps {overlap}, where the skills come from.")

@@ -1,0 +1,1 @@
+"""The work behind the commands `export`, `init`, `new` and `test`. Nothing here prints."""

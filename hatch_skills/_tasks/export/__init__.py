@@ -1,0 +1,1 @@
+"""Writes skills for other programs to read, and keeps those copies current."""
