@@ -9,14 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hatch_skills._discovery import unpack
-from hatch_skills._discovery.locate import (
-    file_at,
-    find_skills,
-    flat_folders,
-    group_skills,
-    is_packaged,
-    own_path,
-)
 from hatch_skills._discovery.project.config import uses_hatch_skills
 from hatch_skills._discovery.project.guarded import (
     guarded_folders,
@@ -27,7 +19,15 @@ from hatch_skills._discovery.project.guarded import (
 from hatch_skills._discovery.project.tree import FileTree, parent
 from hatch_skills._discovery.results import FileRules, Report, SourceFile
 from hatch_skills._discovery.scan.git import PKG_INFO, is_sdist
-from hatch_skills._discovery.survey import survey
+from hatch_skills._discovery.survey import (
+    file_at,
+    find_skills,
+    flat_folders,
+    group_skills,
+    is_packaged,
+    own_path,
+    survey,
+)
 from hatch_skills._discovery.unpack import Wheel
 from hatch_skills._model import limits
 from hatch_skills._model.manifest import MANIFEST_NAME

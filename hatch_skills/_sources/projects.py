@@ -6,11 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from hatch_skills._discovery.discover import discover_project
-from hatch_skills._discovery.locate import is_packaged
 from hatch_skills._discovery.project.config import uses_hatch_skills
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._discovery.results import Report, SourceFile
-from hatch_skills._discovery.survey import survey_project, survey_repository
+from hatch_skills._discovery.survey import is_packaged, survey_project, survey_repository
 from hatch_skills._hatch.prediction import predict_wheel
 from hatch_skills._hatch.project import read_project
 from hatch_skills._model.names import SKILL_FILE, from_os, to_os

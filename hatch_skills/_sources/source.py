@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, NamedTuple, NoReturn
 
-from hatch_skills._discovery.locate import is_packaged
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.results import Report
+from hatch_skills._discovery.survey import is_packaged
 from hatch_skills._model.names import SKILL_FILE, join
 from hatch_skills._model.problems import Problem
 from hatch_skills._model.skill import Skill

@@ -6,12 +6,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hatch_skills._discovery.checks.modules import imports_reader
-from hatch_skills._discovery.locate import find_skills, group_skills, without_exports
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
 from hatch_skills._discovery.results import Report
-from hatch_skills._discovery.survey import git_rules, project_skills
+from hatch_skills._discovery.survey import (
+    find_skills,
+    git_rules,
+    group_skills,
+    project_skills,
+    without_exports,
+)
 from hatch_skills._model.names import to_os
 from hatch_skills._tasks.init.options import Choice
 

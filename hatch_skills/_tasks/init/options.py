@@ -6,12 +6,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from hatch_skills._discovery.classify import PRIVATE_PREFIXES
-from hatch_skills._discovery.locate import find_skills, group_skills, is_packaged
 from hatch_skills._discovery.project.config import Project, TomlReader
 from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
 from hatch_skills._discovery.results import FileRules, Report
 from hatch_skills._discovery.scan.junk import is_junk
-from hatch_skills._discovery.survey import survey
+from hatch_skills._discovery.survey import find_skills, group_skills, is_packaged, survey
 from hatch_skills._hatch.prediction import predict_wheel, shipped_files
 from hatch_skills._model.names import ancestors
 from hatch_skills._model.problems import Code
