@@ -8,8 +8,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from hatch_skills import SearchHit, load_skills
-from hatch_skills.exceptions import UnknownSkillError
+from hatch_skills import load_skills
 from support.platforms import is_executable
 from support.projects import REPOSITORY, markdown, members, module
 
@@ -69,5 +68,3 @@ def test_pickles_of_the_first_release_load(on_path):
     assert (mine.read_bytes("run.sh"), mine.package) == (b"echo hi", None)
     assert list(stored["skill-set"].items()) == [*skills.items(), ("mine", mine)]
     assert stored["skill-set"].search("go")[0].skill == mine
-    assert (type(stored["hits"][0]), stored["hits"][0].skill) == (SearchHit, skills["tides"])
-    assert isinstance(stored["error"], UnknownSkillError)

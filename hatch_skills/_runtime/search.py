@@ -1,3 +1,0 @@
-"""Where pickles from earlier releases look for `SearchHit`."""
-
-from hatch_skills._model.skill import SearchHit as Hit  # noqa: F401
