@@ -44,7 +44,7 @@ class SkillRecord:
     def text(self, path: str) -> str:
         try:
             return decode(self.file(path).read())
-        except UnicodeDecodeError:
+        except UnicodeError:
             raise SkillError(
                 f"{path!r} of {self} is not UTF-8 or UTF-16 text. Use read_bytes()."
             ) from None

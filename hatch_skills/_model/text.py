@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import chain
 from typing import IO
 
@@ -18,36 +18,24 @@ def encoding_of(start: bytes) -> str:
     return "utf-16" if start.startswith(_UTF16_MARKS) else "utf-8-sig"
 
 
-def decode(data: bytes, is_whole: bool = True) -> str:
-    """Decode text, or raise `UnicodeDecodeError`.
-
-    Pass `is_whole=False` for the start of a file, which may end in the middle of a character.
-    """
-    return "".join(_decoded([data], is_whole))
+def decode(data: bytes) -> str:
+    """Decode text, or raise `UnicodeError`. Text holds no NUL."""
+    text = data.decode(encoding_of(data))
+    if "\0" in text:
+        raise UnicodeError("it holds a NUL")
+    return text
 
 
 def is_text(stream: IO[bytes]) -> bool:
     """Whether `decode` would accept the stream, without holding it in memory."""
+    first = stream.read(_CHUNK)
+    chunks = chain([first], iter(lambda: stream.read(_CHUNK), b""))
+    # In chunks, utf-8-sig would accept a file that ends inside its byte order mark.
+    codec = encoding_of(first).removesuffix("-sig")
     try:
-        for _ in _decoded(iter(lambda: stream.read(_CHUNK), b""), is_whole=True):
-            pass
+        return not any("\0" in text for text in codecs.iterdecode(chunks, codec))
     except UnicodeError:
         return False
-    return True
-
-
-def _decoded(chunks: Iterable[bytes], is_whole: bool) -> Iterator[str]:
-    """Decode chunks of UTF-8, or of UTF-16 with a byte order mark. A NUL is an error."""
-    rest = iter(chunks)
-    first = next(rest, b"")
-    is_utf16 = first.startswith(_UTF16_MARKS)
-    decoder = codecs.getincrementaldecoder("utf-16" if is_utf16 else "utf-8")()
-    for chunk in chain([first.removeprefix(codecs.BOM_UTF8)], rest):
-        if "\0" in (text := decoder.decode(chunk)):
-            position = max(chunk.find(b"\0\0" if is_utf16 else b"\0"), 0)
-            raise UnicodeDecodeError("utf-8", chunk, position, position + 1, "text holds no NUL")
-        yield text
-    yield decoder.decode(b"", final=is_whole)
 
 
 def decode_leniently(data: bytes) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hatch_skills._model.skill import Skill
-from hatch_skills._model.text import decode
+from hatch_skills._model.text import decode, decode_leniently
 from hatch_skills._search.tokenizer import indexable
 from hatch_skills.exceptions import SkillError
 
@@ -27,6 +27,9 @@ def reference_texts(skill: Skill) -> Iterator[tuple[str, str]]:
     """Yield (path, text) for the files under `references/`, and for all other Markdown files."""
     for path in skill.files:
         if path.startswith("references/") or path.lower().endswith(".md"):
-            data = skill._record.file(path).read(_INDEXED_BYTES_OF_A_FILE)
-            with suppress(UnicodeError):
-                yield path, decode(data, is_whole=len(data) < _INDEXED_BYTES_OF_A_FILE)
+            file = skill._record.file(path)
+            if file.info.size <= _INDEXED_BYTES_OF_A_FILE:
+                with suppress(UnicodeError):
+                    yield path, decode(file.read())
+            elif file.is_text():  # The cut may fall inside a character.
+                yield path, decode_leniently(file.read(_INDEXED_BYTES_OF_A_FILE))

@@ -10,7 +10,7 @@ from hatch_skills._discovery.results import SourceFile
 from hatch_skills._discovery.scan.links import RESTORE_LINK, link_as_text
 from hatch_skills._model import limits
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
-from hatch_skills._model.text import decode, decode_leniently, encoding_of, with_lf
+from hatch_skills._model.text import decode, decode_leniently, with_lf
 
 FRONTMATTER_EXAMPLE = (
     "start the file with this, and say when to use the skill:\n---\ndescription: Use when ...\n---"
@@ -133,14 +133,14 @@ def _decode(data: bytes, filename: str) -> str:
     try:
         return with_lf(decode(data))
     except UnicodeDecodeError as error:
-        codec = "utf-16" if encoding_of(data) == "utf-16" else "utf-8"
-        # If the file ends inside a character, `error.object` holds only the last bytes.
-        end = len(data) - len(error.object) + error.start
-        line = with_lf(data[:end].decode(codec, "replace")).count("\n") + 1
-        byte = error.object[error.start]
-        cause = f"the file is not UTF-8 text: it holds {f'the byte {byte:#x}' if byte else 'a NUL'}"
-        fix = "save it as UTF-8" + ("" if byte else ", without NUL characters")
-        raise FatalProblemError(Code.ENCODING(filename, cause, fix, line)) from None
+        above = error.object[: error.start].decode(error.encoding, "replace")
+        cause, fix = f"it holds the byte {error.object[error.start]:#x}", "save it as UTF-8"
+    except UnicodeError:
+        above = decode_leniently(data).partition("\0")[0]
+        cause, fix = "it holds a NUL", "save it as UTF-8, without NUL characters"
+    line = with_lf(above).count("\n") + 1
+    problem = Code.ENCODING(filename, f"the file is not UTF-8 text: {cause}", fix, line)
+    raise FatalProblemError(problem)
 
 
 def _missing_frontmatter(text: str, filename: str, first_line: int) -> Problem:
