@@ -66,21 +66,23 @@ def _check(
     report = source.report or Report([], [])
     problems = [*report.problems, *report.find_notes()]
     if project and project.report:
-        differences = list(compare(project, source))
-        if errors_in(differences):  # They explain more than `no-skills` does.
-            problems = [each for each in problems if each.code != Code.NO_SKILLS.code]
-        problems += [*_not_compared(project.report), *differences]
-        problems = [each for each in problems if not project.report.is_silenced(each)]
+        problems = _with_differences(problems, list(compare(project, source)), project.report)
     problems = reporting.judged(each for each in problems if not report.is_silenced(each))
     report = report._replace(problems=problems, strict=report.strict or strict)
     is_ok = is_intact and not report.fails
     return _CheckResult(source, report, verification, is_ok)
 
 
-def _not_compared(project: Report) -> list[Problem]:
-    """Return the project's problems that keep some of its skills or files from being compared."""
-    unfetched = Code.UNFETCHED_SUBMODULE.code
-    return [each for each in project.problems if each.severity == "error" or each.code == unfetched]
+def _with_differences(
+    problems: list[Problem], differences: list[Problem], project: Report
+) -> list[Problem]:
+    """Add to an archive's problems how it differs from its project, under the project's options."""
+    if errors_in(differences):  # They explain more than `no-skills` does.
+        problems = [each for each in problems if each.code != Code.NO_SKILLS.code]
+    # What the project lacks or cannot read has not been compared.
+    unfetched = [each for each in project.problems if each.code == Code.UNFETCHED_SUBMODULE.code]
+    found = [*problems, *project.errors, *unfetched, *differences]
+    return [each for each in found if not project.is_silenced(each)]
 
 
 def _as_json(results: list[_CheckResult]) -> dict[str, Any]:

@@ -3,12 +3,18 @@
 import filecmp
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from hatch_skills._discovery.folder import FolderReader, TopSkillFile
 from hatch_skills._discovery.modes import Mode
 from hatch_skills._discovery.project.config import Project
-from hatch_skills._discovery.results import Directory, DiscoveredBundle, Folders, Location
+from hatch_skills._discovery.results import (
+    Directory,
+    DiscoveredBundle,
+    Folders,
+    Location,
+    MarkdownSkill,
+)
 from hatch_skills._discovery.scan.exclude import Exclude
 from hatch_skills._discovery.scan.junk import is_generated_code, is_junk
 from hatch_skills._discovery.scan.mapped import ForcedWalker
@@ -56,7 +62,7 @@ class ForcedReader:
             if target not in around_roots and roots.keys().isdisjoint([target, *ancestors(target)]):
                 continue
             for path, destination in _expand(project, source, target):
-                top = next((p for p in (destination, *ancestors(destination)) if p in roots), None)
+                top = _first_in(roots, [destination, *ancestors(destination)])
                 if top is None or own_folders.hold(str(project.real_path(path))):
                     continue
                 root, inner = roots[top], destination[len(top) + 1 :]
@@ -102,19 +108,7 @@ class ForcedReader:
     def _read_root(self, root: str, forced: Files) -> None:
         contents = self._contents
         own_skills = {skill.folder: skill for skill in contents.skills if skill.kind == "packaged"}
-        flat_paths = {contents.own_path(skill) for skill in contents.skills if skill.kind == "flat"}
-        by_folder: dict[str, Files] = {}
-        for inner, location in forced.items():
-            path = join(root, inner)
-            if not flat_paths.isdisjoint(ancestors(path)):
-                continue  # The hook reports the clash.
-            if folder := next((each for each in ancestors(path) if each in own_skills), None):
-                inner = path.removeprefix(f"{folder}/")
-                if is_skill_file(inner) or inner in own_skills[folder].resources:
-                    continue  # The hook reports the clash.
-            by_folder.setdefault(folder or root, {})[inner] = location
-
-        for folder, files in by_folder.items():
+        for folder, files in self._by_skill(root, forced, own_skills).items():
             if folder in own_skills:
                 reader, top = self._reader_of(files, folder)
                 reader.add_resources(own_skills[folder], top)
@@ -127,6 +121,26 @@ class ForcedReader:
                 reader, top = self._reader_of(files, root)
                 reader.read(top)
             self._problems += reader.problems()
+
+    def _by_skill(
+        self, root: str, forced: Files, own_skills: dict[str, MarkdownSkill]
+    ) -> dict[str, Files]:
+        """Group files by the own skill that they join, or else under `root`.
+
+        A file that would replace a part of an own skill is skipped: the hook reports the clash.
+        """
+        own_paths = set(map(self._contents.own_path, self._contents.skills))
+        groups: dict[str, Files] = {}
+        for inner, location in forced.items():
+            path = join(root, inner)
+            folder = _first_in(own_paths, ancestors(path))
+            if folder is None:
+                groups.setdefault(root, {})[inner] = location
+            elif skill := own_skills.get(folder):
+                inner = path.removeprefix(f"{folder}/")
+                if not is_skill_file(inner) and inner not in skill.resources:
+                    groups.setdefault(folder, {})[inner] = location
+        return groups
 
     def _reader_of(self, files: Files, folder: str) -> tuple[FolderReader, Directory]:
         project, in_wheel = self._project, self._bundle.wheel_path(folder)
@@ -147,6 +161,10 @@ class ForcedReader:
                 taken[path.removeprefix(f"{root}/")] = location
         self._contents.extras = kept
         return taken
+
+
+def _first_in(known: Container[str], paths: Iterable[str]) -> str | None:
+    return next((path for path in paths if path in known), None)
 
 
 def _has_junk(path: str) -> bool:

@@ -25,8 +25,7 @@ class FileSelection:
         self._root = root = Path(wheel.root)
         self._config = config = _without_gitignore(wheel)
         self._artifacts = [each for each in (config.artifact_spec, generated) if each]
-        patterns = [each.pattern for spec in self._artifacts for each in spec.patterns]
-        self._narrow_artifacts = Patterns(each for each in patterns if not _is_broad(each))
+        self._narrow_artifacts = _narrow_patterns(self._artifacts)
         self._exceptions = [each for each in config.exclude_spec.patterns if each.include is False]
         # The hook has already filtered such an sdist. Hatch copies a monorepo's .gitignore into it,
         # where the patterns would mean something else.
@@ -35,13 +34,7 @@ class FileSelection:
         self._git_rules = cache(self._read_git_rules)
         self._links = LinkResolver()
         # A `force-include` of a dropped path ships it. One of a parent folder does not.
-        ignored, excluded = [], []
-        for path in (each for each in forced if each.startswith(os.path.join(root, ""))):
-            relative, is_folder = os.path.relpath(path, root), os.path.isdir(path)
-            if self._git_ignores(path, relative, is_folder):
-                ignored.append(path)
-            elif config.exclude_spec.match_file(f"{relative}/" if is_folder else relative):
-                excluded.append(path)
+        ignored, excluded = self._dropped_sources(forced)
         self._forced_despite_git = Folders(ignored)
         self._brought_back = Folders([*ignored, *excluded])
 
@@ -80,6 +73,19 @@ class FileSelection:
 
         return ignores
 
+    def _dropped_sources(self, forced: Iterable[str]) -> tuple[list[str], list[str]]:
+        """Return the sources of `force-include` that git ignores, and those that Hatch excludes."""
+        ignored, excluded = [], []
+        for path in forced:
+            if not path.startswith(os.path.join(self._root, "")):
+                continue
+            relative, is_folder = os.path.relpath(path, self._root), os.path.isdir(path)
+            if self._git_ignores(path, relative, is_folder):
+                ignored.append(path)
+            elif self._config.exclude_spec.match_file(f"{relative}/" if is_folder else relative):
+                excluded.append(path)
+        return ignored, excluded
+
     def _dropped_by(self, file: SourceFile) -> DroppedBy | None:
         relative = to_os(file.manifest_source)
         if self._config.exclude_spec.match_file(relative):
@@ -110,6 +116,13 @@ class FileSelection:
     def _is_named_artifact(self, file: SourceFile) -> bool:
         is_named = self._narrow_artifacts.decide(file.manifest_source, is_folder=False)
         return bool(is_named) and self._is_artifact(file)
+
+
+def _narrow_patterns(specs: list[Any]) -> Patterns:
+    lines = []
+    for spec in specs:
+        lines += [each.pattern for each in spec.patterns if not _is_broad(each.pattern)]
+    return Patterns(lines)
 
 
 def _is_broad(pattern: str) -> bool:

@@ -52,19 +52,30 @@ def compare(project: Source, source: Source) -> Iterator[Problem]:
     if archive is None or archive.members is None:
         return
     is_dropped = project.project.sdist_excludes if project.project and archive.is_sdist else None
-    wanted = [each for bundle in _bundles(project) for each in _wanted(bundle, project, archive)]
+    wanted: list[_WantedFile] = []
+    for bundle in _bundles(project):
+        wanted += _wanted(bundle, project, archive)
     shipped = dict(_shipped_skills(source))
     pairs = _match_members(wanted, set(archive.members), shipped, archive.is_sdist)
     for number, each in enumerate(wanted):
         main = pairs.get(number)
-        for file, what, member in _files(each, main, archive):
-            if member is None and not (is_dropped and is_dropped(file)):
-                yield Code.NOT_SHIPPED(file.display_path, f"{what} is not in the archive", _SHIP_IT)
-            elif member and not _is_same(file, each.skill, archive, member):
-                cause = f"the archive's {member} differs from {what}"
-                yield Code.DIFFERS_FROM_SOURCE(file.display_path, cause, _BUILD_AGAIN)
+        yield from _compare_files(each, main, archive, is_dropped)
         if each.skill and main in shipped:
             yield from _leftovers(each.skill, shipped[main], parent(main))
+
+
+def _compare_files(
+    wanted: _WantedFile,
+    main: str | None,
+    archive: Archive,
+    is_dropped: Callable[[SourceFile], bool] | None,
+) -> Iterator[Problem]:
+    for file, what, member in _files(wanted, main, archive):
+        if member is None and not (is_dropped and is_dropped(file)):
+            yield Code.NOT_SHIPPED(file.display_path, f"{what} is not in the archive", _SHIP_IT)
+        elif member and not _is_same(file, wanted.skill, archive, member):
+            cause = f"the archive's {member} differs from {what}"
+            yield Code.DIFFERS_FROM_SOURCE(file.display_path, cause, _BUILD_AGAIN)
 
 
 def _wanted(bundle: DiscoveredBundle, project: Source, archive: Archive) -> Iterator[_WantedFile]:

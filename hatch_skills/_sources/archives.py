@@ -202,21 +202,32 @@ def _with_shipped_secrets(
 
     `unchecked` has the files that are on disk, and that no manifest lists.
     """
-    admitted = {file.path for each in report.bundles for file in each.contents.source_files()}
-    secrets = {each.path for each in report.problems if each.code == Code.SECRET_FILE.code}
+    admitted: set[str] = set()
+    for bundle in report.bundles:
+        admitted.update(file.path for file in bundle.contents.source_files())
     guarded = guarded_folders(tree, [*listed_folders, *_folders(report)])
+    secrets, others = set(), []
+    for problem in report.problems:
+        if problem.code == Code.SECRET_FILE.code:
+            secrets.add(problem.path)
+        else:
+            others.append(problem)
     for path in unchecked:
-        on_disk, inner = tree.on_disk(path), inside_guarded(path, guarded)
-        # In `._name` macOS keeps a file's attributes, and none of its content.
-        if inner is None or on_disk in admitted or os.path.basename(path).startswith("._"):
-            continue
-        is_dotenv = has_dotenv_name(inner, on_disk)
-        if is_dotenv or (has_credentials(on_disk) and not is_artifact(file_at(tree, path))):
+        # A folder called `.env` has one message for all its files.
+        is_known = tree.on_disk(path) in admitted or not secrets.isdisjoint(ancestors(path))
+        if not is_known and _is_secret(tree, path, guarded, is_artifact):
             secrets.add(path)
-    # A folder called `.env` gets one message.
-    secrets = {path for path in secrets if secrets.isdisjoint(ancestors(path))}
-    others = [each for each in report.problems if each.code != Code.SECRET_FILE.code]
     return report._replace(problems=sorted_problems([*others, *map(_secret_shipped, secrets)]))
+
+
+def _is_secret(tree: FileTree, path: str, guarded: set[str], is_artifact: FileTest) -> bool:
+    on_disk, inner = tree.on_disk(path), inside_guarded(path, guarded)
+    # In `._name` macOS keeps a file's attributes, and none of its content.
+    if inner is None or os.path.basename(path).startswith("._"):
+        return False
+    if has_dotenv_name(inner, on_disk):
+        return True
+    return has_credentials(on_disk) and not is_artifact(file_at(tree, path))
 
 
 def _secret_shipped(path: str) -> Problem:

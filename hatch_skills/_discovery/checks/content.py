@@ -68,27 +68,45 @@ def check_skill_file(skill: MarkdownSkill, as_written: Callable[[], bytes]) -> I
 
 
 def _check_file(path: str, file: SourceFile) -> Iterator[Problem]:
-    data, filename, lowered = file.read(limits.MARKDOWN_BYTES), file.display_path, path.lower()
-    is_markdown = lowered.endswith(".md")
+    data = file.read(limits.MARKDOWN_BYTES)
     yield from _lfs_pointer(file)
-    is_shell = lowered.endswith((".sh", ".bash", ".zsh")) or _SHELL_SHEBANG.match(data)
-    if is_shell and b"\r\n" in data:
-        fix = "save it with LF, and put `*.sh text eol=lf` into .gitattributes"
-        yield Code.CRLF_SCRIPT(filename, "a shell cannot run a script with CRLF line ends", fix)
-    must_be_text = is_markdown or (path.startswith("references/") and lowered.endswith(".txt"))
+    yield from _crlf_script(path, file, data)
+    must_be_text = _must_be_text(path)
     is_suspect = _TAG_IN_UTF8 in data or b"<<<<<<< " in data
     if not (must_be_text or is_suspect):
         return
-    whole = data if len(data) == file.size else file.content
-    with open(file.path, "rb") if whole is None else io.BytesIO(whole) as stream:
-        is_readable = is_text(stream)
-    if must_be_text and not is_readable:
+    if _is_text_file(file, data):
+        if is_suspect or b"\0" in data:  # Text with NULs is UTF-16.
+            yield from _check_text(path.lower(), file.display_path, data)
+    elif must_be_text:
         cause = "it is not UTF-8 text, so a model cannot read it"
-        yield Code.BINARY_REFERENCE(filename, cause, "save it as UTF-8")
-    elif is_readable and (is_suspect or b"\0" in data):  # Text with NULs is UTF-16.
-        yield from _hidden_text(text := decode_leniently(data), filename)
-        if is_markdown or not (_FIXTURE.search(lowered) or _is_valid_python(lowered, data)):
-            yield from _conflict(text, filename, 1, is_markdown)
+        yield Code.BINARY_REFERENCE(file.display_path, cause, "save it as UTF-8")
+
+
+def _crlf_script(path: str, file: SourceFile, data: bytes) -> Iterator[Problem]:
+    is_shell = path.lower().endswith((".sh", ".bash", ".zsh")) or _SHELL_SHEBANG.match(data)
+    if is_shell and b"\r\n" in data:
+        cause = "a shell cannot run a script with CRLF line ends"
+        fix = "save it with LF, and put `*.sh text eol=lf` into .gitattributes"
+        yield Code.CRLF_SCRIPT(file.display_path, cause, fix)
+
+
+def _must_be_text(path: str) -> bool:
+    suffixes = (".md", ".txt") if path.startswith("references/") else (".md",)
+    return path.lower().endswith(suffixes)
+
+
+def _is_text_file(file: SourceFile, start: bytes) -> bool:
+    whole = start if len(start) == file.size else file.content
+    with open(file.path, "rb") if whole is None else io.BytesIO(whole) as stream:
+        return is_text(stream)
+
+
+def _check_text(path: str, filename: str, data: bytes) -> Iterator[Problem]:
+    text, is_markdown = decode_leniently(data), path.endswith(".md")
+    yield from _hidden_text(text, filename)
+    if is_markdown or not (_FIXTURE.search(path) or _is_valid_python(path, data)):
+        yield from _conflict(text, filename, 1, is_markdown)
 
 
 def _conflict(text: str, filename: str, first_line: int, is_markdown: bool) -> Iterator[Problem]:
@@ -120,6 +138,7 @@ def _hidden_text(text: str, filename: str) -> Iterator[Problem]:
 def _is_valid_python(path: str, data: bytes) -> bool:
     """Whether the file compiles, in which case any conflict markers are inside a string."""
     try:
-        return path.endswith(".py") and bool(parse_python(data))
+        is_checked = path.endswith(".py") and len(data) <= limits.CHECKED_SCRIPT_BYTES
+        return is_checked and bool(parse_python(data))
     except CompileError:
         return False

@@ -73,29 +73,36 @@ def _outermost(root: Path, path: str, selection: Selection) -> str:
 
 
 def _packages_at(root: Path, path: str, selection: Selection, depth: int) -> Iterator[Package]:
-    directory, name = root / to_os(path), _import_name(path, selection)
-    if not os.access(directory, os.R_OK | os.X_OK) or not directory.is_dir():
+    directory = root / to_os(path)
+    if not _may_hold_packages(directory, depth):
         return
-    if depth > _DEEPEST_NAMESPACE or (depth and is_environment(str(directory))):
-        return
-    here = Package(name, path)
-    ships = bool(name) and any(
-        selection.includes(here.join(module.name)) for module in directory.glob("*.py")
-    )
-    if ships and (directory / "__init__.py").is_file():
+    here = Package(_import_name(path, selection), path)
+    has_code = _ships_a_module(directory, here, selection)
+    if has_code and (directory / "__init__.py").is_file():
         yield here
         return
-    has_skills = (
-        bool(name)
-        and (folder := default_folder(directory)) is not None
-        and (ships or selection.includes(here.join(f"{folder}/SKILL.md")))
-    )
-    below = [
-        package
-        for child in sorted(os.listdir(directory))
-        if child.isidentifier() and not is_junk(child) and child != SKILLS
-        for package in _packages_at(root, here.join(child), selection, depth + 1)
-    ]
-    if has_skills or (ships and not below):
+    below: list[Package] = []
+    for child in sorted(os.listdir(directory)):
+        if child.isidentifier() and not is_junk(child) and child != SKILLS:
+            below += _packages_at(root, here.join(child), selection, depth + 1)
+    if (has_code and not below) or _ships_skills(directory, here, selection, has_code):
         yield here
     yield from below
+
+
+def _may_hold_packages(directory: Path, depth: int) -> bool:
+    if depth > _DEEPEST_NAMESPACE or not os.access(directory, os.R_OK | os.X_OK):
+        return False
+    return directory.is_dir() and not (depth and is_environment(str(directory)))
+
+
+def _ships_a_module(directory: Path, package: Package, selection: Selection) -> bool:
+    modules = directory.glob("*.py") if package.name else ()
+    return any(selection.includes(package.join(module.name)) for module in modules)
+
+
+def _ships_skills(directory: Path, package: Package, selection: Selection, has_code: bool) -> bool:
+    folder = default_folder(directory)
+    if not package.name or folder is None:
+        return False
+    return has_code or selection.includes(package.join(f"{folder}/SKILL.md"))

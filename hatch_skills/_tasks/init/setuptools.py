@@ -20,23 +20,31 @@ _NO_MODULES = f"""{_NEITHER} conanfile conftest dodo manage noxfile pavement sco
 def wheel_of_setuptools(root: Path) -> list[str]:
     """Return the paths in the wheel, or none if setuptools would refuse to build it."""
     if (base := root / "src").is_dir():
-        packages, modules = _folders(base), _modules(base)
+        packages, files = _folders(base), _modules(base)
     else:
         base = root
-        packages = [
-            each
-            for each in _folders(base)
-            if (each.name.isidentifier() or each.name.endswith("-stubs"))
-            and each.name not in _NO_PACKAGES
-            and each.name[0] != "_"
-        ]
-        code = [each for each in packages if not each.name.endswith("-stubs")]
-        loose = [] if code else _modules(base)
-        modules = [m for m in loose if m.stem.lower() not in _NO_MODULES and m.name[0] != "_"]
-        if len(code) + len(modules) > 1:
-            return []
-    files = [*modules, *(file for package in packages for file in _package_files(package))]
+        packages, files = _flat_layout(root)
+    for package in packages:
+        files += _package_files(package)
     return [from_os(file.relative_to(base).as_posix()) for file in files]
+
+
+def _flat_layout(root: Path) -> tuple[list[Path], list[Path]]:
+    """Return the packages and the modules of a project without `src`, unless there are several."""
+    packages = list(filter(_may_be_package, _folders(root)))
+    code = [each for each in packages if not each.name.endswith("-stubs")]
+    modules = [] if code else list(filter(_may_be_module, _modules(root)))
+    return ([], []) if len(code) + len(modules) > 1 else (packages, modules)
+
+
+def _may_be_package(folder: Path) -> bool:
+    name = folder.name
+    is_importable = name.isidentifier() or name.endswith("-stubs")
+    return is_importable and name not in _NO_PACKAGES and not name.startswith("_")
+
+
+def _may_be_module(file: Path) -> bool:
+    return file.stem.lower() not in _NO_MODULES and not file.name.startswith("_")
 
 
 def _folders(base: Path) -> list[Path]:

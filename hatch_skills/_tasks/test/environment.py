@@ -40,30 +40,47 @@ class Environment(NamedTuple):
     def check(self, files: list[CodeFile], nearby: Collection[str]) -> Iterator[Problem]:
         """`nearby` has the paths of other code that an edit of `sys.path` could reach."""
         trees = {}
-        for file in (file for file in files if not file.is_sample):
-            unmet = list(self._unmet_requirements(file))
-            wrong_python = _wrong_python(file)
-            unmet += [wrong_python] if wrong_python else []
-            yield from (_advised(each, file) for each in unmet)
-            if wrong_python or (unmet and file.is_run_by_uv):
-                continue
-            try:
-                if file.is_python:
-                    trees[file] = parse_python(file.content)
-            except CompileError as error:
-                cause = f"Python {sys.version.split()[0]} cannot compile the script: {error}"
-                yield Code.BROKEN_SCRIPT(file.display_path, cause, "correct the code", error.line)
-        imported = {name for tree in trees.values() for name in _imported_names(tree)} - {"scripts"}
-        own = [file.path for file in files]
+        for file in files:
+            if not file.is_sample:
+                tree, problems = self._check_file(file)
+                yield from problems
+                if tree:
+                    trees[file] = tree
+        yield from self._missing_imports(trees, [file.path for file in files], nearby)
+
+    def _check_file(self, file: CodeFile) -> tuple[ast.Module | None, list[Problem]]:
+        """Return a file's code if it is Python that would run here, and its problems."""
+        problems = [_advised(each, file) for each in self._unmet_requirements(file)]
+        if wrong_python := _wrong_python(file):
+            return None, [*problems, _advised(wrong_python, file)]
+        if not file.is_python or (problems and file.is_run_by_uv):
+            return None, problems
+        try:
+            return parse_python(file.content), problems
+        except CompileError as error:
+            cause = f"Python {sys.version.split()[0]} cannot compile the script: {error}"
+            broken = Code.BROKEN_SCRIPT(file.display_path, cause, "correct the code", error.line)
+            return None, [*problems, broken]
+
+    def _missing_imports(
+        self, trees: dict[CodeFile, ast.Module], own: list[str], nearby: Collection[str]
+    ) -> Iterator[Problem]:
+        imported: set[str] = set()
+        for tree in trees.values():
+            imported.update(_imported_names(tree))
+        imported.discard("scripts")
         for file, tree in trees.items():
             # A helper is imported with the path of whichever script started.
             is_helper = not imported.isdisjoint(file.path.removesuffix(".py").split("/"))
-            missing: dict[str, _Import] = {}
+            reported = set()
             for each in _top_level_imports(tree):
                 anywhere = [*own, *nearby] if is_helper or each.follows_path_edit else []
-                if not self._resolves(each.module, file.path, own, anywhere):
-                    missing.setdefault(each.module.partition(".")[0], each)
-            yield from (_unresolved(file, each) for each in missing.values())
+                top = each.module.partition(".")[0]
+                if top not in reported and not self._resolves(
+                    each.module, file.path, own, anywhere
+                ):
+                    reported.add(top)
+                    yield _unresolved(file, each)
 
     def _unmet_requirements(self, file: CodeFile) -> Iterator[Problem]:
         for line, requirement in declared_requirements(file):

@@ -77,41 +77,49 @@ def _own_files(source: Source, skill: Skill) -> Iterator[tuple[str, bytes, bool]
 
 def _parse(skill: Skill, filename: str, data: bytes, must_be_queries: bool) -> list[Query]:
     """Return a file's queries, or none for the JSON that another tool keeps under evals/."""
-
-    def malformed(cause: str, line: int | None) -> FatalProblemError:
-        return FatalProblemError(Code.BAD_QUERIES(filename, cause, _FORMAT, line))
-
     if not must_be_queries and "should_trigger" not in decode_leniently(data):
         return []
-    try:
-        document = json.loads(text := with_lf(decode(data)))
-    except json.JSONDecodeError as error:
-        raise malformed(
-            f"it is not valid JSON: {error.msg}, in column {error.colno}", error.lineno
-        ) from None
-    except (ValueError, RecursionError) as error:
-        raise malformed(f"it cannot be read as JSON in UTF-8: {error}", None) from None
-    items = (
-        document.get("queries", document.get("evals")) if isinstance(document, dict) else document
-    )
-    listed = items if isinstance(items, list) else []
-    if not must_be_queries and not any(
-        isinstance(i, dict) and "should_trigger" in i for i in listed
-    ):
+    document, text = _load_json(filename, data)
+    items = document
+    if isinstance(document, dict):
+        items = document.get("queries", document.get("evals"))
+    if not must_be_queries and not _has_a_query(items):
         return []
     if not isinstance(items, list):
-        raise malformed("it holds no list, at its top or under `queries` or `evals`", 1)
-    queries = []
-    for number, (item, line) in enumerate(zip(items, _lines_of(items, text), strict=True), 1):
-        query = item.get("query", item.get("prompt")) if isinstance(item, dict) else None
-        if not isinstance(query, str) or not query.strip():
-            raise malformed(f"item {number} has no `query` with text", line)
-        if not isinstance(item.get("should_trigger"), bool):
-            raise malformed(
-                f"`should_trigger` of item {number} is not true or false, without quotes", line
-            )
-        queries.append(Query(skill, query, item["should_trigger"], filename, line))
-    return queries
+        raise _malformed(filename, "it holds no list, at its top or under `queries` or `evals`", 1)
+    numbered = enumerate(zip(items, _lines_of(items, text), strict=True), 1)
+    return [_query(skill, item, number, filename, line) for number, (item, line) in numbered]
+
+
+def _load_json(filename: str, data: bytes) -> tuple[Any, str]:
+    try:
+        text = with_lf(decode(data))
+        return json.loads(text), text
+    except json.JSONDecodeError as error:
+        cause = f"it is not valid JSON: {error.msg}, in column {error.colno}"
+        raise _malformed(filename, cause, error.lineno) from None
+    except (ValueError, RecursionError) as error:
+        raise _malformed(filename, f"it cannot be read as JSON in UTF-8: {error}", None) from None
+
+
+def _has_a_query(items: object) -> bool:
+    if not isinstance(items, list):
+        return False
+    return any(isinstance(item, dict) and "should_trigger" in item for item in items)
+
+
+def _query(skill: Skill, item: Any, number: int, filename: str, line: int | None) -> Query:
+    text = item.get("query", item.get("prompt")) if isinstance(item, dict) else None
+    if not isinstance(text, str) or not text.strip():
+        raise _malformed(filename, f"item {number} has no `query` with text", line)
+    if not isinstance(item.get("should_trigger"), bool):
+        cause = f"`should_trigger` of item {number} is not true or false, without quotes"
+        raise _malformed(filename, cause, line)
+    return Query(skill, text, item["should_trigger"], filename, line)
+
+
+def _malformed(filename: str, cause: str, line: int | None) -> FatalProblemError:
+    return FatalProblemError(Code.BAD_QUERIES(filename, cause, _FORMAT, line))
 
 
 def _lines_of(items: list[Any], text: str) -> Iterator[int | None]:

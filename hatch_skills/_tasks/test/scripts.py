@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 
 from packaging.requirements import InvalidRequirement, Requirement
 
@@ -19,20 +20,33 @@ from hatch_skills._tasks.test.environment import Environment
 
 def check_scripts(source: Source, skills: list[Skill]) -> tuple[int, list[Problem]]:
     """Return the number of scripts that were checked, and their problems."""
-    # `python -m` puts the current folder on the path, where a script would not look.
-    others = [entry for entry in sys.path if os.path.isabs(entry) and entry != os.getcwd()]
-    own_packages = {skill.package.partition(".")[0] for skill in skills if skill.package}
-    environment = Environment([*map(str, source.import_roots), *others], own_packages)
-
-    groups = [_code_files(source, skill, skill._record.files(), "") for skill in skills]
-    for folder, skill in {skill._record.folder: skill for skill in skills}.items():
-        groups.append(_code_files(source, skill, folder.shared_files(), "../"))
-    nearby = [file.path for files in groups for file in files]
-    problems = [problem for files in groups for problem in environment.check(files, nearby)]
+    environment = _environment_of(source, skills)
+    groups = _code_by_folder(source, skills)
+    files = list(chain.from_iterable(groups))
+    nearby = [file.path for file in files]
+    problems: list[Problem] = []
+    for group in groups:
+        problems += environment.check(group, nearby)
     for skill in skills:
         for requirement in _requires_dist(skill):
             problems += environment.check_requirement(requirement, source.display_path(skill), None)
-    return sum(f.is_python and not f.is_sample for files in groups for f in files), problems
+    return sum(file.is_python and not file.is_sample for file in files), problems
+
+
+def _environment_of(source: Source, skills: list[Skill]) -> Environment:
+    # `python -m` puts the current folder on the path, where a script would not look.
+    others = [entry for entry in sys.path if os.path.isabs(entry) and entry != os.getcwd()]
+    own_packages = {skill.package.partition(".")[0] for skill in skills if skill.package}
+    return Environment([*map(str, source.import_roots), *others], own_packages)
+
+
+def _code_by_folder(source: Source, skills: list[Skill]) -> list[list[CodeFile]]:
+    """Return the code of each skill, and that of each package's shared files."""
+    groups = [_code_files(source, skill, skill._record.files(), "") for skill in skills]
+    any_skill_of = {skill._record.folder: skill for skill in skills}
+    for folder, skill in any_skill_of.items():
+        groups.append(_code_files(source, skill, folder.shared_files(), "../"))
+    return groups
 
 
 def unchecked_scripts(skills: list[Skill]) -> list[str]:
