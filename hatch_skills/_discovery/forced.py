@@ -77,9 +77,8 @@ class ForcedReader:
         """Whether a forced path is a file to read. If it is not, record why."""
         is_submodule = os.path.isdir(file.path)
         if self._is_excluded(file.display_path, inner, is_submodule):
-            # A file of a package also ships at its own path, which `exclude` says nothing about.
-            is_code = self._project.is_in_package(file.path)
-            (self._contents.passed_over if is_code else self._contents.withheld).append(file.path)
+            self._contents.passed_over.append(file.path)
+            self._contents.excluded.append(file.path)
         elif is_submodule:
             self._problems.append(unfetched_problem(file.display_path))
         elif _has_junk(unnamed) or self._has_copy(file.path, root, inner):

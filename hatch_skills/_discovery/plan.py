@@ -25,14 +25,16 @@ class PlannedFile(NamedTuple):
 
 @dataclass
 class ArchivePlan:
-    source_folders: list[str]
-    sources: list[SourceFile]
+    source_folders: list[str] = field(default_factory=list)
+    sources: list[SourceFile] = field(default_factory=list)
     """The files that passed the checks. Nothing else under `source_folders` may ship."""
-    withheld: set[str]
+    withheld: set[str] = field(default_factory=set)
     """The absolute paths of the files and folders that discovery left out."""
-    passed_over: set[str]
+    passed_over: set[str] = field(default_factory=set)
     """The absolute paths of the forced files that must stay out of the skills folders only."""
-    wheel_roots: list[str]
+    excluded: set[str] = field(default_factory=set)
+    """The files of `passed_over` that the hook's `exclude` drops."""
+    wheel_roots: list[str] = field(default_factory=list)
     """The paths of the skills folders in the wheel."""
     files: dict[str, PlannedFile] = field(default_factory=dict)
     """The files to add, by their path in the archive."""
@@ -149,13 +151,15 @@ def plan_wheel(
 
 def plan_withholding_only(bundles: list[DiscoveredBundle]) -> ArchivePlan:
     """Return a plan that adds no file and only withholds, as an editable wheel needs."""
-    return ArchivePlan(
-        source_folders=[folder for bundle in bundles for folder in bundle.folders],
-        sources=[file for bundle in bundles for file in bundle.contents.source_files()],
-        withheld={path for bundle in bundles for path in bundle.contents.withheld},
-        passed_over={path for bundle in bundles for path in bundle.contents.passed_over},
-        wheel_roots=[root for bundle in bundles for root in _wheel_roots(bundle)],
-    )
+    plan = ArchivePlan()
+    for bundle in bundles:
+        plan.source_folders += bundle.folders
+        plan.sources += bundle.contents.source_files()
+        plan.withheld.update(bundle.contents.withheld)
+        plan.passed_over.update(bundle.contents.passed_over)
+        plan.excluded.update(bundle.contents.excluded)
+        plan.wheel_roots += _wheel_roots(bundle)
+    return plan
 
 
 def _wheel_roots(bundle: DiscoveredBundle) -> list[str]:

@@ -177,6 +177,8 @@ class BundleContents:
     """The absolute paths of the files and folders that were left out."""
     passed_over: list[str] = field(default_factory=list)
     """The absolute paths of forced files that are no part of the skills, but may ship elsewhere."""
+    excluded: list[str] = field(default_factory=list)
+    """The files of `passed_over` that the hook's `exclude` drops."""
 
     def shared_files(self) -> dict[str, SourceFile]:
         extras = dict(self.extras)

@@ -15,7 +15,7 @@ from hatch_skills._discovery.plan import ArchivePlan
 from hatch_skills._hatch import patches
 from hatch_skills._hatch.audit import audit
 from hatch_skills._hatch.exclusion import SkillFileFilter, other_files, search_mapped_files
-from hatch_skills._hatch.sdist import missing_sources, search_wheel
+from hatch_skills._hatch.sdist import other_files_of_sdist
 
 
 class ArchiveError(Exception):
@@ -60,16 +60,13 @@ def _other_files(
     plan: ArchivePlan, builder: Any, file_filter: SkillFileFilter
 ) -> list[IncludedFile]:
     """Return the files of the archive that are not the plan's."""
-    is_wheel = isinstance(builder, WheelBuilder)
-    if is_wheel:
-        wheel_files = search_mapped_files(builder, file_filter)
+    if isinstance(builder, WheelBuilder):
+        search_mapped_files(builder, file_filter)
+        others, clashes = other_files(builder, plan, file_filter)
     else:
-        wheel_files = search_wheel(file_filter.project, file_filter)
-    others, clashes = other_files(builder, plan, file_filter)
+        others, clashes = other_files_of_sdist(builder, plan, file_filter)
     if clashes:
         raise ArchiveError(*clashes)
-    if not is_wheel:
-        others += missing_sources(builder, plan, file_filter, others, wheel_files)
     return others
 
 

@@ -59,7 +59,7 @@ class SkillFileFilter:
 
     def admit(self, files: list[IncludedFile], named: Collection[str]) -> list[IncludedFile]:
         """Return the searched files that may ship. The author lists the `named` ones."""
-        admitted = [file for file in files if self._allows(file.path, file.path in named)]
+        admitted = [file for file in files if self.allows(file.path, file.path in named)]
         self.admitted.update(file.path for file in admitted)
         self.named.update(file.path for file in admitted if file.path in named)
         return admitted
@@ -72,13 +72,21 @@ class SkillFileFilter:
             real = real_path(path)
             if real in self._shipped:
                 continue  # Discovery has found that the author means it to ship.
+            # A link to a file of a package is left out alone: that file may be no skill's.
+            if self.project.is_in_package(path) and not self.covers(path):
+                real = self._links.own_path(path)
             if not (real in self.secrets or self.covers(path) or self._is_withheld(path)):
                 self.problems.add(problem)
             self.secrets.add(real)
 
-    def _allows(self, path: str, is_named: bool) -> bool:
+    def withhold(self, paths: Collection[str]) -> None:
+        self._plan.withheld.update(paths)
+        self._withheld = Folders(map(self._links.own_path, self._plan.withheld))
+
+    def allows(self, path: str, is_named: bool = False) -> bool:
+        """Whether a file that has been searched may ship."""
         real = self._links.real_path(path)
-        if self.is_link_in_skill(path) or real in self.secrets:
+        if self.is_link_in_skill(path) or self.secrets & self._links.both_paths(path):
             return False
         if real in self._shipped:
             return True

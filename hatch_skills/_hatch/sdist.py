@@ -1,6 +1,7 @@
-"""Completes an sdist, so that it builds the wheel that the project builds."""
+"""Makes an sdist build the wheel that the project builds."""
 
 import os
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hatchling.builders.plugin.interface import IncludedFile
@@ -8,52 +9,66 @@ from hatchling.builders.wheel import WheelBuilder
 
 from hatch_skills._discovery.plan import ArchivePlan
 from hatch_skills._discovery.project.config import Project
-from hatch_skills._hatch.exclusion import SkillFileFilter, search_mapped_files
+from hatch_skills._hatch.exclusion import SkillFileFilter, other_files, search_mapped_files
 from hatch_skills._hatch.patches import destination_of, selected_files
 from hatch_skills._hatch.project import selecting
 from hatch_skills._model.names import ancestors, to_os
+from hatch_skills._model.problems import Problem
 
 
-def search_wheel(project: Project, file_filter: SkillFileFilter) -> list[IncludedFile]:
-    """Find the secrets that are a skill's by their path in the wheel, and return its files."""
-    with selecting(WheelBuilder, project.root) as wheel:
-        files = selected_files(wheel, file_filter.may_enter)
-        file_filter.search(files)
-        return files + search_mapped_files(wheel, file_filter)
-
-
-def missing_sources(
-    sdist: Any,
-    plan: ArchivePlan,
-    file_filter: SkillFileFilter,
-    others: list[IncludedFile],
-    wheel_files: list[IncludedFile],
-) -> list[IncludedFile]:
-    """Return what the wheel needs in the sdist besides the plan's files and `others`."""
+def other_files_of_sdist(
+    sdist: Any, plan: ArchivePlan, file_filter: SkillFileFilter
+) -> tuple[list[IncludedFile], list[Problem]]:
+    """Like `other_files`, with each file at the path from which the wheel takes it."""
     project = file_filter.project
-    in_sdist = {*plan.files, *map(destination_of, others)}
-    present = {project.links.real_path(each.path) for each in plan.sources}
-    present.update(project.links.real_path(each.path) for each in others)
-    missing = []
-
-    def add(path: str, relative: str) -> None:
-        file = IncludedFile(path, relative, sdist.config.get_distribution_path(to_os(relative)))
-        if destination_of(file) not in in_sdist:
-            in_sdist.add(destination_of(file))
-            missing.append(file)
+    in_wheel = _wheel_sources(plan, file_filter)
+    # What the hook's `exclude` keeps out of the skills may still ship elsewhere in the wheel.
+    file_filter.withhold(plan.excluded.difference(in_wheel))
+    others, clashes = other_files(sdist, plan, file_filter)
 
     # Hatch visits a folder once, so a link such as `.claude/skills` takes the place of its target.
-    needed = [file.path for file in file_filter.admit(wheel_files, named=())]
-    for path in needed:
-        if (relative := project.relative_path(path)) and project.links.real_path(path) in present:
-            add(path, relative)
+    real_path = project.links.real_path
+    present = {real_path(file.path) for file in plan.sources}
+    present.update(real_path(file.path) for file in others)
+    files = {destination_of(file): file for file in others}
+    for path in in_wheel:
+        if (relative := project.relative_path(path)) and real_path(path) in present:
+            file = _at(sdist, path, relative)
+            if destination_of(file) not in plan.files:
+                files.setdefault(destination_of(file), file)
 
-    # Hatch stops at a forced source that is gone. If the hook has left out all of one, from the
-    # wheel too, an empty folder stands in for it.
-    in_use = set(filter(None, map(project.relative_path, [*needed, *plan.only_in_wheel])))
-    in_use |= in_sdist
-    in_use = in_use.union(*map(ancestors, in_use))
-    for source in filter(os.path.exists, project.force_include):
-        if (relative := project.relative_path(source)) and relative not in in_use:
-            add(str(project.root), relative)
-    return missing
+    paths = [*in_wheel, *plan.only_in_wheel]
+    in_use = [*plan.files, *files, *filter(None, map(project.relative_path, paths))]
+    # Hatch stops at a forced source that is gone, so an empty folder stands in for it.
+    empty = [_at(sdist, sdist.root, source) for source in _unused_sources(project, in_use)]
+    return [*files.values(), *empty], clashes
+
+
+def _wheel_sources(plan: ArchivePlan, file_filter: SkillFileFilter) -> list[str]:
+    """Return the sources of the wheel's files. This also finds the secrets among them."""
+    with selecting(WheelBuilder, file_filter.project.root) as wheel:
+        files = selected_files(wheel, file_filter.may_enter)
+        file_filter.search(files)
+        mapped = search_mapped_files(wheel, file_filter)
+    roots = set(plan.wheel_roots)
+    sources = [file.path for file in mapped]
+    for file in files:
+        is_among_skills = not roots.isdisjoint(ancestors(destination_of(file)))
+        if not (is_among_skills and file.path in plan.passed_over):
+            sources.append(file.path)
+    return [path for path in sources if file_filter.allows(path)]
+
+
+def _unused_sources(project: Project, in_use: Iterable[str]) -> Iterator[str]:
+    """Yield the sources of `force-include` of which the hook has left out every file."""
+    with_folders = set()
+    for path in in_use:
+        with_folders.update([path, *ancestors(path)])
+    for source in project.force_include:
+        relative = project.relative_path(source)
+        if relative and relative not in with_folders and os.path.exists(source):
+            yield relative
+
+
+def _at(sdist: Any, source: str, relative: str) -> IncludedFile:
+    return IncludedFile(source, relative, sdist.config.get_distribution_path(to_os(relative)))

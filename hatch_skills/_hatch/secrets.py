@@ -16,7 +16,7 @@ from hatch_skills._discovery.project.guarded import (
 )
 from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
 from hatch_skills._discovery.results import SourceFile
-from hatch_skills._discovery.scan.links import LinkResolver, has_skill_below
+from hatch_skills._discovery.scan.links import LinkResolver, has_skill_below, is_link
 from hatch_skills._discovery.scan.secrets import is_dotenv
 from hatch_skills._discovery.scan.walk import secret_problem
 from hatch_skills._model.names import SKILL_FILE, ancestors, from_os, join, to_os
@@ -48,12 +48,13 @@ def find_secrets(
         )
         if not inner:
             continue
+        shown = (project.relative_path(source) or real) if is_link(source) else real
         if has_dotenv_name(inner, source):
             # A folder called `.env` gets one message.
-            place = next((p for p in ancestors(real) if is_dotenv(p.rpartition("/")[2])), real)
-            yield source, secret_problem(place)
+            folders = (p for p in ancestors(shown) if is_dotenv(p.rpartition("/")[2]))
+            yield source, secret_problem(next(folders, shown))
         elif has_credentials(source) and not _is_artifact(project, source, real):
-            yield source, secret_problem(real, real, project.rules.artifacts_table)
+            yield source, secret_problem(shown, shown, project.rules.artifacts_table)
 
 
 def _is_artifact(project: Project, source: str, real: str) -> bool:
@@ -74,11 +75,11 @@ def _marks(root: Path, paths: Collection[str]) -> Iterator[str]:
     yield from paths
     parents = set(map(parent, paths))
     for folder in parents.union(*map(ancestors, parents)):
-        if not folder.replace("..", "").strip("/"):
-            continue  # The project's root, or a folder above it.
+        if folder.endswith(os.pardir):
+            continue  # It is above the project's root.
         on_disk = root / to_os(folder)
         for name in (SKILL_FILE, "__init__.py"):
             if os.path.isfile(on_disk / name):
                 yield f"{folder}/{name}"
         if is_named_for_skills(folder) and has_skill_below(str(on_disk)):
-            yield f"{folder}/any-skill/{SKILL_FILE}"
+            yield f"{folder}/*/{SKILL_FILE}"  # It does not matter which skill.

@@ -53,6 +53,11 @@ ROUTES = {
         "",
         {},
     ),
+    "an editor's flat skills": (
+        {".claude/skills/x.md": SKILL, ".claude/skills/.env": "PRIVATE"},
+        "",
+        {},
+    ),
     "build output": ({"build/lib/x/SKILL.md": SKILL, "build/lib/x/.env": "PRIVATE"}, "", {}),
 }
 
@@ -112,7 +117,7 @@ def test_check_applies_the_same_rule_to_an_archive(project, cli, target):
 def test_the_audit_does_not_trust_the_filter(project):
     before = """
 from hatch_skills._hatch.exclusion import SkillFileFilter
-SkillFileFilter._allows = lambda *arguments: True
+SkillFileFilter.allows = lambda *arguments: True
 """
     files, options, links = ROUTES["forced, and linked for an editor"]
     project.create(A, WHEEL + options, files).link(*next(iter(links.items())))
@@ -158,3 +163,17 @@ def test_a_forced_source_that_the_sdist_lacks_is_named_with_its_cause(project):
     output = project.create(A, FORCE_MADE, files).from_sdist().build().output
     assert "`artifacts`" in output
     assert "free space" not in output
+
+
+def test_exclude_keeps_a_forced_file_out_of_the_skills_only(project):
+    options = "force-include.docs = 'demo/skills/_docs'\nshared-data.docs = 'doc'"
+    project.create(A, f"exclude = ['*.png']\n{WHEEL}{options}", {"docs/x.png": "Image"})
+    names = [name for name in members(project.from_sdist().wheel()) if name.endswith(".png")]
+    assert names == ["demo-1.0.data/data/doc/x.png"]
+
+
+def test_a_link_in_an_editor_s_skill_does_not_take_a_file_from_the_package(project):
+    project.create(A, WHEEL, {".claude/skills/x/SKILL.md": SKILL, "src/demo/defaults.env": "A=1"})
+    project.link(".claude/skills/x/defaults.env", "../../../src/demo/defaults.env")
+    assert [problem.path for problem in project.problems()] == [".claude/skills/x/defaults.env"]
+    assert "demo/defaults.env" in project.from_sdist().shipped()

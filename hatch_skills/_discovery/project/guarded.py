@@ -4,6 +4,7 @@ A build applies it to the files that are about to be archived, and `check` to a 
 """
 
 import os
+import re
 from collections.abc import Collection, Container
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from hatch_skills._discovery.scan.junk import is_environment
 from hatch_skills._discovery.scan.links import link_and_target
 from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
 from hatch_skills._model.names import SKILL_FILE, ancestors, join
+
+_OF_AN_EDITOR = re.compile(r"\.[\w-]+/skills")
 
 
 def guarded_folders(tree: FileTree, read: Collection[str]) -> set[str]:
@@ -24,6 +27,7 @@ def guarded_folders(tree: FileTree, read: Collection[str]) -> set[str]:
         if not tree.is_sample(skill):
             folders.add(parent(skill))
             folders.update(filter(is_named_for_skills, ancestors(skill)))
+    folders.update(filter(_OF_AN_EDITOR.fullmatch, tree.folders()))
     too_wide = {each for each in folders if tree.lacks_own_folder(join(each, SKILL_FILE))}
     return (folders - too_wide).union(read)
 

@@ -60,6 +60,10 @@ class FileTree:
         # "0" follows "/" in sort order, so it bounds the paths that start with the folder.
         return self.paths[bisect_left(self.paths, f"{path}/") : bisect_left(self.paths, f"{path}0")]
 
+    def folders(self) -> set[str]:
+        parents = set(map(parent, self.paths))
+        return parents.union(*map(ancestors, parents))
+
     def main_files(self) -> list[str]:
         return [path for path in self.paths if self._is_main_file(path)]
 
@@ -96,11 +100,10 @@ class FileTree:
         return sorted({start + rest.partition("/")[0] for rest in below if "/" in rest})
 
     def _default_folders(self) -> set[str]:
-        folders = {
-            folder for path in self.paths for folder in ancestors(path) if folder.endswith(SKILLS)
-        }
         tops = ["", *(p for p in self._packages if self.lacks_own_folder(join(p, SKILL_FILE)))]
-        return folders & {join(top, name) for top in tops for name in (SKILLS, LIBRARY_SKILLS)}
+        return self.folders() & {
+            join(top, name) for top in tops for name in (SKILLS, LIBRARY_SKILLS)
+        }
 
     def is_in_package(self, path: str) -> bool:
         return path.startswith("src/") or not self._packages.isdisjoint(ancestors(path))
