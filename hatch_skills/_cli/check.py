@@ -16,6 +16,8 @@ from hatch_skills._sources.opening import open_source
 from hatch_skills._sources.projects import is_project, open_project
 from hatch_skills._sources.source import Source, UsageError
 
+_UNKNOWN_FILES = (Code.UNFETCHED_SUBMODULE.code, Code.GIT_REFUSED.code)
+
 
 class _CheckResult(NamedTuple):
     source: Source
@@ -80,8 +82,8 @@ def _with_differences(
     if errors_in(differences):  # They explain more than `no-skills` does.
         problems = [each for each in problems if each.code != Code.NO_SKILLS.code]
     # What the project lacks or cannot read has not been compared.
-    unfetched = [each for each in project.problems if each.code == Code.UNFETCHED_SUBMODULE.code]
-    found = [*problems, *project.errors, *unfetched, *differences]
+    gaps = [each for each in project.problems if each.code in _UNKNOWN_FILES]
+    found = [*problems, *project.errors, *gaps, *differences]
     return [each for each in found if not project.is_silenced(each)]
 
 

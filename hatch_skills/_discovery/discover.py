@@ -28,6 +28,7 @@ from hatch_skills._discovery.project.layout import (
     assign_folders,
     has_wildcard,
     searched_paths,
+    unfetched_submodules,
 )
 from hatch_skills._discovery.project.options import Options, parse_options
 from hatch_skills._discovery.project.outside import configured_paths
@@ -41,8 +42,10 @@ from hatch_skills._discovery.results import (
     MarkdownSkill,
     Report,
     SourceFile,
+    Tracked,
 )
 from hatch_skills._discovery.scan.exclude import Exclude
+from hatch_skills._discovery.scan.submodules import unfetched_problem
 from hatch_skills._discovery.scan.walk import Walker, source_file
 from hatch_skills._model.names import from_os, is_relative_path, is_skill_file, to_os
 from hatch_skills._model.problems import (
@@ -84,6 +87,7 @@ def discover_project(project: Project) -> Report:
             for each in empty
         )
     problems += check_project(project, bundles)
+    problems += project.rules.tracked.problems()
     report = make_report(bundles, problems, project.root, project, options, has_hook=has_hook)
     return report._replace(strict=options.strict)
 
@@ -92,7 +96,7 @@ def discover_package(project: Project, layout: Layout, package: str) -> Report:
     """Read and check the skills of one package of a project."""
     options, problems = layout.options, list(layout.problems)
     # At run time a loss is only a warning, so there is no reason to start git.
-    project = replace(project, rules=project.rules._replace(is_tracked=lambda path: False))
+    project = replace(project, rules=project.rules._replace(tracked=Tracked()))
     own = (each for each in layout.placements if each.package.name == package)
     bundles = [_read_bundle(project, layout, each, problems) for each in own]
     return make_report(bundles, problems, project.root, project, options)
@@ -180,7 +184,9 @@ def layout_of(project: Project) -> Layout:
     folders = [project_path(each.display_path) for one in placements for each in one.folders]
     folders += options.paths or ()
     folders += filter(None, map(project.relative_path, project.force_include))
-    exclude = Exclude(options.exclude, folders, project_path)
+    submodules = unfetched_submodules(project, options)
+    exclude = Exclude(options.exclude, folders + submodules, project_path)
+    problems += (unfetched_problem(each) for each in submodules if not exclude.covers("", each))
     return Layout(options, placements, problems + layout_problems, exclude)
 
 
@@ -205,7 +211,7 @@ def _read_bundle(
     for folder in placement.folders:
         root, skill_path = placement.keep_layout_paths(folder) if options.keep_layout else ("", "")
         roots.setdefault(root, []).append(folder.path)
-        if layout.exclude.matches("", folder.display_path, is_folder=True):
+        if layout.exclude.covers("", folder.display_path):
             contents.withheld.append(folder.path)
         elif os.path.isdir(folder.path):  # Otherwise only `force-include` fills it.
             reader.read(folder, root, top, skill_path)

@@ -4,6 +4,7 @@ import filecmp
 import os
 import posixpath
 from collections.abc import Container, Iterable, Iterator
+from pathlib import Path
 
 from hatch_skills._discovery.folder import FolderReader, TopSkillFile
 from hatch_skills._discovery.modes import Mode
@@ -76,7 +77,7 @@ class ForcedReader:
     def _is_wanted(self, file: Location, root: str, inner: str, unnamed: str) -> bool:
         """Whether a forced path is a file to read. If it is not, record why."""
         is_submodule = os.path.isdir(file.path)
-        if self._is_excluded(file.display_path, inner, is_submodule):
+        if self._exclude.covers(inner, file.display_path, is_folder=is_submodule):
             self._contents.passed_over.append(file.path)
             self._contents.excluded.append(file.path)
         elif is_submodule:
@@ -85,15 +86,6 @@ class ForcedReader:
             self._contents.passed_over.append(file.path)
         else:
             return bool(inner)
-        return False
-
-    def _is_excluded(self, display_path: str, inner: str, is_folder: bool) -> bool:
-        """Whether `exclude` matches a path, or a folder above it in the wheel or in the project."""
-        while inner or display_path.strip("/"):
-            if self._exclude.matches(inner, display_path, is_folder):
-                return True
-            inner, display_path = posixpath.dirname(inner), posixpath.dirname(display_path)
-            is_folder = True
         return False
 
     def _has_copy(self, path: str, root: str, inner: str) -> bool:
@@ -180,16 +172,17 @@ def _locate(project: Project, path: str, destination: str) -> Location:
 def _expand(project: Project, source: str, target: str) -> Iterator[tuple[str, str]]:
     """Yield (source, wheel path) for each file and unfetched submodule of a forced entry.
 
-    Like Hatch, this follows links and visits each folder once.
+    Like Hatch, this follows links. Unlike Hatch, it follows two links to one folder.
     """
     if os.path.isfile(source):
         yield source, target
-    seen = set()
+    above: dict[str, set[Path]] = {}
     for parent, folders, names in os.walk(source, followlinks=True):
-        if (real := project.real_path(parent)) in seen:
-            folders.clear()
+        visited = above.get(os.path.dirname(parent), set())
+        if project.real_path(parent) in visited:
+            folders.clear()  # The links form a loop.
             continue
-        seen.add(real)
+        above[parent] = visited | {project.real_path(parent)}
         folders.sort()
         in_wheel = join(target, from_os(parent[len(source) + 1 :]).replace(os.sep, "/"))
         if not (folders or names) and is_unfetched(parent) and not project.is_sdist:

@@ -89,6 +89,21 @@ class DroppedBy(Enum):
     HATCH = auto()
 
 
+class Tracked:
+    """What git tracks. This base class has no git to ask."""
+
+    def has(self, path: str) -> bool:
+        """Whether git tracks a file or a link, or anything below a folder."""
+        return False
+
+    def has_link(self, path: str) -> bool:
+        return False
+
+    def problems(self) -> list[Problem]:
+        """Return a warning if git has refused to answer `has`."""
+        return []
+
+
 class FileRules(NamedTuple):
     """The project's rules for which files ship. The defaults suit a folder outside any project."""
 
@@ -98,8 +113,7 @@ class FileRules(NamedTuple):
     """Whether `artifacts` matches the file itself, and not just a folder around it."""
     artifacts_table: str | None = None
     """The name of the table whose `artifacts` apply to the wheel, for messages."""
-    is_tracked: Callable[[str], bool] = lambda path: False
-    """Whether git tracks a file, or anything below a folder. Asking may start git."""
+    tracked: Tracked = Tracked()
 
     def selects(self, file: SourceFile) -> bool:
         return self.dropped_by(file) is None
@@ -107,7 +121,7 @@ class FileRules(NamedTuple):
     def is_meant_to_ship(self, file: SourceFile) -> bool:
         """Whether a file is selected, or is dropped only by an ignore rule that git overrules."""
         rule = self.dropped_by(file)
-        return rule is None or (rule is DroppedBy.GIT and self.is_tracked(file.path))
+        return rule is None or (rule is DroppedBy.GIT and self.tracked.has(file.path))
 
 
 class MarkdownSkill(NamedTuple):

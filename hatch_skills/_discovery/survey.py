@@ -29,6 +29,7 @@ from hatch_skills._discovery.results import (
     MarkdownSkill,
     Report,
     SourceFile,
+    Tracked,
 )
 from hatch_skills._discovery.scan.git import gitignore_for, is_sdist
 from hatch_skills._discovery.scan.mapped import MappedWalker
@@ -68,8 +69,8 @@ def survey_project(
 ) -> Report:
     """Check the skills inside a project's packages or, if there are none, its other skills."""
     tree, rules = FileTree.of_folder(root), git_rules(root, is_artifact)
-    if for_check:
-        rules = _with_tracked_files(rules, root)
+    tracked = TrackedFiles(root) if for_check else Tracked()
+    rules = _with_tracked_files(rules, tracked)
     found = find_skills(tree)
     # Skills in a top-level dot folder are for the developers' own tools.
     own = [path for path in project_skills(tree, found, rules) if not path.startswith(".")]
@@ -80,16 +81,15 @@ def survey_project(
     skills = skills or without_copies(tree, sources)
     python = read_toml(root / "pyproject.toml").get("project", {}).get("requires-python", "")
     report = _for_other_backend(survey(root, tree, found, skills, rules, str(python)))
-    return report.with_problems(_unfetched_skills(root, tree, skills))
+    return report.with_problems([*_unfetched_skills(root, tree, skills), *tracked.problems()])
 
 
-def _with_tracked_files(rules: FileRules, root: Path) -> FileRules:
+def _with_tracked_files(rules: FileRules, tracked: Tracked) -> FileRules:
     """Return rules that also select what git tracks, since the author means that to ship."""
-    tracked = TrackedFiles(root)
 
     def dropped_by(file: SourceFile) -> DroppedBy | None:
         rule = rules.dropped_by(file)
-        return None if rule and file.path in tracked else rule
+        return None if rule and tracked.has(file.path) else rule
 
     return rules._replace(dropped_by=dropped_by)
 

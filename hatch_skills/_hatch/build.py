@@ -27,7 +27,8 @@ _STOPPED = "hatch-skills: the build is stopped"
 _CHECK_THE_DISK = "check the free space and the permissions, then build again"
 _ADD_THE_FILE = (
     "restore the file, or delete the link or the line of `force-include` that names it. "
-    "An sdist lacks what git ignores, unless `artifacts` names it"
+    "An sdist lacks what git ignores, unless `artifacts` names it, and what lies outside the "
+    "project, unless the hook's `paths` names it"
 )
 
 

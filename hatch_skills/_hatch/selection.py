@@ -41,8 +41,7 @@ class FileSelection:
     def rules(self) -> FileRules:
         has_own = "artifacts" in self._config.target_config
         table = table_name(self._root, "targets.wheel" if has_own else "")
-        is_tracked = TrackedFiles(self._root).__contains__
-        return FileRules(self._dropped_by, self._is_named_artifact, table, is_tracked)
+        return FileRules(self._dropped_by, self._is_named_artifact, table, TrackedFiles(self._root))
 
     def sdist_excludes(self, sdist: Any) -> Callable[[SourceFile], bool]:
         """Return a test for the files of the wheel that the sdist's `exclude` drops."""

@@ -100,6 +100,7 @@ class Code(Enum):
     CRLF_SCRIPT = "crlf-script", "warning"
     EMPTY_BODY = "empty-body", "warning"
     EMPTY_FOLDER = "empty-folder", "warning"
+    GIT_REFUSED = "git-refused", "warning"
     HASH_IN_DESCRIPTION = "hash-in-description", "warning"
     HIDDEN_SKILL = "hidden-skill", "warning"
     HIDDEN_TEXT = "hidden-text", "warning"

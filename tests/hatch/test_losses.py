@@ -7,7 +7,7 @@ import pytest
 
 from hatch_skills import SkillSet, load_skills
 from support.platforms import posix_only, skip_without_git
-from support.projects import commit, markdown, members, run, write
+from support.projects import PYPROJECT, Project, commit, markdown, members, run, write
 
 A = {"a/SKILL.md": markdown()}
 POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0f' * 32}\nsize 12\n"
@@ -234,3 +234,67 @@ def test_a_folder_that_pip_left_behind_is_no_skill_unless_git_tracks_it(project)
     assert project.problems() == []
     commit(project.root)
     assert severities(project) == [("not-selected", "error")]
+
+
+def test_a_folder_that_only_starts_with_a_tilde_ships(project):
+    project.create(A | {"a/~templates/x.txt": ""})
+    assert "demo/skills/a/~templates/x.txt" in project.shipped()
+
+
+def test_in_an_environment_a_leftover_of_pip_needs_no_successor(tmp_path):
+    folder = write(tmp_path / "site-packages/demo/skills", A | {"~one/SKILL.md": markdown()})
+    assert list(SkillSet.from_path(folder)) == ["a"]
+
+
+def test_two_forced_skills_may_link_to_one_folder(project):
+    forced = "[tool.hatch.build.targets.wheel.force-include]\nextra = 'demo/skills'"
+    files = {f"extra/{name}/SKILL.md": markdown(name) for name in "bc"} | {"common/x.py": ""}
+    project.create(A, forced, files)
+    for link in ("extra/b/lib", "extra/c/lib"):
+        project.link(link, "../../common")
+    project.link("common/loop", ".")
+    shipped = {name for name in project.from_sdist().shipped() if "/lib/" in name}
+    assert shipped == {"demo/skills/b/lib/x.py", "demo/skills/c/lib/x.py"}
+
+
+@pytest.mark.parametrize("target", ["v.py", "scripts", "gone.md"])
+def test_git_tells_a_link_as_text_from_a_file_that_holds_a_name(project, tmp_path, target):
+    project.create(A | {"a/v.py": "", "a/scripts/x": "", "a/name.txt": target})
+    project.link("src/demo/skills/a/link", target)
+    commit(project.root)
+    run("git", "clone", "-q", "-c", "core.symlinks=false", project.root, tmp_path / "clone")
+    [problem] = Project(tmp_path / "clone").problems()
+    assert (problem.code, problem.path) == ("symlink", "src/demo/skills/a/link")
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "advice"),
+    [
+        pytest.param("a/common", "../../../../library", "copy", id="inside a skill"),
+        pytest.param("c", "a", "copy", id="to a sibling"),
+        pytest.param("c", "../../..", "copy", id="to the project"),
+        pytest.param("c", "../../../vendor/skills/c", "submodule update", id="into a submodule"),
+    ],
+)
+def test_the_fix_for_a_link_names_paths_only_where_that_works(project, link, target, advice):
+    files = {"library/b/SKILL.md": markdown(), ".gitmodules": SUBMODULE.format("vendor")}
+    project.create(A, "", files).link(f"src/demo/skills/{link}", target)
+    [problem] = project.problems()
+    assert advice in problem.fix
+
+
+@pytest.mark.parametrize("has_hook", [True, False])
+def test_a_refusal_of_git_is_reported(project, cli, has_hook):
+    tracked_helper(project.create(A))
+    if not has_hook:
+        write(project.root, {"pyproject.toml": PYPROJECT.partition("dependencies")[0]})
+    write(project.root, {".git/index": "Damaged"})
+    status, output, _ = cli("check", project.wheel(), "--against", project.root, "--strict")
+    assert status == 1
+    assert "warning[git-refused]" in output
+
+
+def test_a_forced_skill_that_git_ignores_gets_a_warning_for_the_sdist(project):
+    forced = "[tool.hatch.build.targets.wheel.force-include]\nmade = 'demo/skills'"
+    project.create(A, forced, {"made/b/SKILL.md": markdown("B."), "made/.gitignore": "b/"})
+    assert "warning[not-in-sdist]" in project.build("sdist").output

@@ -11,10 +11,10 @@ from hatch_skills._discovery.project.options import Options
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS
 from hatch_skills._discovery.results import DiscoveredBundle, Folders, Location, SourceFile
 from hatch_skills._discovery.scan.git import gitignore_for
-from hatch_skills._discovery.scan.ignored import summarize_paths, tracked_but_ignored
+from hatch_skills._discovery.scan.ignored import how_to_ship, summarize_paths, tracked_but_ignored
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._model.manifest import MANIFEST_NAME
-from hatch_skills._model.names import module_parent, to_os
+from hatch_skills._model.names import SKILL_FILE, module_parent, to_os
 from hatch_skills._model.problems import Code, Problem
 
 _OTHER_BACKENDS = (
@@ -42,7 +42,7 @@ def check_project(project: Project, bundles: list[DiscoveredBundle]) -> Iterator
             forced = project.forced_from_project(bundle)
             excluded = list(filter(project.sdist_excludes, [*bundle.own_files(), *forced]))
             yield from _not_in_sdist(excluded)
-            yield from _tracked_but_not_in_sdist(project, forced)
+            yield from _ignored_in_sdist(project, bundle)
     is_declared = project.dependencies is None or "hatch-skills" in project.dependencies
     if not is_declared and _needs_reader(project, bundles):
         yield project.report(
@@ -96,13 +96,20 @@ def _not_in_sdist(files: list[SourceFile]) -> Iterator[Problem]:
         yield Code.NOT_IN_SDIST(files[0].display_path, cause, fix)
 
 
-def _tracked_but_not_in_sdist(project: Project, forced: list[SourceFile]) -> Iterator[Problem]:
-    for file in filter(project.sdist_ignores, forced):
-        is_excluded = project.sdist_excludes and project.sdist_excludes(file)
-        if not is_excluded and project.rules.is_tracked(file.path):
+def _ignored_in_sdist(project: Project, bundle: DiscoveredBundle) -> Iterator[Problem]:
+    """Report the forced files that git's rules keep out of the sdist, where that is no trifle."""
+    main_files = {skill.file.path for skill in bundle.contents.skills}
+    table = project.rules.artifacts_table
+    for file in filter(project.sdist_ignores, project.forced_from_project(bundle)):
+        if project.sdist_excludes and project.sdist_excludes(file):
+            continue
+        if project.rules.tracked.has(file.path):
             place = Location(file.path, file.display_path, file.manifest_source)
-            table = project.rules.artifacts_table
             yield tracked_but_ignored(place, [file.display_path], table, archive="sdist")
+        elif file.path in main_files:
+            cause = "git ignores this skill, so a wheel built from the sdist will lack it"
+            fix = how_to_ship(file.manifest_source.removesuffix(SKILL_FILE), table)
+            yield Code.NOT_IN_SDIST(file.display_path, cause, fix)
 
 
 def project_notes(
@@ -120,8 +127,8 @@ def _forced_in_spite_of_git(project: Project, bundles: list[DiscoveredBundle]) -
     for source in [] if project.is_sdist else project.force_include:
         below = Folders([source])
         ignored = [file for file in files if below.hold(file.path) and git.ignores(file.path)]
-        if not ignored:
-            continue
+        if all(project.sdist_ignores(f) and project.rules.tracked.has(f.path) for f in ignored):
+            continue  # There is none, or each has an error.
         what = summarize_paths([file.display_path for file in ignored])
         cause = f"git ignores {what}, which `force-include` ships all the same"
         fix = "if it is not meant to ship, delete it, or let `force-include` name less"

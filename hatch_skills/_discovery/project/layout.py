@@ -27,7 +27,6 @@ from hatch_skills._discovery.scan.junk import is_environment, is_junk
 from hatch_skills._discovery.scan.submodules import (
     FETCH_SUBMODULES,
     is_unfetched,
-    unfetched_problem,
 )
 from hatch_skills._model.names import ancestors, from_os, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
@@ -64,8 +63,6 @@ def assign_folders(project: Project, options: Options) -> tuple[list[Placement],
     for pattern in options.paths or _default_paths(project):
         try:
             folders += _matches(project, pattern, options.keep_layout)
-            if has_wildcard(pattern) and not project.is_sdist:
-                problems += map(unfetched_problem, _unfetched_along(project, pattern))
         except FatalProblemError as fatal:
             problems.append(fatal.problem)
 
@@ -85,6 +82,15 @@ def assign_folders(project: Project, options: Options) -> tuple[list[Placement],
         for package, paths in sorted(owned.items())
     ]
     return placements, problems
+
+
+def unfetched_submodules(project: Project, options: Options) -> list[str]:
+    """Return the unfetched submodules in which a glob of `paths` might have matched a folder."""
+    found: list[str] = []
+    for pattern in options.paths or ():
+        if has_wildcard(pattern) and not project.is_sdist:
+            found += _unfetched_along(project, pattern)
+    return found
 
 
 def searched_paths(project: Project, options: Options) -> list[str]:

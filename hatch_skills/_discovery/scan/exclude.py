@@ -1,5 +1,6 @@
 """The patterns of the hook's `exclude`."""
 
+import posixpath
 from collections.abc import Callable, Iterable
 from itertools import groupby
 
@@ -20,11 +21,24 @@ class Exclude:
         folders: Iterable[str] = (),
         project_path: Callable[[str], str] = str,
     ) -> None:
-        starts = {form for folder in folders for form in (folder, escape(folder).lstrip("/"))}
+        starts: set[str] = set()
+        for folder in folders:
+            # `vendor/` alone could be meant for a folder inside a skill, but not `vendor/theirs/`.
+            for path in [folder, *(each for each in ancestors(folder) if "/" in each)]:
+                starts.update([path, escape(path).lstrip("/")])
         runs = groupby(patterns, key=lambda pattern: _starts_with_any(pattern, starts))
         # As in git, the last matching pattern wins.
         self._runs = [(names_folder, Patterns(run)) for names_folder, run in runs][::-1]
         self._project_path = project_path
+
+    def covers(self, inner: str, display_path: str, is_folder: bool = True) -> bool:
+        """Whether a path is excluded, or a folder above it in the skills or in the project."""
+        while inner or display_path.strip("/"):
+            if self.matches(inner, display_path, is_folder):
+                return True
+            inner, display_path = posixpath.dirname(inner), posixpath.dirname(display_path)
+            is_folder = True
+        return False
 
     def matches(self, inner: str, display_path: str, is_folder: bool) -> bool:
         """Whether a path itself is excluded. `inner` is empty for the skills folder."""

@@ -53,8 +53,7 @@ def is_environment(directory: str) -> bool:
 
 def without_leftovers(directory: str, names: list[str], is_top: bool = False) -> list[str]:
     """Return a folder's entries without an environment in it, and without what pip left behind."""
-    # pip renames a folder to `~ame` before it deletes it, and may fail to.
-    names = [n for n in names if not (n[0] == "~" and os.path.isdir(os.path.join(directory, n)))]
+    names = [name for name in names if not _is_left_by_pip(directory, name, names)]
     if is_top or ENVIRONMENT_MARKS.isdisjoint(names) or any(map(is_skill_file, names)):
         return names
     others = [name for name in names if name.lower() not in _ENVIRONMENT_ENTRIES]
@@ -65,20 +64,26 @@ def without_leftovers(directory: str, names: list[str], is_top: bool = False) ->
     return others if has_skill else []
 
 
+def _is_left_by_pip(directory: str, name: str, siblings: list[str]) -> bool:
+    """pip renames a folder from `name` to `~ame` before it deletes it, and may fail to do that."""
+    if not name.startswith("~") or not os.path.isdir(os.path.join(directory, name)):
+        return False
+    has_successor = any(each != name and each[1:] == name[1:] for each in siblings)
+    return has_successor or not {"site-packages", "dist-packages"}.isdisjoint(Path(directory).parts)
+
+
 def without_junk_paths(paths: Collection[str]) -> list[str]:
-    """Return the paths that lie in no junk, no virtual environment and no leftover of pip."""
+    """Return the paths that lie in no junk and no virtual environment."""
     environments = {folder for folder, _, name in map(_split, paths) if name == "pyvenv.cfg"}
     environments -= {folder for folder, _, name in map(_split, paths) if is_skill_file(name)}
 
     @cache
-    def is_dropped(path: str, is_folder: bool) -> bool:
+    def is_dropped(path: str) -> bool:
         folder, _, name = _split(path)
-        if is_junk(name) or (is_folder and name.startswith("~")):
-            return True
         is_in_environment = folder in environments and name.lower() in _ENVIRONMENT_ENTRIES
-        return is_in_environment or (folder != "" and is_dropped(folder, True))
+        return is_junk(name) or is_in_environment or (folder != "" and is_dropped(folder))
 
-    return [path for path in paths if not is_dropped(path, False)]
+    return [path for path in paths if not is_dropped(path)]
 
 
 def _split(path: str) -> tuple[str, str, str]:

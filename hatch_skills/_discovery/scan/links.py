@@ -1,22 +1,19 @@
 """Symbolic links, Windows junctions, and links that git checked out as text."""
 
-import json
 import os
-import posixpath
 import re
 import stat
 from functools import cache
 
-from hatch_skills._discovery.results import SourceFile
+from hatch_skills._discovery.results import SourceFile, Tracked
 from hatch_skills._model.names import is_skill_file
-from hatch_skills._model.problems import Code, Problem
 
 RESTORE_LINK = "replace it with a copy of what it points to"
 
 _MAX_TARGET_BYTES = 255
 _NO_NAMES = ("", os.curdir, os.pardir)
 _IO_REPARSE_TAG_MOUNT_POINT = 0xA0000003
-_TARGET = re.compile(rb"(?:\.\.?/[^\0\r\n]+)|[^\0\r\n]+\.md")
+_PATH = re.compile(r"[\w./-]*[./][\w-]+")
 
 
 def is_link(path: str, status: os.stat_result | None = None) -> bool:
@@ -55,32 +52,21 @@ class LinkResolver:
         return {self.own_path(path), self.real_path(path)}
 
 
-def link_as_text(file: SourceFile) -> str | None:
+def link_as_text(file: SourceFile, tracked: Tracked | None = None) -> str | None:
     """Return the target, if git wrote this file in place of a link, as it does on Windows."""
-    if not os.path.isabs(file.path):
-        return None  # It is only in memory, and a stranger's text must not probe our disk.
-    if not 0 < file.size <= _MAX_TARGET_BYTES or not _TARGET.fullmatch(content := file.read()):
+    # A file in memory is a stranger's, whose text must not probe our disk.
+    if not os.path.isabs(file.path) or not 0 < file.size <= _MAX_TARGET_BYTES:
         return None
-    target = content.decode("utf-8", "replace")
-    # Require `.md` or a leading dot: a file like `default.txt` may just hold a sibling's name.
-    is_plausible = target.startswith(".") or file.path.lower().endswith(".md")
+    target = file.read().decode("utf-8", "replace")
+    if not target.isprintable():
+        return None
     exists = os.path.exists(os.path.join(os.path.dirname(file.path), target))
-    return target if is_plausible and exists else None
-
-
-def link_problem(link: SourceFile, target: str, is_text: bool) -> Problem:
-    """Report a link that is left out, with the way to ship what it leads to."""
-    cause = f"it is a link to {target}, and links are never followed, so it is left out"
-    if is_text:
-        cause = f"it is a link to {target} that git checked out as text, so it is left out"
-    fix = RESTORE_LINK
-    if not os.path.isabs(target) and has_skill_below(
-        os.path.join(os.path.dirname(link.path), target)
-    ):
-        folder = posixpath.normpath(f"{link.display_path}/../{target.replace(os.sep, '/')}")
-        quoted = json.dumps(folder, ensure_ascii=False)
-        fix = f"delete it, and list {quoted} in the hook's `paths`, beside your skills folder"
-    return Code.SYMLINK(link.display_path, cause, f"{fix}; or add it to the hook's `exclude`")
+    is_page = target.endswith(".md") and (target[0] == "." or file.path.lower().endswith(".md"))
+    if exists and (is_page or target.startswith(("./", "../"))):
+        return target
+    # A file such as `default.txt` may just hold a sibling's name, so only git can tell.
+    may_be_link = exists or _PATH.fullmatch(target)
+    return target if may_be_link and tracked and tracked.has_link(file.path) else None
 
 
 def has_skill_below(folder: str) -> bool:

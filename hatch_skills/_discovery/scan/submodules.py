@@ -28,7 +28,8 @@ def unfetched_below(root: Path) -> Iterator[Path]:
 
 def unfetched_problem(display_path: str) -> Problem:
     cause = "this git submodule was never fetched, so nothing of it ships"
-    return Code.UNFETCHED_SUBMODULE(display_path, cause, FETCH_SUBMODULES)
+    fix = f"{FETCH_SUBMODULES}; if it has nothing to ship, add its path to the hook's `exclude`"
+    return Code.UNFETCHED_SUBMODULE(display_path, cause, fix)
 
 
 def _unfetched_of(repository: Path) -> Iterator[Path]:

@@ -23,7 +23,12 @@ from hatch_skills._discovery.scan.junk import (
     is_junk,
     without_leftovers,
 )
-from hatch_skills._discovery.scan.links import is_link, link_and_target, link_as_text, link_problem
+from hatch_skills._discovery.scan.link_advice import link_problem
+from hatch_skills._discovery.scan.links import (
+    is_link,
+    link_and_target,
+    link_as_text,
+)
 from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
 from hatch_skills._discovery.scan.submodules import is_unfetched, unfetched_problem
 from hatch_skills._model import limits
@@ -66,13 +71,9 @@ class Walker:
         for file in self._credentials.values():
             problems.append(secret_problem(file.display_path, file.manifest_source, table))
         # Advice that names a folder must not cover files of the other kind.
-        shipping, ignored, tracked = (
-            self._shipping_directories,
-            self._ignored,
-            self._ignored_but_tracked,
-        )
-        problems += ignored.problems(shipping | tracked.folders(), table)
-        problems += tracked.problems(shipping | ignored.folders(), table)
+        ignored, tracked = self._ignored, self._ignored_but_tracked
+        problems += ignored.problems(self._shipping_directories | tracked.folders(), table)
+        problems += tracked.problems(self._shipping_directories | ignored.folders(), table)
         return problems
 
     def listing(self, directory: Directory) -> Listing:
@@ -165,7 +166,7 @@ class Walker:
     def _report_tracked_leftovers(self, directory: Directory, names: set[str]) -> None:
         """Report what looks like a tool's, and yet has files that git tracks."""
         places = {name: directory.locate(from_os(name)) for name in names - {".gitignore"}}
-        tracked = {name for name, place in places.items() if self._rules.is_tracked(place.path)}
+        tracked = {name for name, place in places.items() if self._rules.tracked.has(place.path)}
         if not tracked.isdisjoint(ENVIRONMENT_MARKS):
             return  # The environment itself was committed.
         for name in tracked:
@@ -195,7 +196,7 @@ class Walker:
         elif is_dotenv(name):
             self._problems.append(secret_problem(display_path))
         elif is_link(path, status):
-            self._leave_out_link(SourceFile(*location, 0, 0, False), os.readlink(path))
+            self._leave_out_link(SourceFile(*location, 0, 0, False), os.readlink(path), parent)
         elif not (is_folder or stat.S_ISREG(status.st_mode)):
             cause = "it is a socket, pipe or device, so it is left out"
             fix = "delete it, or add it to the hook's `exclude`"
@@ -223,14 +224,14 @@ class Walker:
         elif file.content is None and not os.access(file.path, os.R_OK):
             denied = PermissionError(0, "Permission denied")
             self._problems.append(unreadable(file.display_path, denied))
-        elif not is_skill_file(name) and (target := link_as_text(file)):
-            self._leave_out_link(file, target, is_text=True)
+        elif not is_skill_file(name) and (target := link_as_text(file, self._rules.tracked)):
+            self._leave_out_link(file, target, parent)
         else:
             return True
         return False
 
-    def _leave_out_link(self, link: SourceFile, target: str, is_text: bool = False) -> None:
-        self._links[link.path] = link_problem(link, target, is_text)
+    def _leave_out_link(self, link: SourceFile, target: str, parent: Directory) -> None:
+        self._links[link.path] = link_problem(link, target, parent)
         # To git a link is a file, but a pattern of Hatch for a folder covers a link to one.
         as_folder = link._replace(manifest_source=f"{link.manifest_source}/")
         is_excluded = self._rules.dropped_by(as_folder) is DroppedBy.HATCH

@@ -38,6 +38,7 @@ def test_the_fix_for_a_duplicate_name_keeps_the_other_skill(project, options, se
     ("patterns", "left"),
     [
         pytest.param(["vendor/two/skills/"], ["one/skills/a.md"], id="a whole folder"),
+        pytest.param(["vendor/two/"], ["one/skills/a.md"], id="its parent"),
         pytest.param(["vendor/*/skills/b.md"], ["one/skills/a.md", "two/skills/c.md"], id="glob"),
         pytest.param(["vendor/two/skills/*", "!c.md"], ["one/skills/a.md", "two/skills/c.md"]),
         pytest.param(["*.md", "!vendor/two/skills/c.md"], ["two/skills/c.md"], id="exception"),
@@ -124,6 +125,7 @@ def test_an_unfetched_submodule_beside_a_fetched_one(project, options):
     assert [(each.path, each.code) for each in project.report().errors] == [
         ("vendor/two", "unfetched-submodule")
     ]
+    assert project.create(None, f"exclude = ['vendor/two/']\n{options}").problems() == []
 
 
 def test_an_unfetched_submodule_of_a_submodule(project):
