@@ -9,6 +9,7 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
 
+from hatch_skills._discovery.checks.context import with_folders
 from hatch_skills._discovery.checks.links import linked_paths
 from hatch_skills._discovery.checks.modules import assigns_skill, read_module
 from hatch_skills._discovery.checks.scripts import is_test_module
@@ -263,14 +264,16 @@ class FolderReader:
         any_label = any_label or bundle_path in self._lone_skills
         skill = self._read_skill("packaged", folder_name, main, tree.files, bundle_path, any_label)
         self._add_linked_env_files(skill, tree)
+        linked = with_folders(linked_paths(skill.body)) if tree.links else set()
         for path, link in tree.links.items():
-            if _is_unused_reference(path, skill):
+            if path not in linked and _is_unnamed_reference(path, skill.body):
                 self._walker.excuse_link(link)
 
     def _add_linked_env_files(self, skill: MarkdownSkill, tree: Listing) -> None:
         """Ship the `*.env` files that the skill links to: the author means them to be read."""
+        linked = linked_paths(skill.body) if tree.env_files else set()
         for path, file in tree.env_files.items():
-            if path in linked_paths(skill.body) and self._walker.release(file):
+            if path in linked and self._walker.release(file):
                 skill.resources[path] = file
 
     def _read_skill(
@@ -299,14 +302,11 @@ def _is_skills_folder(directory: Directory) -> bool:
     return is_named_for_skills(directory.inner.removesuffix("/"))
 
 
-def _is_unused_reference(path: str, skill: MarkdownSkill) -> bool:
-    """Whether a path is `references` or lies below it, and the instructions do not name it."""
-    if path.partition("/")[0] != "references":
-        return False
+def _is_unnamed_reference(path: str, body: str) -> bool:
+    """Whether a path is `references` or lies below it, and the instructions do not spell it."""
     # On its own, "references" is just a word.
     spelled = path if "/" in path else f"{path}/"
-    is_linked = any(f"{each}/".startswith(f"{path}/") for each in linked_paths(skill.body))
-    return spelled not in skill.body and not is_linked
+    return path.partition("/")[0] == "references" and spelled not in body
 
 
 def _empty_folder(directory: Directory) -> Problem:

@@ -2,14 +2,16 @@
 
 MARKDOWN_BYTES = 4 << 20
 CODE_BYTES = 16 << 20
-# Parsing takes a hundred times a script's size in memory, and an upload can hold any script.
-CHECKED_SCRIPT_BYTES = 1 << 20
+# Parsing can take 600 times a script's size in memory, and an upload can hold any scripts.
+CHECKED_SCRIPT_BYTES = 256 << 10
+CHECKED_UPLOAD_SCRIPT_BYTES = 1 << 20
 FRONTMATTER_BYTES = 64 << 10
 YAML_LEVELS = 32
 YAML_VALUES = 10_000
 EXPANDED_YAML_CHARACTERS = 1 << 20
 SKILL_FILES = 10_000
 SKILL_BYTES = 1 << 30
+NAME_BYTES = 255
 FOLDER_LEVELS = 32
 METADATA_BYTES = 1 << 20
 ARCHIVE_FILES = 200_000

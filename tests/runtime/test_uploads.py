@@ -123,6 +123,11 @@ FAULTS = {
     "a page": ({"draft.md": "No frontmatter"}, "left-out", "draft.md"),
     "hidden": ({"_b/SKILL.md": markdown()}, "hidden-skill", "_b"),
     "misplaced": ({"sea/b.md": markdown()}, "misplaced-skill", "sea/b.md"),
+    "a long name": (
+        {"b/SKILL.md": markdown(), f"b/{'技' * 90}": ""},
+        "file-name",
+        f"b/{'技' * 90}",
+    ),
     "too deep": ({"b/SKILL.md": markdown(), f"b/{'x/' * 40}y": ""}, "limit", "b"),
 }
 
@@ -263,3 +268,21 @@ def test_a_skill_s_zip_reads_back_with_its_executable_bits():
     [uploaded] = check_skills(zipped(TALLY | {script: "true"})).skills.values()
     with zipfile.ZipFile(io.BytesIO(uploaded.to_zip())) as archive:
         assert archive.getinfo("tally/go.sh").external_attr >> 16 & stat.S_IXUSR
+
+
+def test_an_env_file_that_the_skill_links_to_is_kept_as_in_a_build():
+    files = {"a/SKILL.md": markdown(body="Copy [this](x.env)."), "a/x.env": "A=1"}
+    assert files_of(files) == {"a": ("x.env",)}
+
+
+@pytest.mark.parametrize("value", ["[" * 600, "9" * 5000], ids=["deep", "long number"])
+def test_a_script_s_metadata_cannot_make_it_raise(value):
+    script = f"# /// script\n# dependencies = {value}\n# ///\n("
+    problems = check_skills(TALLY | {"scripts/x.py": script}).problems
+    assert "script-syntax" in [each.code for each in problems]
+
+
+def test_only_so_much_of_an_upload_s_code_is_parsed(monkeypatch):
+    monkeypatch.setattr(limits, "CHECKED_UPLOAD_SCRIPT_BYTES", 2)
+    problems = check_skills(TALLY | {f"scripts/{name}.py": "(" for name in "abc"}).problems
+    assert [each.path for each in problems] == ["scripts/a.py", "scripts/b.py"]

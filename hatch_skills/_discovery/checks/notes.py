@@ -1,6 +1,7 @@
 """Collects notes: advice, and likely faults that may be intended. Only `check` asks for them."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator
 from itertools import islice
 
 from hatch_skills._discovery.checks.advice import advise, argument_notes
@@ -13,7 +14,7 @@ from hatch_skills._discovery.checks.scripts import CodeFile, is_code, script_not
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.options import Options
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS
-from hatch_skills._discovery.results import DiscoveredBundle, SourceFile
+from hatch_skills._discovery.results import BundleContents, DiscoveredBundle
 from hatch_skills._model import limits
 from hatch_skills._model.problems import Code, Problem
 
@@ -37,13 +38,14 @@ def find_notes(
     dependencies = project.dependencies if project else None
     for bundle in bundles:
         contents = bundle.contents
-        yield from script_notes(_code_files(contents.shared_files()), dependencies, requires_python)
+        is_upload = not bundle.folders
+        code = _code_files(contents, limits.CHECKED_UPLOAD_SCRIPT_BYTES if is_upload else math.inf)
+        yield from script_notes(code, dependencies, requires_python)
         yield from advise(contents)
-        if bundle.folders:  # An upload has none, and goes into no wheel.
+        if not is_upload:
             yield from _long_paths(bundle)
         link_context = context or CheckContext(contents)
         for skill in contents.skills:
-            yield from script_notes(_code_files(skill.resources), dependencies, requires_python)
             yield from missing_files(skill, contents.skills)
             yield from link_notes(skill, link_context)
             yield from mistyped_keys(skill)
@@ -67,7 +69,10 @@ def _long_paths(bundle: DiscoveredBundle) -> Iterator[Problem]:
         yield Code.LONG_PATH(path, cause, f"shorten it to {_MAX_WHEEL_PATH} characters")
 
 
-def _code_files(files: Mapping[str, SourceFile]) -> Iterator[CodeFile]:
-    for path, file in files.items():
-        if is_code(path) and file.size <= limits.CHECKED_SCRIPT_BYTES:
-            yield CodeFile(path, file.display_path, file.read())
+def _code_files(contents: BundleContents, budget: float) -> Iterator[CodeFile]:
+    """Yield the code among the shared files and the skills' files, up to `budget` bytes."""
+    for files in (contents.shared_files(), *(skill.resources for skill in contents.skills)):
+        for path, file in files.items():
+            if is_code(path) and file.size <= min(limits.CHECKED_SCRIPT_BYTES, budget):
+                budget -= file.size
+                yield CodeFile(path, file.display_path, file.read())

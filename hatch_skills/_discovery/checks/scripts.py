@@ -20,6 +20,8 @@ _SAMPLE_FOLDERS = frozenset({"references", "examples", "evals", "tests"})
 _TEST_MODULE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
 # PEP 723. The block ends at the comment's last `# ///`, since a string in it may hold that line.
 _INLINE_METADATA = re.compile(r"^# /// script\n((?:#(?: .*)?\n)*)# ///$", re.MULTILINE)
+_OPENING_COMMENT = re.compile(r"^# /// script\n(?:#(?: .*)?\n)*", re.MULTILINE)
+_BAD_TOML = (ValueError, RecursionError)
 # pip also takes paths, archives and URLs, which name no distribution, and fills in ${NAME}.
 _NAMES_NO_DISTRIBUTION = re.compile(
     r"[.~]|[^@;]*[/\\]|[^@;]*\.(?:whl|zip|tar\.gz|tgz)\b|[\w+]+:|.*\$\{[A-Z0-9_]+\}"
@@ -100,7 +102,7 @@ def declared_requirements(file: CodeFile) -> Iterator[tuple[int, Requirement | s
     text = decode_leniently(file.content)
     try:
         declared = list(_inline_requirements(text) if file.is_python else _requirements_txt(text))
-    except (tomllib.TOMLDecodeError, TypeError) as error:
+    except (*_BAD_TOML, TypeError) as error:
         line = text.count("\n", 0, text.index("# /// script")) + 1
         yield line, f"its `# /// script` block cannot be read: {error}"
         return
@@ -111,8 +113,16 @@ def declared_requirements(file: CodeFile) -> Iterator[tuple[int, Requirement | s
             yield line, f"{written!r} is not a requirement"
 
 
+def _inline_metadata(text: str) -> re.Match[str] | None:
+    # Try each comment once: a plain search would start over at each opening line inside it.
+    blocks = (
+        _INLINE_METADATA.match(text, each.start()) for each in _OPENING_COMMENT.finditer(text)
+    )
+    return next(filter(None, blocks), None)
+
+
 def _inline_requirements(text: str) -> Iterator[tuple[int, str]]:
-    if block := _INLINE_METADATA.search(text):
+    if block := _inline_metadata(text):
         if not isinstance(declared := _table(block).get("dependencies", []), list):
             raise TypeError("`dependencies` must be a list")
         for written in map(str, declared):
@@ -122,8 +132,8 @@ def _inline_requirements(text: str) -> Iterator[tuple[int, str]]:
 def required_python(file: CodeFile) -> tuple[int, str]:
     """Return the line and the value of PEP 723's `requires-python`, or "" if there is none."""
     text = decode_leniently(file.content) if b"///" in file.content else ""
-    if block := _INLINE_METADATA.search(text):
-        with suppress(tomllib.TOMLDecodeError):
+    if block := _inline_metadata(text):
+        with suppress(*_BAD_TOML):
             wanted = _table(block).get("requires-python", "")
             return _line_of("requires-python", block), str(wanted)
     return 1, ""

@@ -8,6 +8,7 @@ from hatch_skills._discovery.results import Directory, Location, SourceFile
 from hatch_skills._discovery.scan.mapped import names_by_folder
 from hatch_skills._discovery.scan.secrets import is_dotenv
 from hatch_skills._discovery.scan.walk import Walker, secret_problem
+from hatch_skills._model.limits import NAME_BYTES
 from hatch_skills._model.problems import Code
 
 
@@ -37,6 +38,9 @@ class MemoryWalker(Walker):
         file, is_folder = self._files.get(inner), f"{inner}/" in self._names
         if is_dotenv(name):
             self._problems.append(secret_problem(location.display_path))
+        elif len(name.encode(errors="replace")) > NAME_BYTES:
+            cause = f"its name has over {NAME_BYTES} bytes in UTF-8, too many for Linux"
+            self._problems.append(Code.FILE_NAME(location.display_path, cause, "shorten it"))
         elif file is None:
             return Directory(*location, f"{inner}/")
         elif is_folder:
@@ -48,4 +52,5 @@ class MemoryWalker(Walker):
             self._problems.append(code(location.display_path, cause, "replace it with a copy"))
         elif self._passes_secret_check(source := file.at(location), name):
             return source
+        self.withheld.append(location.path)
         return None
