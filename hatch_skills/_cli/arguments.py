@@ -12,7 +12,7 @@ from hatch_skills._model.text import printable
 from hatch_skills._tasks.export.formats import FORMATS as EXPORT_FORMATS
 
 _SOURCE = (
-    "a project, a skills folder, a wheel, an sdist or the name of an installed package "
+    "a project, a skills folder, a zip, a wheel, an sdist or the name of an installed package "
     "(default: the current project)"
 )
 

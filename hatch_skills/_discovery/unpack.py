@@ -19,6 +19,7 @@ from hatch_skills._model.names import ancestors, is_relative_path, is_skill_file
 from hatch_skills._model.problems import Code, FatalProblemError
 from hatch_skills.exceptions import SkillError
 
+_BUILD_AGAIN = "do not install it; build it again"
 _MAX_PATH = 4096
 _MAX_TAR_HEADER_BYTES = 1 << 20
 _MAX_MANIFEST_BYTES = 64 << 20
@@ -164,12 +165,12 @@ class _BoundedHeader(tarfile.TarInfo):
         return super()._proc_member(archive)  # type: ignore[misc]
 
 
-def safe_path(name: str) -> str:
+def safe_path(name: str, fix: str = _BUILD_AGAIN) -> str:
     path = posixpath.normpath(name)
     if len(name) > _MAX_PATH:
         raise over_limit(name[:100], f"{_MAX_PATH:,} characters for a path")
     if _ESCAPES_ARCHIVE.search(name) or not (path == "." or is_relative_path(path)):
-        raise _bad(name, "this path leads out of the archive")
+        raise _bad(name, "this path leads out of the archive", fix)
     return path
 
 
@@ -182,7 +183,7 @@ def _write(stream: IO[bytes], path: Path, mode: int) -> None:
 
 
 @contextmanager
-def reading(path: str) -> Iterator[None]:
+def reading(path: str, fix: str = _BUILD_AGAIN) -> Iterator[None]:
     try:
         yield
     except FatalProblemError:
@@ -190,7 +191,7 @@ def reading(path: str) -> Iterator[None]:
     # Archives and their decompressors share no narrower base class.
     except Exception as error:
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
-        raise _bad(path, f"it cannot be unpacked: {cause}") from None
+        raise _bad(path, f"it cannot be unpacked: {cause}", fix) from None
 
 
 def _require_within_total(files: int, size: int) -> None:
@@ -200,8 +201,8 @@ def _require_within_total(files: int, size: int) -> None:
         raise over_limit(".", f"{limits.ARCHIVE_BYTES >> 30} GiB to read in one archive")
 
 
-def _bad(path: str, cause: str) -> FatalProblemError:
-    return FatalProblemError(Code.BAD_ARCHIVE(path, cause, "do not install it; build it again"))
+def _bad(path: str, cause: str, fix: str = _BUILD_AGAIN) -> FatalProblemError:
+    return FatalProblemError(Code.BAD_ARCHIVE(path, cause, fix))
 
 
 def over_limit(path: str, limit: str) -> FatalProblemError:

@@ -1,7 +1,9 @@
 """Reads the skills of an upload, and words their problems for a customer."""
 
+import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from hatch_skills._discovery.checks.context import CheckContext
@@ -9,6 +11,7 @@ from hatch_skills._discovery.checks.modules import file_imports_reader
 from hatch_skills._discovery.classify import written_as_skill
 from hatch_skills._discovery.discover import make_report, run_checks
 from hatch_skills._discovery.folder import FolderReader, TopSkillFile
+from hatch_skills._discovery.frontmatter.split import declares_skill_key
 from hatch_skills._discovery.modes import Mode
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._discovery.project.tree import is_named_for_skills, parent
@@ -19,21 +22,25 @@ from hatch_skills._discovery.results import (
     Location,
     MarkdownSkill,
     Report,
+    SourceFile,
 )
 from hatch_skills._discovery.scan.ignored import summarize_paths
 from hatch_skills._discovery.scan.memory import MemoryFile, MemoryWalker
 from hatch_skills._model.invocation import bound_tools
-from hatch_skills._model.names import ancestors, is_skill_file
+from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file
 from hatch_skills._model.problems import Code, Problem
 
 Files = Mapping[str, MemoryFile]
 
 # GitHub names the folder of its zip after the repository and a branch, a tag or a commit.
-_GITHUB_SKILL = re.compile(r"[^/]+-(?:main|master|v?\d+\.[\w.]+|[0-9a-f]{7,40})/SKILL\.md")
+_GITHUB_FOLDER = re.compile(r".+-(?:main|master|develop|v?\d+\.[\w.-]+|[0-9a-f]{7,40})")
+# Their pages have a description too, and are no skills.
+_OTHER_PAGES = {"agents", "commands", "docs"}
 
 # The (cause, fix) of the problems that would speak of a build. An empty text stays as it is.
 _FOR_A_CUSTOMER = {
-    Code.DUPLICATE_NAME.code: ("", "give one of them another name, or remove it"),
+    Code.CRLF_SCRIPT.code: ("", "save it with LF line ends"),
+    Code.DUPLICATE_NAME.code: ("", "both are left out, so rename or remove one"),
     Code.HIDDEN_SKILL.code: (
         "this skill is left out, because a folder's name starts with `_` or `.`",
         "rename the folder, or remove it",
@@ -46,16 +53,16 @@ _FOR_A_CUSTOMER = {
 
 def discover_upload(files: Files) -> Report:
     """Read and check an upload. The report's bundle has only the skills that have no error."""
-    top = _skills_folder(files)
+    top = _top_folder(files)
     start = f"{top}/" if top else ""
     inside = {path[len(start) :]: file for path, file in files.items() if path.startswith(start)}
-    lone_skills = {path for path in inside if not top and _GITHUB_SKILL.fullmatch(path)}
     contents = BundleContents()
-    reader = FolderReader(MemoryWalker(inside), contents, Mode.UPLOAD, lone_skills=lone_skills)
-    reader.read(Directory(top, top, top), top=TopSkillFile.OWNS_FOLDER)
+    reader = FolderReader(MemoryWalker(inside), contents, Mode.UPLOAD)
+    # With no path of its own, the top lends no name to a skill.
+    reader.read(Directory("", top, top), top=TopSkillFile.OWNS_FOLDER)
 
-    outside = [path for path in files if not path.startswith(start)]
-    found = [*reader.problems(), *_unused_tools(contents.skills)]
+    outside = [file.at(Location(p, p, p)) for p, file in files.items() if not p.startswith(start)]
+    found = [*reader.problems(), *_skill_problems(contents.skills, top)]
     found += _left_out(contents, outside, {each.path for each in found})
     contents.extras = []
     context = CheckContext(contents, can_share=False)
@@ -69,66 +76,98 @@ def discover_upload(files: Files) -> Report:
     return report.with_problems([Code.NO_SKILLS(".", "no skill was found", fix)])
 
 
-def _skills_folder(files: Files) -> str:
+def _top_folder(files: Files) -> str:
     """Return the folder that is left after passing through those that only wrap the skills."""
-    packaged = {parent(path) for path in files if is_skill_file(path.rpartition("/")[2])}
-    with_pages = {parent(path) for path, file in files.items() if _is_flat_skill(path, file)}
-    # A page with a description may just as well be a site's, or a plugin's command.
-    holders = {parent(folder) for folder in packaged}
-    holders.update(filter(is_named_for_skills, with_pages))
-    holders = holders or with_pages or set(map(parent, files))
-    chains = [["", *reversed([each, *ancestors(each)])] for each in holders]
-    top = ""
-    for folders in zip(*chains, strict=False):
-        if len(set(folders)) > 1:
-            break
-        top = folders[0]
-        if top in packaged or top in with_pages:
-            break
-    return top
+    packaged, with_pages = set(), set()
+    for path, file in files.items():
+        name, source = path.rpartition("/")[2], file.at(Location(path, path, path))
+        if name == SKILL_FILE or (is_skill_file(name) and declares_skill_key(source)):
+            packaged.add(parent(path))
+        elif _is_flat_skill(source):
+            with_pages.add(parent(path))
+    around_all = _common_folder(map(parent, files))
+    if around_all in packaged and _GITHUB_FOLDER.fullmatch(around_all):
+        return around_all
+    # Beside packaged skills, a page with a description counts only in a folder named for skills.
+    holders = {*map(parent, packaged), *filter(is_named_for_skills, with_pages)} or with_pages
+    top = _common_folder(holders) if holders else parent(around_all)
+    return next((each for each in reversed(_path_to(top)) if each in with_pages), top)
 
 
-def _is_flat_skill(path: str, file: MemoryFile) -> bool:
-    name = path.rpartition("/")[2]
-    is_page = name.lower().endswith(".md") and not is_skill_file(name)
-    return is_page and written_as_skill(name, file.at(Location(path, path, path)))
+def _common_folder(folders: Iterable[str]) -> str:
+    return posixpath.commonpath(list(set(folders)) or [""])
 
 
-def _left_out(contents: BundleContents, outside: list[str], named: set[str]) -> Iterator[Problem]:
-    """Name the files that belong to no skill, unless their paths are `named` already."""
+def _path_to(folder: str) -> list[str]:
+    """Return a folder and those above it, up to the upload's top."""
+    return [folder, *ancestors(folder), ""]
+
+
+def _is_flat_skill(file: SourceFile) -> bool:
+    name = file.display_path.rpartition("/")[2]
+    return name.lower().endswith(".md") and not is_skill_file(name) and written_as_skill(name, file)
+
+
+def _left_out(
+    contents: BundleContents, outside: list[SourceFile], named: set[str]
+) -> Iterator[Problem]:
+    """Name the files that belong to no skill, unless they lie at or below a `named` path."""
     shared = {file.display_path for file in contents.shared_files().values()}
-    others = list(outside)
-    for _, file in contents.extras:
+    others = []
+    for file in [*outside, *(extra for _, extra in contents.extras)]:
         path = file.display_path
-        if path in shared:
-            cause = "an uploaded skill cannot share files, so this one is left out"
-            yield Code.LEFT_OUT(path, cause, "copy it into each skill that needs it")
-        elif path.endswith(".py") and file_imports_reader(file):
-            cause = "code in an upload is never imported, so this module gives no skill"
-            yield Code.LEFT_OUT(path, cause, "write the skill as Markdown")
-        elif path not in named:
+        if not named.isdisjoint([path, *ancestors(path)]):
+            continue
+        if problem := _why_it_is_missed(file, is_shared=path in shared):
+            yield problem
+        else:
             others.append(path)
     if others:
-        cause = f"no skill has {summarize_paths(sorted(others))}, which is therefore left out"
-        fix = "if a skill needs a file, move it into that skill's folder"
+        cause = f"only skills are kept, and not {summarize_paths(sorted(others))}"
+        fix = "a skill is a folder with a SKILL.md: move into it whatever it needs"
         yield Code.NOT_A_SKILL(others[0] if len(others) == 1 else ".", cause, fix)
 
 
-def _unused_tools(skills: list[MarkdownSkill]) -> Iterator[Problem]:
+def _why_it_is_missed(file: SourceFile, is_shared: bool) -> Problem | None:
+    """Return a warning for a file outside any skill that its author surely wants."""
+    path = file.display_path
+    if is_shared:
+        cause = "an uploaded skill cannot share files, so this one is left out"
+        return Code.LEFT_OUT(path, cause, "copy it into each skill that needs it")
+    if path.endswith(".py") and file_imports_reader(file):
+        cause = "code in an upload is never imported, so this module gives no skill"
+        return Code.LEFT_OUT(path, cause, "write the skill as Markdown")
+    if _is_flat_skill(file) and _OTHER_PAGES.isdisjoint(path.split("/")):
+        cause = "this page is left out, because it is not among the other skills"
+        return Code.LEFT_OUT(path, cause, "if it is a skill, move it beside them")
+    return None
+
+
+def _skill_problems(skills: list[MarkdownSkill], top: str) -> Iterator[Problem]:
     for skill in skills:
         if tools := bound_tools(skill.frontmatter):
             cause = f"an uploaded skill brings no tools, so it does not get {', '.join(tools)}"
             yield skill.problem_at("metadata", Code.UNBOUND_TOOL, cause, "remove that key")
+        if parent(skill.file.display_path) != top:
+            continue
+        # A SKILL.md at the top owns every file, which may surprise the author of a repository.
+        for path, file in skill.resources.items():
+            if path.endswith(f"/{SKILL_FILE}"):
+                cause = f"it lies inside the skill {skill.name!r}, so it is only a file of that one"
+                yield Code.NOT_A_SKILL(file.display_path, cause, "upload it on its own")
 
 
 def _without_faulty(skills: list[MarkdownSkill], errors: list[Problem]) -> list[MarkdownSkill]:
-    places = {place for error in errors for place in (error.path, *ancestors(error.path))}
-    if errors:
-        places.add("")  # A skill at the top owns every file.
+    """Drop each skill that has an error in one of its files, or a name that another has too."""
+    places = set()
+    for error in errors:
+        places.update(_path_to(error.path))
+    names = Counter(skill.name for skill in skills)
     sound = []
     for skill in skills:
         main = skill.file.display_path
-        if (parent(main) if skill.kind == "packaged" else main) not in places:
+        own_path = parent(main) if skill.kind == "packaged" else main
+        if own_path not in places and names[skill.name] == 1:
             sound.append(skill)
     return sound
 

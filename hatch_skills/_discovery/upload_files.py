@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from copy import copy
 from functools import partial
-from io import BufferedReader, BytesIO
+from io import BufferedReader, BytesIO, FileIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ from hatch_skills.exceptions import InvalidValueError
 Upload = bytes | str | os.PathLike[str] | Mapping[str, str | bytes]
 
 _ZIP_AGAIN = "zip the skill's folder again, without a password, and upload that"
+_RENAME = "give each file a path of its own, such as refunds/SKILL.md"
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 # Room for the names of the most files, and of a twin for each that Finder adds.
 _MAX_DIRECTORY_BYTES = 8 << 20
@@ -41,17 +42,12 @@ class _Member(NamedTuple):
 
 def files_of(upload: Upload, max_bytes: int) -> dict[str, MemoryFile]:
     """Return the files by their path, without junk. Raise `FatalProblemError` for a bad upload."""
-    try:
-        if isinstance(upload, Mapping):
-            return _read(_of_mapping(upload), max_bytes)
-        if isinstance(upload, bytes | bytearray | memoryview):
-            return _read_zip(BytesIO(upload), max_bytes)
-        if isinstance(upload, str | os.PathLike):
-            return _read_path(Path(upload), max_bytes)
-    except FatalProblemError as fatal:
-        if fatal.problem.code != Code.BAD_ARCHIVE.code:
-            raise
-        raise FatalProblemError(fatal.problem._replace(fix=_ZIP_AGAIN)) from None
+    if isinstance(upload, Mapping):
+        return _read(_of_mapping(upload), max_bytes)
+    if isinstance(upload, bytes | bytearray | memoryview):
+        return _read_zip(partial(BytesIO, upload), max_bytes)
+    if isinstance(upload, str | os.PathLike):
+        return _read_path(Path(upload), max_bytes)
     raise InvalidValueError(
         f"Pass the bytes of a zip, a path or a mapping of files, not {type(upload).__name__}."
     )
@@ -60,18 +56,21 @@ def files_of(upload: Upload, max_bytes: int) -> dict[str, MemoryFile]:
 def _read(members: Iterable[_Member], max_bytes: int) -> dict[str, MemoryFile]:
     by_path: dict[str, _Member] = {}
     for member in members:
-        path = safe_path(member.name.replace("\\", "/"))
+        path = safe_path(member.name.replace("\\", "/"), _RENAME)
         if path == "." or by_path.setdefault(path, member) is not member:
-            raise _bad(path, "two files have this path, or it names no file")
-        if path.count("/") > 2 * limits.FOLDER_LEVELS:
-            raise over_limit(path[:100], f"{2 * limits.FOLDER_LEVELS} folders deep")
+            cause = "two files have this path, or it names no file"
+            raise FatalProblemError(Code.BAD_ARCHIVE(path, cause, _RENAME))
         if len(by_path) > limits.ARCHIVE_FILES:  # Junk does not count, but must end somewhere.
             raise _too_many_files()
     paths = without_junk_paths(by_path)
     if len(paths) > limits.UPLOAD_FILES:
         raise _too_many_files()
     if sum(by_path[path].size for path in paths) > max_bytes:
-        raise over_limit(".", f"{max_bytes:,} bytes, unpacked")
+        largest = max(paths, key=lambda path: by_path[path].size)
+        raise over_limit(".", f"{max_bytes:,} bytes unpacked, and its largest file is {largest}")
+    for path in paths:
+        if path.count("/") > 2 * limits.FOLDER_LEVELS:
+            raise over_limit(path[:100], f"{2 * limits.FOLDER_LEVELS} folders deep")
     return {path: MemoryFile(by_path[path].read(), by_path[path].mode) for path in sorted(paths)}
 
 
@@ -94,8 +93,7 @@ def _read_path(path: Path, max_bytes: int) -> dict[str, MemoryFile]:
         raise FatalProblemError(Code.BAD_PATH(".", "there is no such file or folder", fix))
     if path.suffix.lower() == ".md":
         return _read([_on_disk(path.resolve(), from_os(path.name))], max_bytes)
-    with reading("."), open(path, "rb", buffering=0) as stream:
-        return _read_zip(stream, max_bytes)
+    return _read_zip(partial(FileIO, path), max_bytes)
 
 
 def _on_disk(path: Path, name: str) -> _Member:
@@ -117,8 +115,12 @@ def _on_disk(path: Path, name: str) -> _Member:
     return _Member(name, status.st_size, read if is_readable else bytes, status.st_mode)
 
 
-def _read_zip(stream: Any, max_bytes: int) -> dict[str, MemoryFile]:
-    with reading("."), _BoundedReader(stream) as bounded, zipfile.ZipFile(bounded) as archive:
+def _read_zip(opener: Callable[[], Any], max_bytes: int) -> dict[str, MemoryFile]:
+    with (
+        reading(".", _ZIP_AGAIN),
+        _BoundedReader(opener()) as bounded,
+        zipfile.ZipFile(bounded) as archive,
+    ):
         bounded.is_bounded = False
         return _read(_of_zip(archive), max_bytes)
 
@@ -148,7 +150,7 @@ def _unpack(archive: zipfile.ZipFile, info: zipfile.ZipInfo, name: str) -> bytes
     # `zipfile` stops at the stated size, so ask for one byte more to see whether that is true.
     longer = copy(info)
     longer.file_size += 1
-    with reading(name), archive.open(longer) as stream:
+    with reading(name, _ZIP_AGAIN), archive.open(longer) as stream:
         content = stream.read(longer.file_size)
     if len(content) != info.file_size:
         raise _bad(name, "its size is not the one that the zip states")

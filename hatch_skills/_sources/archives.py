@@ -50,7 +50,7 @@ def is_archive(path: Path) -> bool:
 
 def is_upload(path: Path) -> bool:
     """Whether a path is a zip of skills, which has neither a manifest nor a `.dist-info`."""
-    if path.suffix.lower() != ".zip" or not path.is_file():
+    if path.suffix.lower() not in (".zip", ".skill") or not path.is_file():
         return False
     try:
         with zipfile.ZipFile(path) as archive:

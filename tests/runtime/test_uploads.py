@@ -114,7 +114,11 @@ FAULTS = {
     "no description": ({"b/SKILL.md": "---\nname: b\n---\n"}, "no-description", "b/SKILL.md"),
     "letter case": ({"b/SKILL.md": markdown(), "b/X": "", "b/x": ""}, "case-clash", "b/x"),
     "file and folder": ({"b/SKILL.md": markdown(), "b/x": "", "b/x/y": ""}, "path-clash", "b/x"),
-    "a name twice": ({"z/a/SKILL.md": markdown("Other.")}, "duplicate-name", "z/a/SKILL.md"),
+    "a name twice": (
+        {"b.md": markdown(), "z/b/SKILL.md": markdown()},
+        "duplicate-name",
+        "z/b/SKILL.md",
+    ),
     "not text": ({"b.md": markdown("\udc80").encode(errors="surrogatepass")}, "encoding", "b.md"),
     "a secret": ({"a/.env": "KEY=1"}, "secret-file", "a/.env"),
     "a key": ({"a/id_rsa": ""}, "secret-file", "a/id_rsa"),
@@ -196,7 +200,7 @@ def test_a_bad_zip_gives_one_error_and_no_skill(data, cause):
     assert not skills
     assert problem.code == "bad-archive"
     assert cause in problem.cause
-    assert "zip the skill's folder again" in problem.fix
+    assert "build" not in problem.fix
 
 
 def test_a_size_that_is_too_small_is_found_even_with_a_checksum_to_match():
@@ -234,7 +238,7 @@ def test_a_missing_path_is_not_shown_to_the_customer(tmp_path):
     assert tmp_path.name not in str(problem)
 
 
-@pytest.mark.parametrize("source", [None, io.BytesIO(), {"a.md": None}], ids=repr)
+@pytest.mark.parametrize("source", [None, io.BytesIO(), {"a.md": None}])
 def test_the_application_s_own_mistake_raises(source):
     with pytest.raises(SkillError):
         check_skills(source)
@@ -286,3 +290,33 @@ def test_only_so_much_of_an_upload_s_code_is_parsed(monkeypatch):
     monkeypatch.setattr(limits, "CHECKED_UPLOAD_SCRIPT_BYTES", 2)
     problems = check_skills(TALLY | {f"scripts/{name}.py": "(" for name in "abc"}).problems
     assert [each.path for each in problems] == ["scripts/a.py", "scripts/b.py"]
+
+
+@pytest.mark.parametrize("folder", ["kit-main", "kit-1a2b3c4", "kit-1.0.0-rc", "kit-main/kit-main"])
+def test_the_folder_that_github_adds_lends_no_name(folder):
+    assert faults(under(folder, TALLY)) == []
+    assert faults({f"{folder}/SKILL.md": markdown()}) == [("bad-name", f"{folder}/SKILL.md")]
+
+
+def test_a_flat_skill_away_from_the_others_gets_a_warning():
+    assert faults(under("pack/tally", TALLY) | {"flat/b.md": markdown()}) == [
+        ("left-out", "flat/b.md")
+    ]
+
+
+def test_a_page_about_skills_does_not_hide_a_skill():
+    assert files_of({"r/docs/api/skill.md": "# About", "r/flat/b.md": markdown()}) == {"b": ()}
+
+
+def test_a_skill_inside_another_gets_a_note():
+    [note] = check_skills(TALLY | {"skills/b/SKILL.md": markdown()}).problems
+    assert note.path == "skills/b/SKILL.md"
+
+
+def test_junk_may_be_of_any_depth():
+    assert faults(TALLY | {f"node_modules/{'x/' * 99}y": ""}) == []
+
+
+def test_a_form_is_not_told_to_zip_again():
+    [problem] = check_skills({"": "text"}).problems
+    assert "zip" not in problem.fix

@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Collection, Iterator
-from functools import cache
 from pathlib import Path
 
 from hatch_skills._discovery.scan.links import has_skill_below, is_link
+from hatch_skills._model import limits
 from hatch_skills._model.names import from_os, is_skill_file, join
 
 ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
@@ -77,13 +77,19 @@ def without_junk_paths(paths: Collection[str]) -> list[str]:
     environments = {folder for folder, _, name in map(_split, paths) if name == "pyvenv.cfg"}
     environments -= {folder for folder, _, name in map(_split, paths) if is_skill_file(name)}
 
-    @cache
-    def is_dropped(path: str) -> bool:
-        folder, _, name = _split(path)
-        is_in_environment = folder in environments and name.lower() in _ENVIRONMENT_ENTRIES
-        return is_junk(name) or is_in_environment or (folder != "" and is_dropped(folder))
+    kept = [path for path in paths if not any(map(is_junk, path.split("/")))]
+    if not environments:
+        return kept
+    return [path for path in kept if not _is_in_environment(path, environments)]
 
-    return [path for path in paths if not is_dropped(path)]
+
+def _is_in_environment(path: str, environments: set[str]) -> bool:
+    folder = ""
+    for name in path.split("/")[: limits.FOLDER_LEVELS]:
+        if folder in environments and name.lower() in _ENVIRONMENT_ENTRIES:
+            return True
+        folder = join(folder, name)
+    return False
 
 
 def _split(path: str) -> tuple[str, str, str]:
