@@ -10,6 +10,7 @@ from hatch_skills._model.files import File
 _MAX_IMAGE_BYTES = 3_750_000
 _MAX_IMAGE_SIDE = 8_000
 _MAX_PDF_BYTES = 4_500_000
+_MAX_PDF_PAGES = 100
 
 _PDF = "application/pdf"
 _SIGNATURES = {
@@ -37,7 +38,19 @@ def exceeded_limit(file: File, media_type: str) -> str | None:
         return f"{max_bytes:,} bytes"
     if media_type != _PDF and max(_dimensions(file.read(), media_type)) > _MAX_IMAGE_SIDE:
         return f"{_MAX_IMAGE_SIDE:,} pixels a side"
+    if media_type == _PDF and _visible_pages(file.read()) > _MAX_PDF_PAGES:
+        return f"{_MAX_PDF_PAGES} pages"
     return None
+
+
+def _visible_pages(data: bytes) -> int:
+    """Return the number of pages that a PDF plainly shows. Compressed objects may hide more."""
+    counts = [len(re.findall(rb"/Type\s{0,9}/Page\b", data))]
+    for dictionary in re.findall(rb"<<([^<>]*)", data):
+        count = re.search(rb"/Count\s{1,9}(\d{1,9})", dictionary)
+        if count and re.search(rb"/Type\s{0,9}/Pages\b", dictionary):
+            counts.append(int(count[1]))
+    return max(counts)
 
 
 def _dimensions(data: bytes, media_type: str) -> list[int]:

@@ -183,6 +183,10 @@ def webp(kind, width, height):
 IMAGES = [png, jpeg, gif, *(partial(webp, kind) for kind in ("VP8 ", "VP8L", "VP8X"))]
 
 
+def pdf(objects):
+    return b"%PDF-1.7\xff" + objects
+
+
 @pytest.mark.parametrize(
     ("largest", "too_large", "limit"),
     [
@@ -190,8 +194,14 @@ IMAGES = [png, jpeg, gif, *(partial(webp, kind) for kind in ("VP8 ", "VP8L", "VP
         *((make(8000, 1), make(8001, 1), "8,000 pixels a side") for make in IMAGES),
         (png(1, 1).ljust(3_750_000), png(1, 1).ljust(3_750_001), "3,750,000 bytes"),
         (b"%PDF-1\xff".ljust(4_500_000), b"%PDF-1\xff".ljust(4_500_001), "4,500,000 bytes"),
+        (pdf(b"<</Type/Page>>" * 100), pdf(b"<</Type/Page>>" * 101), "100 pages"),
+        (
+            pdf(b"<< /Count 100 /Type /Pages >> << /Type /Outlines /Count 500 >>"),
+            pdf(b"<< /Count 101 /Type /Pages >>"),
+            "100 pages",
+        ),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_what_a_provider_would_refuse_is_only_described(largest, too_large, limit):
     files = {"fits": largest, "over": too_large}
