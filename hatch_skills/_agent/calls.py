@@ -103,8 +103,7 @@ class ToolCall:
             raise
         except Exception as error:
             results.append(self._failure(error))
-        if LOGGER.isEnabledFor(logging.INFO):
-            self._log(results[0], time.perf_counter() - began)
+        log_call(self, results[0], began)
 
     def _failure(self, error: Exception) -> ToolResult:
         if isinstance(error, BadCallError):
@@ -120,17 +119,21 @@ class ToolCall:
         warn_once(cause)
         return ToolResult(f"This failed, and trying again will not help: {cause}", "error")
 
-    def _log(self, result: ToolResult, seconds: float) -> None:
-        """Log the call, without any text that came from a model or a user."""
-        name = package = digest = None
-        if self.skill:
-            name, package = self.skill.name, self.skill.package
-            with suppress(SkillError):
-                digest = self.skill.digest
-        fields = {"tool": self.tool, "skill": name, "path": self.path, "outcome": result.outcome}
-        more = {"package": package, "digest": digest, "seconds": seconds}
-        subject = printable(" ".join(filter(None, [self.tool, name, self.path])))
-        LOGGER.info("%s: %s", subject, result.outcome, extra=fields | more)
+
+def log_call(call: ToolCall, result: ToolResult, began: float) -> None:
+    """Log a call, without any text that came from a model or a user."""
+    if not LOGGER.isEnabledFor(logging.INFO):
+        return
+    seconds = time.perf_counter() - began
+    name = package = digest = None
+    if call.skill:
+        name, package = call.skill.name, call.skill.package
+        with suppress(SkillError):
+            digest = call.skill.digest
+    fields = {"tool": call.tool, "skill": name, "path": call.path, "outcome": result.outcome}
+    more = {"package": package, "digest": digest, "seconds": seconds}
+    subject = printable(" ".join(filter(None, [call.tool, name, call.path])))
+    LOGGER.info("%s: %s", subject, result.outcome, extra=fields | more)
 
 
 def _where(error: Exception) -> str:

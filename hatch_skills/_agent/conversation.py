@@ -2,12 +2,13 @@
 
 import re
 import threading
+import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from copy import deepcopy
 from functools import cached_property
 from typing import Any
 
-from hatch_skills._agent.calls import ToolCall, ToolResult
+from hatch_skills._agent.calls import ToolCall, ToolResult, log_call
 from hatch_skills._agent.scripts import scripts_of
 from hatch_skills._agent.toolbox import Location, Toolbox
 from hatch_skills._agent.tools import (
@@ -70,14 +71,21 @@ class Conversation:
         """Load any skill of the set, also a hidden one. Return the text for the model."""
         return self._toolbox.load(self._toolbox.skills[name]).text
 
-    def command(self, message: str) -> str | None:
-        """Load the skill of a user's `/name ...`. Return the text, or None if it is no command."""
+    def command(self, message: str, *, log: bool = True) -> str | None:
+        """Load the skill of a user's `/name ...`. Return the text, or None if it is no command.
+
+        It is logged as a call of `load_skill`. Pass `log=False` to get an earlier command's text.
+        """
         if not (match := _COMMAND.fullmatch(message)):
             return None
         skill = self._toolbox.skills.get(match[1].lower())
         if skill is None or not allows_user_invocation(skill._record.frontmatter):
             return None
-        return self._toolbox.load(skill, (match[2] or "").strip()).text
+        began = time.perf_counter()
+        result = self._toolbox.load(skill, (match[2] or "").strip())
+        if log:
+            log_call(ToolCall(LOAD, skill), result, began)
+        return result.text
 
     def version(self, name: str) -> str:
         """Identify a skill as a load gives it: with its shared files, and without any values.
@@ -85,8 +93,9 @@ class Conversation:
         In a workspace it also covers the rest of the skill's copy.
         """
         skill = self._toolbox.skills[name]
-        copy = self._toolbox.copy_of(skill)
-        return copy.digest if copy else version_of(skill)
+        if copy := self._toolbox.copy_of(skill):
+            return copy.digest
+        return version_of(skill) if skill._record.folder.shared_files() else skill.digest
 
     def resolve(self, tool: str, arguments: Mapping[str, object] | str) -> ToolCall:
         """Work out what a model's call means, and do nothing yet. It never raises."""
