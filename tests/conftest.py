@@ -24,12 +24,19 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# No framework may report to its makers.
+# No framework may report to its makers, or look for credentials.
 os.environ.update(
     OPENAI_AGENTS_DISABLE_TRACING="1",
     LANGSMITH_TRACING="false",
     OTEL_SDK_DISABLED="true",
     PYDANTIC_AI_NO_VERSION_CHECK="1",
+    LITELLM_LOCAL_MODEL_COST_MAP="True",
+    LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+    AWS_ACCESS_KEY_ID="dummy",
+    AWS_SECRET_ACCESS_KEY="dummy",
 )
 
 

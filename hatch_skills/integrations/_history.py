@@ -1,23 +1,15 @@
 """Reads a framework's messages, to learn which instructions a request has."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from hatch_skills.integrations._records import Addition, Place, Record
+from hatch_skills.integrations._answers import Load, Marks, parse_marks
+from hatch_skills.integrations._records import Addition, Place, Record, shortened
 
 Role = Literal["user", "summary", "response", "load"]
 """A "load" is a result of `load_skill`."""
 Position = tuple[int, int]
 """A gap between messages or their parts: the index of a message, and of a part in it."""
-
-# The length shows whether a compaction has cut the text.
-_OPENING = re.compile(r'<skill name="([^"]+)"(?: digest="(\w+)")? characters="(\d{1,9})">\n')
-_CLOSING = "\n</skill>"
-_ALREADY_LOADED = (
-    "The skill {} is already loaded. If you cannot see its instructions, load it again."
-)
-_REPEAT = re.compile(_ALREADY_LOADED.format(r"(\S+)"))
 
 
 class Message(NamedTuple):
@@ -27,10 +19,10 @@ class Message(NamedTuple):
     before: Position
     after: Position
     text: str = ""
-    record: object = None
-    """A response's record as it was stored, not yet parsed."""
-    may_be_early: bool = True
-    """Whether a response without a record may be from a release that stored none."""
+    record: Record | None = None
+    has_lost_record: bool = False
+    """Whether a response without a record is known to have had one. Otherwise it belongs to a
+    history without records."""
 
 
 class History(NamedTuple):
@@ -41,58 +33,92 @@ class History(NamedTuple):
     """The first position at which text may be added."""
     end: Position = (0, 0)
 
+    def loaded_versions(self) -> dict[str, str | None]:
+        """Return the version that each skill's latest load shows. Our additions do not count."""
+        versions = {}
+        for message in self.messages:
+            if message.role == "load" and (load := Load.parse(message.text)):
+                versions[load.name] = load.version
+        return versions
+
+
+class Sent(NamedTuple):
+    """A skill's whole instructions, as a request has them."""
+
+    version: str | None
+    """None if the text came without one."""
+    marks: Marks
+
 
 class Contents:
     """What a request holds, once its recorded additions are back in their places.
 
-    `rebuild` yields the additions for a user's message whose record may have been dropped.
+    `rebuild` adds what was once added for a user's message whose record is lost.
     """
 
-    def __init__(
-        self,
-        history: History,
-        preloaded: Iterable[str],
-        rebuild: Callable[["Contents", Message], Iterable[Addition]],
-    ) -> None:
+    def __init__(self, history: History, rebuild: Callable[["Contents", str], None]) -> None:
         self.additions: list[tuple[Position, Addition]] = []
-        self.digests = dict.fromkeys(preloaded, "")
-        """For each skill whose whole instructions are there: their digest, or "" if unknown."""
-        self.loads: list[str] = []
+        self.sent: dict[str, Sent] = {}
+        """The skills whose whole instructions are among the messages."""
+        self.loads: dict[str, None] = {}
         """The skills that `load_skill` has returned, even if a compaction has cut the text."""
+        self.withdrawn: set[str] = set()
+        """The skills that were withdrawn, and not loaded since."""
         self.left_out: set[str] = set()
         """The skills that were named after a compaction, in place of their instructions."""
         self.repeated: set[str] = set()
         """The skills whose load got the one-line answer since the newest user's message."""
         self.tools: set[str] = set()
         """The tools that additions offer."""
+        self.prompt: dict[str, str] = {}
+        """The digest of each part of the system prompt that an addition has replaced."""
         self.record: Record | None = None
         """The newest record."""
         self.unrecorded: list[Message] = []
         """The messages after the newest record, up to the last response."""
         self.unanswered: list[Message] = []
         """The messages after the last response."""
-        self.early: list[Message] = []
-        """The user's messages that an early release has answered."""
+        self.without_records: list[Message] = []
+        """The user's messages that were answered in a history without records."""
+        self.whole_commands: dict[str, str] = {}
+        """The text of each user's message that may be a command, by its stored form."""
         self._rebuild = rebuild
         self._places: dict[Place, Position] = {"start": history.start, "question": history.start}
-        self._after_user: dict[str, Position] = {}
+        self._after_command: dict[str, Position] = {}
         for message in history.messages:
             self._read(message)
         self._places["end"] = history.end
 
     def add(self, addition: Addition) -> None:
         """Put an addition at its place. Drop it if it follows a command that is no longer there."""
-        position = self._places.get(addition.place) or self._after_user.get(addition.command)
-        if position is None:
-            return
-        self.additions.append((position, addition))
-        match addition.kind:
-            case "instructions":
-                self.digests |= dict.fromkeys(addition.names, addition.digest)
-            case "left-out":
-                self.left_out.update(addition.names)
-            case "tools":
-                self.tools.update(addition.names)
+        if addition.place == "command":
+            position = self._after_command.get(shortened(addition.command))
+        else:
+            position = self._places[addition.place]
+        if position is not None:
+            self.additions.append((position, addition))
+            self._take_effect(addition)
+
+    def _take_effect(self, addition: Addition) -> None:
+        # One dict for all the names, so that a client's record costs no quadratic time.
+        marks = parse_marks(addition.values)
+        for name in addition.names:
+            match addition.kind:
+                case "instructions":
+                    self.sent[name] = Sent(addition.digest or None, marks)
+                    self.withdrawn.discard(name)
+                case "values" if name in self.sent:
+                    self.sent[name] = self.sent[name]._replace(marks=marks)
+                case "withdrawn":
+                    self.withdrawn.add(name)
+                    self.sent.pop(name, None)
+                    self.loads.pop(name, None)
+                case "left-out":
+                    self.left_out.add(name)
+                case "tools":
+                    self.tools.add(name)
+                case "prompt":
+                    self.prompt[name] = addition.digest
 
     def _read(self, message: Message) -> None:
         self.unanswered.append(message)
@@ -100,54 +126,61 @@ class Contents:
             case "user":
                 self._places["question"] = message.before
                 self.repeated.clear()
+                if message.text.lstrip().startswith("/"):
+                    self.whole_commands[shortened(message.text)] = message.text
             case "summary":
                 self._places["question"] = message.after
-            case "load":
-                self._read_load(message.text)
+            case "load" if load := Load.parse(message.text):
+                self._read_load(load)
             case "response":
                 self._read_response(message)
+
+    def _read_load(self, load: Load) -> None:
+        self.loads[load.name] = None
+        self.withdrawn.discard(load.name)
+        if load.form == "repeat":
+            self.repeated.add(load.name)
+        else:
+            self.repeated.discard(load.name)
+        if load.form == "whole":
+            self.sent[load.name] = Sent(load.version, load.marks)
 
     def _read_response(self, response: Message) -> None:
         questions = [each for each in self.unanswered if each.role == "user"]
         self.unrecorded += self.unanswered
         self.unanswered = []
         self._places["end"] = response.before
-        if record := Record.parse(response.record):
-            self.record, self.unrecorded = record, []
-            for addition in record.additions:
-                self.add(addition)
-            # Vercel AI keeps the record of a run's last response, and gives it to the first.
-            added = {name for each in record.additions for name in each.names}
-            lost = {command for name, command in record.loads.items() if name not in added}
-            questions = [each for each in questions if each.text in lost]
-        elif response.may_be_early:
-            self.early += questions
-            self._after_user |= {each.text: each.after for each in questions}
-            return
-        for addition in (each for asked in questions for each in self._rebuild(self, asked)):
+        if response.record:
+            self._read_record(response.record, questions)
+        elif response.has_lost_record:
+            for question in questions:
+                self._rebuild(self, question.text)
+        else:
+            self.without_records += questions
+            for question in questions:
+                self._after_command[shortened(question.text)] = question.after
+
+    def _read_record(self, record: Record, questions: list[Message]) -> None:
+        self.record, self.unrecorded = record, []
+        added: set[str] = set()
+        for addition in record.additions:
             self.add(addition)
-
-    def _read_load(self, text: str) -> None:
-        if repeat := _REPEAT.match(text):
-            self.repeated.add(repeat[1])
-        elif opening := _OPENING.match(text):
-            name, digest, length = opening.groups(default="")
-            self.loads.append(name)
-            self.repeated.discard(name)
-            if text.startswith(_CLOSING, opening.end() + int(length)):
-                self.digests[name] = digest
-
-
-def last_first(additions: list[tuple[Position, Addition]]) -> list[tuple[Position, Addition]]:
-    """Sort additions from last to first, so that inserting one moves no remaining position."""
-    return sorted(additions, key=lambda each: each[0])[::-1]
+            added.update(addition.names)
+        if not questions:
+            return
+        # A client may have put the record of a later response here, without the command's text.
+        lost = set()
+        for name, command in record.loads.items():
+            if command and name not in added:
+                lost.add(shortened(command))
+        for question in questions:
+            if lost and shortened(question.text) in lost:
+                self._rebuild(self, question.text)
 
 
-def framed(name: str, text: str, digest: str = "") -> str:
-    """Wrap a skill's instructions in a `<skill>` tag, by which they are found in a history."""
-    attribute = f' digest="{digest}"' if digest else ""
-    return f'<skill name="{name}"{attribute} characters="{len(text)}">\n{text}{_CLOSING}'
-
-
-def already_loaded(name: str) -> str:
-    return _ALREADY_LOADED.format(name)
+def by_position(additions: list[tuple[Position, Addition]]) -> dict[Position, list[Addition]]:
+    """Group additions, the last position first, so that an insertion moves no remaining one."""
+    groups: dict[Position, list[Addition]] = {}
+    for position, addition in additions:
+        groups.setdefault(position, []).append(addition)
+    return dict(sorted(groups.items(), reverse=True))

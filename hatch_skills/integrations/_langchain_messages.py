@@ -9,7 +9,8 @@ from langchain_core.runnables import RunnableBinding
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from hatch_skills.integrations._history import History, Message, Position, last_first
+from hatch_skills.integrations._answers import short_digest
+from hatch_skills.integrations._history import History, Message, Position, by_position
 from hatch_skills.integrations._loaded import LOAD, READ
 from hatch_skills.integrations._records import RECORD_KEY, Addition, Record
 
@@ -39,12 +40,35 @@ def with_additions(
     tool_blocks: Mapping[str, dict[str, Any]],
 ) -> list[AnyMessage]:
     changed = list(messages)
-    for (index, _), addition in last_first(additions):
-        if addition.kind != "tools":
-            changed.insert(index, HumanMessage(addition.text))
-        elif blocks := [tool_blocks[name] for name in addition.names if name in tool_blocks]:
-            changed.insert(index, SystemMessage(list(blocks)))
+    for (index, _), group in by_position(additions).items():
+        texts, tools = [], []
+        for addition in group:
+            if addition.kind == "tools":
+                tools += [tool_blocks[name] for name in addition.names if name in tool_blocks]
+            else:
+                texts.append(addition.text)
+        if tools:
+            changed.insert(index, SystemMessage(list(tools)))
+        if texts:
+            _insert_texts(changed, index, texts)
     return changed
+
+
+def _insert_texts(messages: list[AnyMessage], index: int, texts: list[str]) -> None:
+    """Join texts to the user's message beside a position: some models refuse two such in a row."""
+    ours = [block for text in texts for block in _blocks(text)]
+    if index < len(messages) and isinstance(user := messages[index], HumanMessage):
+        messages[index] = user.model_copy(update={"content": ours + _blocks(user.content)})
+    elif index > 0 and isinstance(user := messages[index - 1], HumanMessage):
+        messages[index - 1] = user.model_copy(update={"content": _blocks(user.content) + ours})
+    else:
+        messages.insert(index, HumanMessage(texts[0] if len(texts) == 1 else ours))
+
+
+def _blocks(content: str | list[Any]) -> list[Any]:
+    if isinstance(content, list):
+        return content
+    return [{"type": "text", "text": content}] if content else []
 
 
 def with_text(system: SystemMessage | None, text: str) -> SystemMessage | None:
@@ -61,32 +85,44 @@ def tool_block_for(model: object) -> ToolBlock | None:
     model = _unbound(model)
     if not _profile(model).get("mid_conversation_tools"):
         return None
-    if getattr(model, "_llm_type", None) == "anthropic-chat":
+    # Its subclasses, such as Bedrock's, speak the same API. The package may not be installed.
+    if any(each.__name__ == "ChatAnthropic" for each in type(model).__mro__):
         return _anthropic_tool_block
     return _openai_tool_block if _uses_responses_api(model) else None
 
 
-def without_unreadable_media(messages: Sequence[AnyMessage], model: object) -> list[AnyMessage]:
-    """Replace each of our images and PDFs that the model cannot take by its description."""
+def with_fitting_media(messages: Sequence[AnyMessage], model: object) -> list[AnyMessage]:
+    """Keep our images and PDFs only for a model that is known to take them in a tool's result."""
     model = _unbound(model)
+    accepted = set()
     # A tool message of Chat Completions takes only text, whatever the profile says.
-    is_text_only, profile = _uses_responses_api(model) is False, _profile(model)
-    unreadable = {
-        kind
-        for kind, keys in _PROFILE_KEYS.items()
-        if is_text_only or any(profile.get(key) is False for key in keys)
-    }
+    if _uses_responses_api(model) is not False:
+        for kind, (as_input, in_tool_message) in _PROFILE_KEYS.items():
+            if _profile(model).get(in_tool_message) and _profile(model).get(as_input) is not False:
+                accepted.add(kind)
+    is_converse = getattr(model, "_llm_type", None) == "amazon_bedrock_converse_chat"
+    fitted: list[AnyMessage] = []
+    for message in messages:
+        if isinstance(message, ToolMessage) and message.name == READ:
+            message = _fitted(message, accepted, is_converse)
+        fitted.append(message)
+    return fitted
 
-    def fitted(message: AnyMessage) -> AnyMessage:
-        if not isinstance(message, ToolMessage) or message.name != READ:
-            return message
-        blocks = message.content if isinstance(message.content, list) else []
-        if any(isinstance(each, dict) and each.get("type") in unreadable for each in blocks):
-            text = str(message.text) or "This file cannot be shown as text."
-            return message.model_copy(update={"content": text})
+
+def _fitted(message: ToolMessage, accepted: set[str], is_converse: bool) -> ToolMessage:
+    if isinstance(message.content, str):
         return message
-
-    return list(map(fitted, messages))
+    blocks: list[Any] = []
+    for block in message.content:
+        kind = block.get("type") if isinstance(block, dict) else "text"
+        if kind in _PROFILE_KEYS and kind not in accepted:
+            description = str(message.text) or "This file cannot be shown as text."
+            return message.model_copy(update={"content": description})
+        if isinstance(block, dict) and kind == "file" and is_converse:
+            # Bedrock refuses a document's name that has a dot, or that a request has twice.
+            block = block | {"name": f"document-{short_digest(message.tool_call_id)}"}
+        blocks.append(block)
+    return message.model_copy(update={"content": blocks})
 
 
 def _translated(messages: Sequence[AnyMessage]) -> Iterator[Message]:
@@ -98,7 +134,7 @@ def _translated(messages: Sequence[AnyMessage]) -> Iterator[Message]:
             yield Message("summary" if is_summary else "user", before, after, str(message.text))
         elif isinstance(message, AIMessage):
             load_ids = {call["id"] for call in message.tool_calls if call["name"] == LOAD}
-            record = message.response_metadata.get(RECORD_KEY)
+            record = Record.parse(message.response_metadata.get(RECORD_KEY))
             yield Message("response", before, after, record=record)
         elif isinstance(message, ToolMessage) and (
             message.name == LOAD or message.tool_call_id in load_ids

@@ -8,17 +8,10 @@ from langchain_core.messages import ToolMessage
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command, interrupt
 
-from hatch_skills import ToolCall, ToolResult, Workspace
+from hatch_skills import ToolCall, Workspace
 from hatch_skills.exceptions import InvalidValueError
-from hatch_skills.integrations._history import already_loaded
-from hatch_skills.integrations._loaded import (
-    CHANGED_SINCE_ASKED,
-    LOAD,
-    RUN,
-    LoadedSkills,
-    has_changed,
-    with_note,
-)
+from hatch_skills.integrations._approval import MAY_HAVE_CHANGED, Evidence
+from hatch_skills.integrations._loaded import LOAD, RUN, Answer, LoadedSkills
 from hatch_skills.integrations._records import LOADS_KEY, Record
 
 Pending = dict[str, dict[str, Any]]
@@ -42,40 +35,40 @@ class OwnCall:
     tool: str
     call_id: str
     record: Record | None
+    loaded_versions: dict[str, str | None]
     is_approved: bool
     workspace: Workspace | None
 
     def run(self, **arguments: object) -> object:
         call = self.skills.chat.resolve(self.tool, arguments)
-        if self.record and has_changed(call, self.record.versions):
-            return CHANGED_SINCE_ASKED
+        if not self._is_same_version(call):
+            return MAY_HAVE_CHANGED
         if not self.is_approved and self.skills.inputs.must_ask(call):
             return _NOT_APPROVED
-        result, note = self.skills.run(call, _SIGNALS), ""
-        if self.workspace and result.loaded:
-            note = self.workspace.ensure(self.skills.chat, result.loaded)
-        return self._answer(call, result, note)
+        return self._output(call, self.skills.run(call, _SIGNALS, self.workspace))
 
     async def arun(self, **arguments: object) -> object:
         call = self.skills.chat.resolve(self.tool, arguments)
-        if self.record and has_changed(call, self.record.versions):
-            return CHANGED_SINCE_ASKED
+        if not self._is_same_version(call):
+            return MAY_HAVE_CHANGED
         if not self.is_approved and await self.skills.inputs.amust_ask(call):
             return _NOT_APPROVED
-        result, note = await self.skills.arun(call, _SIGNALS), ""
-        if self.workspace and result.loaded:
-            note = await self.workspace.aensure(self.skills.chat, result.loaded)
-        return self._answer(call, result, note)
+        return self._output(call, await self.skills.arun(call, _SIGNALS, self.workspace))
 
-    def _answer(self, call: ToolCall, result: ToolResult, note: str) -> object:
+    def _is_same_version(self, call: ToolCall) -> bool:
+        evidence = Evidence(self.record.versions if self.record else {}, self.loaded_versions)
+        return evidence.allows_running(call, self.skills, is_approved=self.is_approved)
+
+    def _output(self, call: ToolCall, answer: Answer) -> object:
+        result = answer.result
         if result.media_type:
             media = _media_block(str(call.path), result.media_type, result.data)
             return [{"type": "text", "text": result.text}, media]
         if (name := result.loaded) is None:
             return result.text
         if self.record and self.record.repeats.get(self.call_id) == name:
-            return with_note(already_loaded(name), note)
-        message = ToolMessage(with_note(result.text, note), name=LOAD, tool_call_id=self.call_id)
+            return answer.repeat
+        message = ToolMessage(result.text, name=LOAD, tool_call_id=self.call_id)
         loads = {name: self.skills.loads.get(name)}
         return Command(update={"messages": [message], LOADS_KEY: loads})
 

@@ -1,10 +1,11 @@
 """The skills that a conversation has loaded, and the tool calls that they make possible."""
 
-from collections.abc import Mapping
+import re
 from functools import cached_property
+from typing import NamedTuple
 
-from hatch_skills import Conversation, SkillError, ToolCall, ToolResult
-from hatch_skills.integrations._history import framed
+from hatch_skills import Conversation, SkillError, ToolCall, ToolResult, Workspace
+from hatch_skills.integrations._answers import Marks, already_loaded, framed, short_digest
 from hatch_skills.integrations._records import Loads
 from hatch_skills.integrations._setup import RunInputs
 
@@ -12,10 +13,18 @@ LOAD, READ, RUN = "load_skill", "read_skill_file", "run_skill_script"
 SCHEMAS = Conversation.tool_schemas()
 TOOL_NAMES = frozenset(schema["name"] for schema in SCHEMAS)
 
-CHANGED_SINCE_ASKED = (
-    "Nothing was run, because the skill has changed since this call was made. Call it again."
-)
-_DIGEST_CHARACTERS = 12
+_VERSION_CHARACTERS = 12
+_VALUE = re.compile(r"\$\{([^${}]+)\}")
+
+Signals = tuple[type[Exception], ...]
+
+
+class Answer(NamedTuple):
+    """The result of a call. For a load, its text is the whole one."""
+
+    result: ToolResult
+    repeat: str = ""
+    """For a load, the text to give in its place if the model has the instructions."""
 
 
 class LoadedSkills:
@@ -49,60 +58,59 @@ class LoadedSkills:
 
     def instructions(self, name: str) -> str:
         """Return a skill's whole text, with the arguments of its latest command."""
-        chat, command = self.inputs.conversation(), self.loads.get(name) or ""
-        return (self.inputs.commanded(command) == name and chat.command(command)) or chat.load(name)
+        command = self.loads.get(name) or ""
+        if self.inputs.commanded(command) == name:
+            return self.inputs.command_text(command)
+        return self.inputs.conversation().load(name)
 
-    def digest(self, name: str) -> str:
-        """Return the start of a skill's version, or "" if one of its files cannot be read."""
+    def version(self, name: str) -> str | None:
+        """Return the start of a skill's version, or None if one of its files cannot be read."""
         try:
-            return self.chat.version(name)[:_DIGEST_CHARACTERS]
+            return self.chat.version(name)[:_VERSION_CHARACTERS]
         except SkillError:
-            return ""
+            return None
 
-    def is_current(self, name: str, sent: str) -> bool:
-        """Whether the instructions that were sent with this digest are those of today."""
-        now = self.digest(name)
-        if now in (sent, ""):
-            return True
-        # A stored chat may have the digest of the skill alone, which names no copy.
-        return not self.inputs.has_workspace and self.inputs.skills[name].digest.startswith(sent)
+    def values_in(self, name: str) -> dict[str, str | None]:
+        """Return the value of each `${name}` in a skill's instructions, or None if it has none."""
+        values = self.inputs.values or {}
+        keys = _VALUE.findall(self.inputs.skills[name].instructions)
+        return {key: str(values[key]) if key in values else None for key in keys}
 
-    def run(self, call: ToolCall, signals: tuple[type[Exception], ...]) -> ToolResult:
-        """Run a call. A load returns the whole text, which the caller replaces for a repeat."""
-        return self._with_frame(call, call.run(signals))
+    def marks(self, name: str) -> Marks:
+        marks = {}
+        for key, value in self.values_in(name).items():
+            if value is not None:
+                marks[short_digest(key)] = short_digest(value)
+        return marks
 
-    async def arun(self, call: ToolCall, signals: tuple[type[Exception], ...]) -> ToolResult:
-        return self._with_frame(call, await call.arun(signals))
+    def run(self, call: ToolCall, signals: Signals, workspace: Workspace | None) -> Answer:
+        result = call.run(signals)
+        if (name := _loaded_by(call, result)) is None:
+            return Answer(result)
+        return self._load(name, result, workspace.ensure(self.chat, name) if workspace else "")
 
-    def _with_frame(self, call: ToolCall, result: ToolResult) -> ToolResult:
-        if call.tool != LOAD or call.skill is None or result.outcome != "ok":
-            return result
-        name = call.skill.name
-        text = result.text if result.loaded else self.instructions(name)
-        return ToolResult(framed(name, text, self.digest(name)), loaded=name)
+    async def arun(self, call: ToolCall, signals: Signals, workspace: Workspace | None) -> Answer:
+        result = await call.arun(signals)
+        if (name := _loaded_by(call, result)) is None:
+            return Answer(result)
+        note = await workspace.aensure(self.chat, name) if workspace else ""
+        return self._load(name, result, note)
+
+    def _load(self, name: str, result: ToolResult, note: str) -> Answer:
+        """The workspace's `note` stays outside the `<skill>` tag, as it is no part of a version."""
+        text, version = (
+            result.text if result.loaded else self.instructions(name),
+            self.version(name),
+        )
+        ending = f"\n{note}" if note else ""
+        whole = framed(name, text, version, self.marks(name)) + ending
+        return Answer(ToolResult(whole, loaded=name), already_loaded(name, version) + ending)
 
 
-def with_note(answer: str, note: str) -> str:
-    """Add a workspace's line to the answer to a load. It stays outside the `<skill>` tag."""
-    return f"{answer}\n{note}" if note else answer
+def _loaded_by(call: ToolCall, result: ToolResult) -> str | None:
+    is_load = call.tool == LOAD and result.outcome == "ok"
+    return call.skill.name if is_load and call.skill else None
 
 
 def not_offered(tool: str) -> str:
     return f"Error: {tool} is not a valid tool. A skill may bring it: load that first."
-
-
-def versions_of(calls: list[ToolCall]) -> dict[str, str]:
-    """Return the version of each skill whose script is called, by name."""
-    by_skill = {call.skill.name: call for call in calls if call.skill and call.args is not None}
-    return {name: str(call.version) for name, call in by_skill.items()}
-
-
-def has_changed(call: ToolCall, versions: Mapping[str, str]) -> bool:
-    """Whether a script's skill has changed since the call, when its version was `versions`."""
-    return any(versions.get(name, now) != now for name, now in versions_of([call]).items())
-
-
-def resolved_arguments(call: ToolCall) -> dict[str, object]:
-    """Return a script's call as it would run, to show to whoever approves it."""
-    name = call.skill.name if call.skill else None
-    return {"name": name, "path": call.path, "args": call.args, "stdin": call.stdin or None}

@@ -3,24 +3,28 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
-from typing import Any
+from itertools import takewhile
+from typing import Any, TypeGuard
 
 from pydantic_ai import RunContext
 from pydantic_ai.messages import (
+    BinaryContent,
     CompactionPart,
     ModelMessage,
     ModelRequest,
     ModelResponse,
+    TextContent,
     ToolAvailabilityDeltaEvent,
     ToolAvailabilityDeltaPart,
     ToolReturnPart,
+    UserContent,
     UserPromptPart,
     post_compaction_window,
 )
 from pydantic_ai.models import StreamedResponse
 
-from hatch_skills.integrations._history import History, Message, Position, last_first
-from hatch_skills.integrations._loaded import LOAD
+from hatch_skills.integrations._history import History, Message, Position, by_position
+from hatch_skills.integrations._loaded import LOAD, READ
 from hatch_skills.integrations._records import (
     LOADS_KEY,
     RECORD_KEY,
@@ -35,7 +39,7 @@ _TIMESTAMP = datetime(2000, 1, 1, tzinfo=timezone.utc)
 
 
 def stored_loads(messages: Sequence[ModelMessage]) -> Loads:
-    """Return the newest loads that an early release has stored in place of a record."""
+    """Return the newest loads that a history without records has in their place."""
     metadata = (message.metadata or {} for message in reversed(messages))
     return parse_loads(next((each[LOADS_KEY] for each in metadata if LOADS_KEY in each), None))
 
@@ -45,9 +49,32 @@ def record_of(response: ModelResponse | StreamedResponse) -> Record | None:
 
 
 def store_record(response: ModelResponse | StreamedResponse, record: Record) -> None:
-    if other := record_of(response):
-        record = record.merged(other)
     response.metadata = {**(response.metadata or {}), RECORD_KEY: record.to_json()}
+
+
+def store_versions(response: ModelResponse, versions: dict[str, str]) -> None:
+    if versions and (record := record_of(response)):
+        store_record(response, record._replace(versions=record.versions | versions))
+
+
+def last_turn(messages: Sequence[ModelMessage]) -> list[tuple[ModelResponse, Record | None]]:
+    """Return the responses since the newest question that has any, each with its record."""
+    turn: list[ModelResponse] = []
+    for message in reversed(messages):
+        if isinstance(message, ModelResponse):
+            turn.append(message)
+        elif turn and _is_question(message):
+            break
+    turn.reverse()
+    return list(zip(turn, _records_of(turn), strict=True))
+
+
+def store_turn(messages: Sequence[ModelMessage]) -> None:
+    """Put a turn's additions into its last record, the only one that Vercel AI's client keeps."""
+    turn = last_turn(messages)
+    additions = [record.additions if record else [] for _, record in turn]
+    if len(turn) > 1 and any(additions) and (record := turn[-1][1]):
+        store_record(turn[-1][0], record._replace(turn=additions))
 
 
 def request_history(messages: Sequence[ModelMessage]) -> History:
@@ -56,10 +83,15 @@ def request_history(messages: Sequence[ModelMessage]) -> History:
 
 
 def history_of(messages: Sequence[ModelMessage], first: int = 0) -> History:
-    indexes = range(first, len(messages))
-    # Early releases stored the loads alone. A later response without a record has lost it.
-    early = max((at for at in indexes if LOADS_KEY in (messages[at].metadata or {})), default=-1)
-    found = [each for index in indexes for each in _translated(messages, index, index <= early)]
+    indexes, records = range(first, len(messages)), _records_by_index(messages)
+    # A history without records has the loads alone. A later response without a record has lost it.
+    bare = max((at for at in indexes if LOADS_KEY in (messages[at].metadata or {})), default=-1)
+    found: list[Message] = []
+    for index in indexes:
+        if index in records:
+            found.append(_response(messages, index, records[index], index > bare))
+        else:
+            found += _request(messages, index)
     # The start is the end of the first request, after any summary that the provider made.
     starts = (_end_of(messages, index) for index in indexes if not _is_summary(messages[index]))
     return History(found, next(starts, (first, 0)), _end_of(messages, len(messages) - 1))
@@ -69,14 +101,37 @@ def with_additions(
     messages: list[ModelMessage], additions: list[tuple[Position, Addition]]
 ) -> list[ModelMessage]:
     changed = list(messages)
-    for (index, part), addition in last_first(additions):
-        new, message = UserPromptPart(addition.text, timestamp=_TIMESTAMP), changed[index]
+    for (index, part), group in by_position(additions).items():
+        message = changed[index]
+        there = _our_texts(messages[index])  # Another capability of ours may have added them.
+        texts = [each.text for each in group if each.text not in there]
         if isinstance(message, ModelResponse):
-            changed.insert(index, ModelRequest([new]))
-        elif new not in messages[index].parts:  # Else another capability of ours has added it.
-            parts = [*message.parts[:part], new, *message.parts[part:]]
-            changed[index] = replace(message, parts=parts)
+            changed.insert(index, _with_texts(ModelRequest([]), 0, texts))
+        elif texts:
+            changed[index] = _with_texts(message, part, texts)
     return changed
+
+
+def without_media(messages: list[ModelMessage]) -> list[ModelMessage]:
+    """Replace each of our images and PDFs by its description."""
+    changed = list(messages)
+    for index, message in enumerate(messages):
+        if isinstance(message, ModelRequest) and any(map(_has_media, message.parts)):
+            changed[index] = replace(message, parts=list(map(_described, message.parts)))
+    return changed
+
+
+def _has_media(part: object) -> bool:
+    if not isinstance(part, ToolReturnPart) or not part.tool_name.endswith(READ):
+        return False
+    match part.content:
+        case [str(), BinaryContent()]:
+            return True
+    return False
+
+
+def _described(part: Any) -> Any:
+    return replace(part, content=part.content[0]) if _has_media(part) else part
 
 
 def announce_tools(ctx: RunContext[Any], sent: Sequence[ModelMessage], names: list[str]) -> None:
@@ -87,29 +142,105 @@ def announce_tools(ctx: RunContext[Any], sent: Sequence[ModelMessage], names: li
         for request in (*ctx.messages[-1:], *sent[-1:]):
             if isinstance(request, ModelRequest) and delta not in request.parts:
                 request.parts = [*request.parts, delta]
-        # A UI builds its history from events. The public `enqueue` would add a whole message,
-        # which a compaction may keep in place of the user's.
+        # A UI builds its history from events, and no public way emits this one. `emit` takes only
+        # custom events, `wrap_run_event_stream` would make every run stream, and `enqueue` would
+        # add a whole message, which a compaction may keep in place of the user's.
         if emit := getattr(ctx, "_emit_event", None):
             emit(ToolAvailabilityDeltaEvent(part=delta))
 
 
-def _translated(messages: Sequence[ModelMessage], index: int, is_early: bool) -> Iterator[Message]:
-    message, end = messages[index], _end_of(messages, index)
-    if isinstance(message, ModelResponse):
-        record = (message.metadata or {}).get(RECORD_KEY)
-        if _is_summary(message) and isinstance(record, dict):
-            record = record | {"additions": []}  # The provider's summary covers them too.
-        follows_request = index > 0 and isinstance(messages[index - 1], ModelRequest)
-        before = _end_of(messages, index - 1) if follows_request else end
-        yield Message("response", before, end, record=record, may_be_early=is_early)
-        return
-    for at, part in enumerate(message.parts):
-        if isinstance(part, UserPromptPart) and part.timestamp != _TIMESTAMP:
-            content = [part.content] if isinstance(part.content, str) else part.content
-            text = "\n".join(each for each in content if isinstance(each, str))
+def _with_texts(request: ModelRequest, position: int, texts: list[str]) -> ModelRequest:
+    """Join texts to the user's part beside a position: some models refuse two such in a row."""
+    ours: list[UserContent] = [TextContent(text, metadata=RECORD_KEY) for text in texts]
+    parts = list(request.parts)
+    prompts = {at: part for at, part in enumerate(parts) if isinstance(part, UserPromptPart)}
+    if position in prompts:
+        items = _items_of(prompts[position])
+        start = len(list(takewhile(_is_ours, items)))
+        parts[position] = replace(prompts[position], content=items[:start] + ours + items[start:])
+    elif earlier := [at for at in prompts if at < position]:
+        prompt = prompts[earlier[-1]]
+        parts[earlier[-1]] = replace(prompt, content=_items_of(prompt) + ours)
+    else:
+        parts.insert(position, UserPromptPart(ours, timestamp=_TIMESTAMP))
+    return replace(request, parts=parts)
+
+
+def _our_texts(message: ModelMessage) -> set[str]:
+    texts: set[str] = set()
+    for part in message.parts:
+        if isinstance(part, UserPromptPart):
+            texts.update(each.content for each in _items_of(part) if _is_ours(each))
+    return texts
+
+
+def _items_of(prompt: UserPromptPart) -> list[UserContent]:
+    if isinstance(prompt.content, str):
+        return [prompt.content] if prompt.content else []
+    return list(prompt.content)
+
+
+def _is_ours(item: UserContent) -> TypeGuard[TextContent]:
+    return isinstance(item, TextContent) and item.metadata == RECORD_KEY
+
+
+def _records_by_index(messages: Sequence[ModelMessage]) -> dict[int, Record | None]:
+    turns: list[dict[int, ModelResponse]] = [{}]
+    for index, message in enumerate(messages):
+        if isinstance(message, ModelResponse):
+            turns[-1][index] = message
+        elif _is_question(message):
+            turns.append({})
+    records: dict[int, Record | None] = {}
+    for turn in turns:
+        records.update(zip(turn, _records_of(list(turn.values())), strict=True))
+    return records
+
+
+def _records_of(turn: list[ModelResponse]) -> list[Record | None]:
+    """Return the record of each response of a turn.
+
+    Vercel AI gives the last response's record to the first, and none to the others. It is then
+    dealt out again, each response with its own additions.
+    """
+    records = [record_of(each) for each in turn]
+    if len(records) < 2 or not (moved := records[0]) or records[1]:
+        return records
+    additions = list(moved.turn) or [moved.additions]
+    for at in range(len(records)):
+        if at and records[at]:
+            break
+        records[at] = moved._replace(additions=additions[at] if at < len(additions) else [])
+    return records
+
+
+def _response(
+    messages: Sequence[ModelMessage], index: int, record: Record | None, is_recorded: bool
+) -> Message:
+    if record and _is_summary(messages[index]):
+        record = record._replace(additions=[])  # The provider's summary covers them too.
+    end = _end_of(messages, index)
+    follows_request = index > 0 and isinstance(messages[index - 1], ModelRequest)
+    before = _end_of(messages, index - 1) if follows_request else end
+    return Message("response", before, end, "", record, is_recorded and record is None)
+
+
+def _request(messages: Sequence[ModelMessage], index: int) -> Iterator[Message]:
+    end = _end_of(messages, index)
+    for at, part in enumerate(messages[index].parts):
+        if _is_users(part):
+            text = "\n".join(each for each in _items_of(part) if isinstance(each, str))
             yield Message("user", (index, at), end, text)
         elif isinstance(part, ToolReturnPart) and _is_load(part):
             yield Message("load", (index, at), end, str(part.content))
+
+
+def _is_question(message: ModelMessage) -> bool:
+    return any(map(_is_users, message.parts))
+
+
+def _is_users(part: object) -> TypeGuard[UserPromptPart]:
+    return isinstance(part, UserPromptPart) and part.timestamp != _TIMESTAMP
 
 
 def _end_of(messages: Sequence[ModelMessage], index: int) -> Position:

@@ -20,24 +20,25 @@ from pydantic_ai import (
     ToolReturn,
 )
 from pydantic_ai.exceptions import AgentRunError, ToolFailed
-from pydantic_ai.messages import ModelResponse
 from pydantic_ai.toolsets import ToolsetTool, WrapperToolset
 
-from hatch_skills import ToolResult, Workspace
-from hatch_skills.integrations._history import already_loaded
-from hatch_skills.integrations._loaded import (
-    CHANGED_SINCE_ASKED,
-    LOAD,
-    SCHEMAS,
-    TOOL_NAMES,
-    LoadedSkills,
-    has_changed,
-    not_offered,
+from hatch_skills import ToolCall, ToolResult, Workspace
+from hatch_skills.integrations._approval import (
+    MAY_HAVE_CHANGED,
+    Evidence,
     resolved_arguments,
     versions_of,
-    with_note,
 )
-from hatch_skills.integrations._pydantic_ai_messages import record_of, store_record
+from hatch_skills.integrations._loaded import (
+    LOAD,
+    RUN,
+    SCHEMAS,
+    TOOL_NAMES,
+    Answer,
+    LoadedSkills,
+    not_offered,
+)
+from hatch_skills.integrations._pydantic_ai_messages import last_turn, store_versions
 from hatch_skills.integrations._pydantic_ai_workspace import workspace_of
 from hatch_skills.integrations._records import RECORD_KEY, Loads
 from hatch_skills.integrations._run import Run
@@ -68,22 +69,17 @@ async def _surroundings(setup: Setup, ctx: RunContext[Any]) -> _Surroundings:
 def own_tools(setup: Setup) -> list[Tool[Any]]:
     def tool(name: str, description: str, parameters: dict[str, Any]) -> Tool[Any]:
         async def function(
-            ctx: RunContext[Any], arguments: Any, loads: Loads, versions: dict[str, str]
+            ctx: RunContext[Any], arguments: Any, loads: Loads, evidence: list[Any]
         ) -> dict[str, Any]:
             inputs, workspace = await _surroundings(setup, ctx)
             skills = LoadedSkills(inputs, loads)
             call = skills.chat.resolve(name, arguments)
-            if has_changed(call, versions):
-                result = ToolResult(CHANGED_SINCE_ASKED, "error")
-            elif not ctx.tool_call_approved and await inputs.amust_ask(call):
-                metadata = resolved_arguments(call) | {RECORD_KEY: versions_of([call])}
-                raise ApprovalRequired(metadata=metadata)
+            if await _may_run(call, skills, Evidence(*evidence), ctx.tool_call_approved):
+                result, repeat = await skills.arun(call, _SIGNALS, workspace)
             else:
-                result = await skills.arun(call, _SIGNALS)
-            note = ""
-            if workspace and result.loaded:
-                note = await workspace.aensure(skills.chat, result.loaded)
-            return result._asdict() | {"data": base64.b64encode(result.data).decode(), "note": note}
+                result, repeat = Answer(ToolResult(MAY_HAVE_CHANGED, "error"))
+            data = base64.b64encode(result.data).decode()
+            return result._asdict() | {"data": data, "repeat": repeat}
 
         return Tool.from_schema(function, name, description, parameters, takes_ctx=True)
 
@@ -95,6 +91,19 @@ def own_tools(setup: Setup) -> list[Tool[Any]]:
     if setup.has_workspace:
         tools.append(Tool.from_schema(copy, _COPY, "", {"type": "object"}, takes_ctx=True))
     return tools
+
+
+async def _may_run(
+    call: ToolCall, skills: LoadedSkills, evidence: Evidence, is_approved: bool
+) -> bool:
+    """Whether a call may run now. This raises to pause the run if the call needs approval."""
+    if not evidence.allows_running(call, skills, is_approved=is_approved):
+        return False
+    if is_approved or not await skills.inputs.amust_ask(call):
+        return True
+    if not evidence.allows_pausing(call, skills):
+        return False
+    raise ApprovalRequired(metadata=resolved_arguments(call) | {RECORD_KEY: versions_of([call])})
 
 
 @dataclass
@@ -126,19 +135,19 @@ class ToolsOfRun(WrapperToolset[Any]):
             if not self.run.skills.offers(name):
                 raise ToolFailed(not_offered(name))
             return await super().call_tool(name, tool_args, ctx, tool)
-        responses = (each for each in reversed(ctx.messages) if isinstance(each, ModelResponse))
-        # Vercel AI gives the record of a run's last response to its first.
-        response = next(filter(record_of, responses), ModelResponse([]))
-        record, skills = record_of(response), self.run.skills
-        versions = record.versions if record else {}
-        given = {"arguments": tool_args, "loads": skills.loads, "versions": versions}
+        run = self.run
+        turn = last_turn(ctx.messages) if name == RUN else []
+        response, record = turn[-1] if turn else (None, None)
+        recorded = record.versions if record else {}
+        evidence = [recorded, dict(run.loaded_versions), run.has_lost_records]
+        given = {"arguments": tool_args, "loads": run.skills.loads, "evidence": evidence}
         try:
             return self._answer(await self._call_own(name, given, ctx, tool))
         except ApprovalRequired as pause:
             # Record the version that the activity saw, since a replay may see a newer release.
             asked = (pause.metadata or {}).pop(RECORD_KEY, {})
-            if record:
-                store_record(response, record._replace(versions=asked))
+            if response:
+                store_versions(response, asked)
             raise
 
     async def _copy_earlier_loads(self, ctx: RunContext[Any], tool: ToolsetTool[Any]) -> None:
@@ -165,11 +174,13 @@ class ToolsOfRun(WrapperToolset[Any]):
             return [text, BinaryContent(base64.b64decode(result["data"]), media_type=media_type)]
         if name is None:
             return text
+        if self.run.has_in_view(name):
+            text = result.get("repeat", text)
         self.run.add_load(name)
+        self.run.note_in_view(name)
         self.copies.names.add(name)
-        answer = already_loaded(name) if self.run.is_repeat(name) else text
         # The metadata identifies a load in the history, even if `prefix_tools` renames the tool.
-        return ToolReturn(with_note(answer, result["note"]), metadata={RECORD_KEY: LOAD})
+        return ToolReturn(text, metadata={RECORD_KEY: LOAD})
 
 
 def _marked(tool: ToolsetTool[Any], name: str) -> ToolsetTool[Any]:

@@ -3,7 +3,7 @@
 A record is plain JSON. It may come back from a client, so a part of the wrong shape is dropped.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, get_args
 
 RECORD_KEY = "hatch_skills"
@@ -13,22 +13,28 @@ LOADS_KEY = "hatch_skills_loads"
 Loads = dict[str, str | None]
 """Each loaded skill, oldest first, with the user's latest command for it, if there was one."""
 
-Kind = Literal["instructions", "note", "left-out", "tools"]
+Kind = Literal["instructions", "values", "withdrawn", "left-out", "prompt", "note", "tools"]
 Place = Literal["end", "question", "command", "start"]
+
+_MAX_COMMAND_CHARACTERS = 1000
+_CUT = " [The rest of this command is no longer known.]"
 
 
 class Addition(NamedTuple):
     """Text or tools that we add to a request, and then to every later one at the same place."""
 
     kind: Kind
-    names: list[str]
-    """The skills that the addition is about, or the tools that it offers."""
+    names: tuple[str, ...]
+    """The skills, the tools or the part of the system prompt that the addition is about."""
     text: str = ""
     place: Place = "end"
     """Where it goes: at the request's "end", before the "question", after the user's message whose
     text is `command`, or at the "start"."""
     digest: str = ""
+    """The version of the instructions, or of the part of the system prompt."""
     command: str = ""
+    values: str = ""
+    """The marks of the values that the text gives."""
 
 
 class Record(NamedTuple):
@@ -45,6 +51,8 @@ class Record(NamedTuple):
     """The version of each skill whose script this response calls."""
     repeats: dict[str, str]
     """The skill's name, by the call's id, for each load of instructions that the model has."""
+    turn: Sequence[list[Addition]] = ()
+    """Only on a run's last response: the `additions` of each response since the question."""
 
     @classmethod
     def parse(cls, stored: object) -> "Record | None":
@@ -54,27 +62,42 @@ class Record(NamedTuple):
             parse_loads(stored.get("loads")),
             _strings(stored.get("listed_tools")),
             _strings(stored.get("late_tools")),
-            list(filter(None, map(_addition, _items(stored.get("additions"))))),
+            _additions(stored.get("additions")),
             _string_values(stored.get("versions")),
             _string_values(stored.get("repeats")),
+            [_additions(each) for each in _items(stored.get("turn"))],
         )
 
     def to_json(self) -> dict[str, Any]:
+        fields = self._asdict()
         # Loads are pairs, because a database may sort the keys of an object.
-        loads = [list(each) for each in self.loads.items()]
-        additions = [_without_empty(each._asdict()) for each in self.additions]
-        return _without_empty(self._asdict() | {"loads": loads, "additions": additions})
+        fields["loads"] = [list(each) for each in storable(self.loads).items()]
+        fields["additions"] = _additions_to_json(self.additions)
+        fields["turn"] = [_additions_to_json(each) for each in self.turn]
+        return _without_empty(fields)
 
     def merged(self, other: "Record") -> "Record":
         """Return one record for two sets of skills that serve the same agent."""
+        own = set(self.additions)
         return Record(
             other.loads | self.loads,
             list(dict.fromkeys(self.listed_tools + other.listed_tools)),
             list(dict.fromkeys(self.late_tools + other.late_tools)),
-            self.additions + [each for each in other.additions if each not in self.additions],
+            self.additions + [each for each in other.additions if each not in own],
             other.versions | self.versions,
             other.repeats | self.repeats,
         )
+
+
+def shortened(command: str) -> str:
+    """Return a command as it is stored. Its whole text stays in the user's message."""
+    if len(command) <= _MAX_COMMAND_CHARACTERS:
+        return command
+    return command.lstrip()[: _MAX_COMMAND_CHARACTERS - len(_CUT)] + _CUT
+
+
+def storable(loads: Loads) -> Loads:
+    return {name: command and shortened(command) for name, command in loads.items()}
 
 
 def parse_loads(stored: object) -> Loads:
@@ -87,17 +110,21 @@ def parse_loads(stored: object) -> Loads:
     return loads
 
 
-def _addition(stored: object) -> Addition | None:
-    if not isinstance(stored, Mapping):
-        return None
-    kind, place, texts = stored.get("kind"), stored.get("place"), _string_values(stored)
-    if kind not in get_args(Kind) or place not in get_args(Place):
-        return None
-    text, digest, command = (texts.get(key, "") for key in ("text", "digest", "command"))
-    if kind != "tools" and not text:
-        return None
-    names = _strings(stored.get("names"))
-    return Addition(stored["kind"], names, text, stored["place"], digest, command)
+def _additions(stored: object) -> list[Addition]:
+    additions = []
+    for item in _items(stored):
+        texts = _string_values(item)
+        if texts.get("kind") not in get_args(Kind) or texts.get("place") not in get_args(Place):
+            continue
+        if texts["kind"] == "tools" or texts.get("text"):
+            fields: dict[str, Any] = {key: texts.get(key, "") for key in Addition._fields}
+            fields["names"] = tuple(_strings(item.get("names")))
+            additions.append(Addition(**fields))
+    return additions
+
+
+def _additions_to_json(additions: list[Addition]) -> list[dict[str, Any]]:
+    return [_without_empty(each._asdict() | {"names": list(each.names)}) for each in additions]
 
 
 def _items(stored: object) -> list[Any]:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from hatch_skills import AsyncRunner, Conversation, Runner, Skill, SkillSet, ToolCall
 from hatch_skills.exceptions import InvalidValueError, MissingExtraError
+from hatch_skills.integrations._answers import framed
 
 T = TypeVar("T")
 
@@ -21,6 +22,9 @@ ApprovalRule: TypeAlias = bool | Callable[[Skill, str, list[str]], bool | Awaita
 NeedsApproval: TypeAlias = ApprovalRule | Callable[[Any], ApprovalRule | Awaitable[ApprovalRule]]
 OneRunner: TypeAlias = Runner | AsyncRunner | None
 AnyRunner: TypeAlias = OneRunner | Callable[[Any], OneRunner | Awaitable[OneRunner]]
+
+CATALOG, PRELOADED = "catalog", "skill-"
+"""The name of the system prompt's first part, and the start of the name of each other part."""
 
 _MAX_WARNINGS = 1000
 
@@ -67,12 +71,30 @@ class RunInputs(NamedTuple):
             self.runner, self.values, loaded, workspace=self.has_workspace
         )
 
+    def prompt(self) -> dict[str, str]:
+        """Return the parts of our system prompt by name: the catalog and each preloaded skill."""
+        parts = {CATALOG: self.catalog} if self.catalog else {}
+        for name in self.preloaded:
+            parts[PRELOADED + name] = framed(name, self.conversation().load(name))
+        return parts
+
     def commanded(self, message: str) -> str | None:
         """Return the skill that a user's message loads, if it is a command."""
         if not self.commands or not message.lstrip().startswith("/"):
             return None
         chat = self.skills.conversation()
-        return chat.loaded[0] if chat.command(message) else None
+        return chat.loaded[0] if chat.command(message, log=False) else None
+
+    def commands_in(self, messages: Iterable[str]) -> list[tuple[str, str]]:
+        """Return (skill's name, message) for each user's message that is a command."""
+        return [(name, text) for text in messages if (name := self.commanded(text))]
+
+    def command_text(self, command: str, loaded: Iterable[str] = ()) -> str:
+        return self.conversation(loaded).command(command, log=False) or ""
+
+    def log_command(self, command: str) -> None:
+        if self.commands:
+            self.skills.conversation().command(command)
 
     def must_ask(self, call: ToolCall) -> bool:
         return bool(waited_for(self._verdict(call)))

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Annotated, Any, Generic, TypeVar
 
 from hatch_skills import ToolCall, Workspace
+from hatch_skills.integrations._approval import resolved_arguments, versions_of
 from hatch_skills.integrations._history import History
 from hatch_skills.integrations._langchain_workspace import (
     async_workspace,
@@ -17,10 +18,8 @@ from hatch_skills.integrations._loaded import (
     TOOL_NAMES,
     LoadedSkills,
     not_offered,
-    resolved_arguments,
-    versions_of,
 )
-from hatch_skills.integrations._records import LOADS_KEY, RECORD_KEY, Loads, parse_loads
+from hatch_skills.integrations._records import LOADS_KEY, RECORD_KEY, Loads, parse_loads, storable
 from hatch_skills.integrations._run import Run
 from hatch_skills.integrations._setup import (
     AnyRunner,
@@ -54,8 +53,8 @@ try:
         latest_record,
         tool_block_for,
         with_additions,
+        with_fitting_media,
         with_text,
-        without_unreadable_media,
     )
     from hatch_skills.integrations._langchain_tools import Decisions, OwnCall, Pending, ask, refusal
 except ImportError as error:
@@ -65,14 +64,17 @@ __all__ = ["SkillsMiddleware"]
 
 _ToolAnswer = ToolMessage | Command[Any]
 _T = TypeVar("_T")
+_PROMPT_KEY = "hatch_skills_prompt"
 _INPUTS_KEY = "hatch_skills_inputs"
 _WORKSPACE_KEY = "hatch_skills_workspace"
 # `StructuredTool` would take an argument with one of these names for its own.
 _RESERVED = ("self", "config", "callbacks", "run_manager")
 
 
-def _latest_last(stored: Loads, update: Loads) -> Loads:
-    return {name: command for name, command in stored.items() if name not in update} | update
+def _latest_last(stored: Loads, update: dict[str, Any]) -> Loads:
+    """Put the updated loads last. `False` in place of a command takes a load out."""
+    loads = {name: command for name, command in stored.items() if name not in update}
+    return loads | {name: command for name, command in update.items() if command is not False}
 
 
 class _Kept(dict[str, object], Generic[_T]):
@@ -85,6 +87,9 @@ class _Kept(dict[str, object], Generic[_T]):
 class _State(AgentState[Any]):
     # Responses carry the loads too, but a summary may replace them all.
     hatch_skills_loads: NotRequired[Annotated[Loads, PrivateStateAttr, _latest_last]]
+    # Our parts of the system prompt, as they were first sent. No record has them, because a record
+    # may come from a client.
+    hatch_skills_prompt: NotRequired[Annotated[list[list[str]], PrivateStateAttr]]
     # Never checkpointed, so these two last for just one run.
     hatch_skills_inputs: NotRequired[Annotated[_Kept[RunInputs], UntrackedValue, PrivateStateAttr]]
     hatch_skills_workspace: NotRequired[
@@ -162,7 +167,7 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
         response = handler(self._with_skills(request, run, history))
         scripts = _record(response, run).items()
         pending = {call_id: call for call_id, call in scripts if inputs.must_ask(call)}
-        return self._with_state(response, run, pending, workspace)
+        return self._with_state(request, response, run, pending, workspace)
 
     async def awrap_model_call(
         self,
@@ -176,7 +181,7 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
         response = await handler(self._with_skills(request, run, history))
         scripts = _record(response, run).items()
         pending = {call_id: call for call_id, call in scripts if await inputs.amust_ask(call)}
-        return self._with_state(response, run, pending, workspace)
+        return self._with_state(request, response, run, pending, workspace)
 
     def after_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
         """Pause for the calls that were found to need approval.
@@ -242,27 +247,37 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
         self, request: ModelRequest[Any], run: Run, history: History
     ) -> ModelRequest[Any]:
         tool_block = tool_block_for(request.model)
-        # Other middleware, such as the tool selector, takes the last human message for the user's.
-        additions = run.additions(history, adds_tools=tool_block is not None, question_last=True)
+        prompt = _first_prompt(request, run)
+        additions = run.prepare_request(
+            history, adds_tools=tool_block is not None, question_last=True, first_prompt=prompt
+        )
         late = {name: rank for rank, name in enumerate(run.late_tools()) if name in self._bound}
         blocks = {name: tool_block(self._bound[name]) for name in late} if tool_block else {}
         unlisted = {name for name in self._managed if name in blocks or not run.declares(name)}
         tools = [each for each in request.tools if getattr(each, "name", "") not in unlisted]
-        messages = without_unreadable_media(request.messages, request.model)
+        messages = with_fitting_media(request.messages, request.model)
         return request.override(
             messages=with_additions(messages, additions, blocks),
             tools=sorted(tools, key=lambda each: late.get(getattr(each, "name", ""), -1)),
-            system_message=with_text(request.system_message, run.instructions()),
+            system_message=with_text(request.system_message, "\n\n".join(prompt.values())),
         )
 
     def _with_state(
         self,
+        request: ModelRequest[Any],
         response: ModelResponse[Any],
         run: Run,
         pending: dict[str, ToolCall],
         workspace: Workspace | None,
     ) -> ExtendedModelResponse[Any]:
-        update: dict[str, object] = {LOADS_KEY: run.skills.loads} if run.skills.loads else {}
+        # A saver stores a value again whenever it is written, so write only what has changed.
+        update: dict[str, object] = {}
+        stored, loads = _stored_loads(request), storable(run.skills.loads)
+        if list(stored.items()) != list(loads.items()):
+            update[LOADS_KEY] = dict.fromkeys(stored.keys() - loads.keys(), False) | loads
+        if _PROMPT_KEY not in request.state and (prompt := run.skills.inputs.prompt()):
+            # Pairs, because a database may sort the keys of an object.
+            update[_PROMPT_KEY] = [list(each) for each in prompt.items()]
         if self._setup.depends_on_context:
             update[_INPUTS_KEY] = _Kept(run.skills.inputs)
         if workspace:
@@ -288,8 +303,10 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
             if answer := refusal(decision, call_id):
                 return answer
             arguments = decision["args"]
-        record = latest_record(request.state["messages"])
-        own = OwnCall(skills, name, call_id, record, bool(decision), workspace)
+        messages = request.state["messages"]
+        record = latest_record(messages)
+        loaded = history_of(messages).loaded_versions() if decision else {}
+        own = OwnCall(skills, name, call_id, record, loaded, bool(decision), workspace)
         tool = self._own[name].model_copy(update={"func": own.run, "coroutine": own.arun})
         safe = {f"{key}_" if key in _RESERVED else key: value for key, value in arguments.items()}
         return request.override(tool=tool, tool_call={**request.tool_call, "args": safe})
@@ -305,6 +322,10 @@ def _kept_workspace(request: Any) -> Workspace | None:
 
 def _stored_loads(request: Any) -> Loads:
     return parse_loads(request.state.get(LOADS_KEY))
+
+
+def _first_prompt(request: Any, run: Run) -> dict[str, str]:
+    return dict(request.state.get(_PROMPT_KEY) or run.skills.inputs.prompt())
 
 
 def _record(response: ModelResponse[Any], run: Run) -> dict[str, ToolCall]:
@@ -323,8 +344,10 @@ def _record(response: ModelResponse[Any], run: Run) -> dict[str, ToolCall]:
             call = run.skills.chat.resolve(given["name"], given["args"])
             if call.tool == RUN:
                 scripts[str(given["id"])] = call
-            elif call.skill and run.is_repeat(call.skill.name):
-                repeats[str(given["id"])] = call.skill.name
+            elif call.skill:
+                if run.has_in_view(call.skill.name):
+                    repeats[str(given["id"])] = call.skill.name
+                run.note_in_view(call.skill.name)
         record = run.record(versions_of(list(scripts.values())), repeats)
         message.response_metadata = message.response_metadata | {RECORD_KEY: record.to_json()}
     return scripts

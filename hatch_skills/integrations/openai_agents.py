@@ -1,25 +1,14 @@
 """Skills for an agent of the OpenAI Agents SDK. Needs the extra `openai-agents`."""
 
-import asyncio
 import base64
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from itertools import chain
-from operator import is_
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from hatch_skills import ToolCall, ToolResult, Workspace
-from hatch_skills.integrations._history import History, Message, Role, already_loaded
-from hatch_skills.integrations._loaded import (
-    CHANGED_SINCE_ASKED,
-    LOAD,
-    RUN,
-    SCHEMAS,
-    has_changed,
-    versions_of,
-    with_note,
-)
+from hatch_skills.integrations._answers import framed
+from hatch_skills.integrations._approval import MAY_HAVE_CHANGED, Evidence, versions_of
+from hatch_skills.integrations._loaded import RUN, SCHEMAS, Answer
 from hatch_skills.integrations._run import Run
 from hatch_skills.integrations._setup import (
     AnyRunner,
@@ -37,26 +26,21 @@ try:
         Agent,
         AgentsException,
         FunctionTool,
-        RunContextWrapper,
+        OpenAIResponsesModel,
         ToolOutputFileContent,
         ToolOutputImage,
         ToolOutputText,
         function_tool,
     )
 
+    from hatch_skills.integrations._openai_agents_runs import Context, Runs, history_of, notes_of
     from hatch_skills.integrations._openai_agents_sandbox import with_workspace
 except ImportError as error:
     raise missing_extra("openai-agents", "openai-agents") from error
 
 __all__ = ["with_skills"]
 
-_Context = RunContextWrapper[Any]
 _T = TypeVar("_T")
-# `turn_input` lacks what a run has added, so its loads are noted on its context. They then follow
-# it through a handoff, and through a pause for approval.
-_OWN_LOADS = "_hatch_skills_loads"
-# Likewise, for each call that waits for approval, the version of its skill.
-_VERSIONS = "_hatch_skills_versions"
 
 
 def with_skills(
@@ -84,122 +68,92 @@ def with_skills(
     setup = Setup(
         skills, names, runner, needs_approval, values, preload, commands, budget, workspace
     )
-    runs = _Runs(setup)
-    if workspace:
-        agent = with_workspace(agent, runs.copy_skills)
+    runs = Runs(setup, agent)
 
-    async def instructions(context: _Context, current: Agent[_T]) -> str:
-        own = (
-            agent.instructions(context, current)
-            if callable(agent.instructions)
-            else agent.instructions
-        )
-        own = await awaited(own)
-        run = await runs.get(context)
+    async def copy_skills(context: Context, workspace: Workspace) -> None:
+        state = await runs.get(context)
+        state.workspace = workspace
+        state.run.add_note(await workspace.acopy(state.run.skills.chat))
+
+    async def instructions(context: Context, current: Agent[_T]) -> str:
+        own = agent.instructions
+        own_text = await awaited(own(context, current) if callable(own) else own)
+        state = await runs.get(context)
+        state.has_asked_model = True
         # The SDK lets an agent add to no other part of a request.
-        additions = (each.text for _, each in run.additions(_history(context)))
-        parts = [own, run.instructions(), *additions]
+        additions = [each.text for _, each in state.run.prepare_request(history_of(context))]
+        runs.keep(context, notes_of(context), state.run)
+        parts = [own_text, *state.run.skills.inputs.prompt().values(), *additions]
         return "\n\n".join(filter(None, parts))
 
-    managed = [*(_own_tool(runs, schema) for schema in SCHEMAS), *bound]
+    if workspace:
+        agent = with_workspace(agent, copy_skills)
+    managed = [*(_OwnTool(runs, schema).tool for schema in SCHEMAS), *bound]
     offered = [_only_when_offered(runs, tool) for tool in managed]
-    return agent.clone(instructions=instructions, tools=[*agent.tools, *offered])
+    hooks = runs.hooks(agent.hooks)
+    return agent.clone(instructions=instructions, tools=[*agent.tools, *offered], hooks=hooks)
 
 
-class _Runs:
-    """Each run's conversation, for as long as the SDK keeps that run's context."""
+class _OwnTool:
+    """One of our four tools."""
 
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
-        self._runs: WeakKeyDictionary[_Context, asyncio.Future[Run]] = WeakKeyDictionary()
-        self._by_usage: WeakValueDictionary[int, _Context] = WeakValueDictionary()
-        self.workspaces: WeakKeyDictionary[Run, Workspace] = WeakKeyDictionary()
-        self._last_input: WeakKeyDictionary[Run, object] = WeakKeyDictionary()
+    def __init__(self, runs: Runs, schema: dict[str, Any]) -> None:
+        self._runs = runs
+        self._name: str = schema["name"]
+        may_pause = self._name == RUN and runs.setup.needs_approval
+        self.tool = FunctionTool(
+            self._name,
+            schema["description"],
+            schema["parameters"],
+            self._invoke,
+            strict_json_schema=False,
+            needs_approval=self._must_ask if may_pause else False,
+        )
 
-    async def get(self, context: _Context) -> Run:
-        # A future, because the SDK asks about all tools at once.
-        if context not in self._runs:
-            self._runs[context] = asyncio.ensure_future(self._start(context))
-            self._by_usage[id(context.usage)] = context
-        try:
-            run = await self._runs[context]
-        except BaseException:
-            # Its traceback leads to the context, which would then never be freed.
-            self._runs.pop(context, None)
-            raise
-        # A restored run gets its input late, and another agent's turn may have loaded skills.
-        if self._last_input.get(run) is not context.turn_input:
-            self._last_input[run] = context.turn_input
-            run.read(_history(context))
-        return run
-
-    async def copy_skills(self, context: _Context, workspace: Workspace) -> None:
-        run = await self.get(context)
-        self.workspaces[run] = workspace
-        run.add_note(await workspace.acopy(run.skills.chat))
-
-    def context_of_run(self, tool: _Context) -> _Context:
-        """Return the context of the run that a tool's context belongs to.
-
-        A tool gets a context of its own, which shares the `usage` and the input items of the run.
-        """
-        # An agent that is called as a tool shares the usage, so compare the input too.
-        for each in chain([self._by_usage.get(id(tool.usage))], self._runs):
-            if (
-                each
-                and each.usage is tool.usage
-                and all(map(is_, each.turn_input, tool.turn_input))
-            ):
-                return each
-        return tool
-
-    async def _start(self, context: _Context) -> Run:
-        return Run(await self.setup.ainputs_for(context.context), _history(context))
-
-
-def _own_tool(runs: _Runs, schema: dict[str, Any]) -> FunctionTool:
-    name = schema["name"]
-
-    async def invoke(tool_context: Any, arguments: str) -> object:
-        context = runs.context_of_run(tool_context)
-        run = await runs.get(context)
-        call = run.skills.chat.resolve(name, arguments)
-        if has_changed(call, getattr(context, _VERSIONS, {}).get(tool_context.tool_call_id, {})):
-            return CHANGED_SINCE_ASKED
-        result = await run.skills.arun(call, (AgentsException,))
-        if result.media_type:
+    async def _invoke(self, tool_context: Any, arguments: str) -> object:
+        context, call_id = self._runs.context_of_run(tool_context), tool_context.tool_call_id
+        state = await self._runs.get(context)
+        skills = state.run.skills
+        call = skills.chat.resolve(self._name, arguments)
+        if self._name == RUN:
+            recorded = notes_of(context).versions.get(call_id, {})
+            evidence = Evidence(recorded, history_of(context).loaded_versions())
+            is_approved = bool(context.is_tool_approved(RUN, call_id))
+            if not evidence.allows_running(call, skills, is_approved=is_approved):
+                return MAY_HAVE_CHANGED
+        answer = await skills.arun(call, (AgentsException,), state.workspace)
+        result = answer.result
+        if result.media_type and _takes_media(tool_context):
             return [ToolOutputText(text=result.text), _media(call, result)]
-        if result.loaded is None:
-            return result.text
-        run.add_load(result.loaded)
-        text = already_loaded(result.loaded) if run.is_repeat(result.loaded) else result.text
-        setattr(context, _OWN_LOADS, (*getattr(context, _OWN_LOADS, ()), text))
-        if workspace := runs.workspaces.get(run):
-            return with_note(text, await workspace.aensure(run.skills.chat, result.loaded))
-        return text
+        if result.loaded:
+            return self._note_load(context, state.run, result.loaded, answer)
+        return result.text
 
-    async def must_ask(tool_context: _Context, arguments: dict[str, Any], call_id: str) -> bool:
-        context = runs.context_of_run(tool_context)
-        skills = (await runs.get(context)).skills
-        call = skills.chat.resolve(name, arguments)
+    def _note_load(self, context: Context, run: Run, name: str, answer: Answer) -> str:
+        """Note a load, and return its text for the model."""
+        is_repeat, notes = run.has_in_view(name), notes_of(context)
+        run.add_load(name)
+        run.note_in_view(name)
+        empty = framed(name, "", run.skills.version(name), run.skills.marks(name))
+        notes.answers.append(answer.repeat if is_repeat else empty)
+        self._runs.keep(context, notes, run)
+        return answer.repeat if is_repeat else answer.result.text
+
+    async def _must_ask(self, derived: Context, arguments: dict[str, Any], call_id: str) -> bool:
+        context = self._runs.context_of_run(derived)
+        run = (await self._runs.get(context)).run
+        call = run.skills.chat.resolve(self._name, arguments)
         # A resumed run may ask again, and the first version is the one that was approved.
-        earlier = getattr(context, _VERSIONS, {})
-        setattr(context, _VERSIONS, {call_id: versions_of([call])} | earlier)
-        return await skills.inputs.amust_ask(call)
-
-    return FunctionTool(
-        name,
-        schema["description"],
-        schema["parameters"],
-        invoke,
-        strict_json_schema=False,
-        needs_approval=must_ask if name == RUN and runs.setup.needs_approval else False,
-    )
+        if context.is_tool_approved(RUN, call_id) is None:
+            notes = notes_of(context)
+            notes.versions.setdefault(call_id, versions_of([call]))
+            self._runs.keep(context, notes, run)
+        return await run.skills.inputs.amust_ask(call)
 
 
-def _only_when_offered(runs: _Runs, tool: FunctionTool) -> FunctionTool:
-    async def is_enabled(context: _Context, agent: Any) -> bool:
-        if not (await runs.get(context)).skills.offers(tool.name):
+def _only_when_offered(runs: Runs, tool: FunctionTool) -> FunctionTool:
+    async def is_enabled(context: Context, agent: Any) -> bool:
+        if not (await runs.get(context)).run.skills.offers(tool.name):
             return False
         own = tool.is_enabled(context, agent) if callable(tool.is_enabled) else tool.is_enabled
         return bool(await awaited(own))
@@ -209,36 +163,17 @@ def _only_when_offered(runs: _Runs, tool: FunctionTool) -> FunctionTool:
     return gated
 
 
+def _takes_media(tool_context: Any) -> bool:
+    """Whether the run's model is known to take an image or a PDF in a tool's result."""
+    config, agent = tool_context.run_config, tool_context.agent
+    model = (config and config.model) or getattr(agent, "model", None)
+    if isinstance(model, str):  # A prefix, such as "litellm/", names another provider.
+        return "/" not in model.removeprefix("openai/")
+    return model is None or isinstance(model, OpenAIResponsesModel)
+
+
 def _media(call: ToolCall, result: ToolResult) -> ToolOutputImage | ToolOutputFileContent:
     url = f"data:{result.media_type};base64,{base64.b64encode(result.data).decode()}"
     if result.media_type == "application/pdf":
         return ToolOutputFileContent(file_data=url, filename=str(call.path).rpartition("/")[2])
     return ToolOutputImage(image_url=url)
-
-
-def _history(context: _Context) -> History:
-    """Return a run's user messages and loads, followed by one response without a record.
-
-    This SDK can store no record, so each request's additions are worked out afresh.
-    """
-    roles_and_texts = [*_user_messages_and_loads(context.turn_input)]
-    roles_and_texts += (("load", text) for text in getattr(context, _OWN_LOADS, ()))
-    roles_and_texts.append(("response", ""))
-    return History([Message(role, (0, 0), (0, 0), text) for role, text in roles_and_texts])
-
-
-def _user_messages_and_loads(items: list[Any]) -> Iterator[tuple[Role, str]]:
-    load_ids = set()
-    for item in (each for each in items if isinstance(each, dict)):
-        if item.get("role") == "user":
-            yield "user", _text(item.get("content"))
-        elif item.get("type") == "function_call" and item.get("name") == LOAD:
-            load_ids.add(item.get("call_id"))
-        elif item.get("type") == "function_call_output" and item.get("call_id", "") in load_ids:
-            yield "load", _text(item.get("output"))
-
-
-def _text(content: Any) -> str:
-    if isinstance(content, list):
-        return "\n".join(part["text"] for part in content if "text" in part)
-    return str(content)

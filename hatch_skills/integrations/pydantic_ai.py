@@ -3,9 +3,10 @@
 import json
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
-from hatch_skills.integrations._loaded import RUN, TOOL_NAMES, versions_of
+from hatch_skills.integrations._approval import versions_of
+from hatch_skills.integrations._loaded import RUN, TOOL_NAMES
 from hatch_skills.integrations._records import RECORD_KEY
 from hatch_skills.integrations._run import Run
 from hatch_skills.integrations._setup import (
@@ -20,8 +21,14 @@ from hatch_skills.integrations._setup import (
 
 try:
     from pydantic_ai import FunctionToolset, RunContext, Tool, ToolDefinition
-    from pydantic_ai.capabilities import AbstractCapability
-    from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, UserPromptPart
+    from pydantic_ai.capabilities import AbstractCapability, WrapperCapability
+    from pydantic_ai.messages import (
+        InstructionPart,
+        ModelMessage,
+        ModelRequest,
+        ModelResponse,
+        UserPromptPart,
+    )
     from pydantic_ai.models import (
         Model,
         ModelRequestContext,
@@ -34,16 +41,24 @@ try:
     from hatch_skills.integrations._pydantic_ai_messages import (
         announce_tools,
         history_of,
+        record_of,
         request_history,
         store_record,
+        store_turn,
+        store_versions,
         stored_loads,
         with_additions,
+        without_media,
     )
     from hatch_skills.integrations._pydantic_ai_tools import Copies, ToolsOfRun, own_tools
 except ImportError as error:
     raise missing_extra("pydantic-ai", "pydantic-ai-slim") from error
 
 __all__ = ["SkillsCapability"]
+
+_C = TypeVar("_C")
+# The providers whose profiles say which models take media, and pydantic-ai's two fake ones.
+_KNOWN_SYSTEMS = ("anthropic", "azure", "google", "openai", "openrouter", "function", "test")
 
 
 class SkillsCapability(AbstractCapability[Any]):
@@ -94,24 +109,46 @@ class SkillsCapability(AbstractCapability[Any]):
         inputs = await self._setup.ainputs_for(ctx.deps)
         prompt = [] if ctx.prompt is None else [ModelRequest([UserPromptPart(ctx.prompt)])]
         run = Run(inputs, history_of([*ctx.messages, *prompt]), stored_loads(ctx.messages))
-        return _SkillsOfRun(run, self._toolset)
+        return _SkillsOfRun(run, self._toolset, self._id_for_appending(ctx))
+
+    def _id_for_appending(self, ctx: RunContext[Any]) -> str | None:
+        """Return the id under which pydantic-ai appends a change of our system prompt.
+
+        It is None where the system prompt has to change instead.
+        """
+        if ctx.agent is None or not _takes_system_messages(ctx.model):
+            return None
+        on_agent: list[AbstractCapability[Any]] = []
+        ctx.agent.root_capability.apply(on_agent.append)
+        for position, capability in enumerate(_unwrapped(on_agent, SkillsCapability), 1):
+            if capability is self:
+                return f"hatch_skills_{position}"
+        return None
 
 
 class _SkillsOfRun(AbstractCapability[Any]):
-    def __init__(self, run: Run, toolset: AbstractToolset[Any]) -> None:
+    def __init__(self, run: Run, toolset: AbstractToolset[Any], id: str | None) -> None:
+        self.id = id
         self._run = run
+        self._elsewhere: set[str] = set()
+        """The skills of the agent's other capabilities."""
         self._toolset = toolset
         self._is_first_request = True
         self._copies = Copies()
 
-    def get_instructions(self) -> str | None:
-        return self._run.instructions() or None
+    def get_instructions(self) -> list[InstructionPart] | str | None:
+        parts = self._run.skills.inputs.prompt()
+        if self.id is None:
+            return "\n\n".join(parts.values()) or None
+        return [
+            InstructionPart(text, name=name, on_change="append") for name, text in parts.items()
+        ]
 
     def get_toolset(self) -> AbstractToolset[Any]:
         return ToolsOfRun(self._toolset, self._run, self._copies)
 
     def get_wrapper_model(self, model: Model) -> Model:
-        return _ModelWithAdditions(model, self._run)
+        return _ModelWithAdditions(model, self._run, self._elsewhere)
 
     async def prepare_tools(
         self, ctx: RunContext[Any], tool_defs: list[ToolDefinition]
@@ -123,12 +160,15 @@ class _SkillsOfRun(AbstractCapability[Any]):
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        # pydantic-ai notices a tool that comes during a run, but not one that a command brings.
         if self._is_first_request:
             self._is_first_request = False
+            # pydantic-ai notices a tool that comes during a run, but not one of a command.
             late, tools = self._run.late_tools(), request_context.model_request_parameters
             names = [each.name for each in tools.function_tools if _unprefixed_name(each) in late]
             announce_tools(ctx, request_context.messages, names)
+            for other in _unwrapped(ctx.capabilities.values(), _SkillsOfRun):
+                if other._run is not self._run:
+                    self._elsewhere.update(other._run.skills.inputs.skills)
         return request_context
 
     async def before_tool_validate(
@@ -147,8 +187,14 @@ class _SkillsOfRun(AbstractCapability[Any]):
     ) -> ModelResponse:
         calls = (each for each in response.tool_calls if each.tool_name.endswith(RUN))
         scripts = [self._run.skills.chat.resolve(RUN, each.args or {}) for each in calls]
-        store_record(response, self._run.record(versions_of(scripts), {}))
+        if record_of(response) is None:  # Another capability has made or replaced the response.
+            _store_record(response, self._run)
+        store_versions(response, versions_of(scripts))
         return response
+
+    async def after_run(self, ctx: RunContext[Any], *, result: Any) -> Any:
+        store_turn(result.all_messages())
+        return result
 
 
 class _ModelWithAdditions(WrapperModel):
@@ -157,16 +203,19 @@ class _ModelWithAdditions(WrapperModel):
     Only a wrapper sees a request after its compaction, and before the model prepares it.
     """
 
-    def __init__(self, wrapped: Model, run: Run) -> None:
+    def __init__(self, wrapped: Model, run: Run, elsewhere: set[str]) -> None:
         super().__init__(wrapped)
         self._run = run
+        self._elsewhere = elsewhere
 
     def prepare_messages(
         self,
         messages: list[ModelMessage],
         model_request_parameters: ModelRequestParameters | None = None,
     ) -> list[ModelMessage]:
-        additions = self._run.additions(request_history(messages))
+        additions = self._run.prepare_request(request_history(messages), elsewhere=self._elsewhere)
+        if not _takes_media(self.wrapped):
+            messages = without_media(messages)
         return super().prepare_messages(
             with_additions(messages, additions), model_request_parameters
         )
@@ -174,15 +223,54 @@ class _ModelWithAdditions(WrapperModel):
     async def request(self, *args: Any, **kwargs: Any) -> ModelResponse:
         """Store the record now: another capability's `ModelRetry` skips `after_model_request`."""
         response = await super().request(*args, **kwargs)
-        store_record(response, self._run.record({}, {}))
+        _store_record(response, self._run)
         return response
 
     @asynccontextmanager
     async def request_stream(self, *args: Any, **kwargs: Any) -> AsyncIterator[StreamedResponse]:
         """Store the record now: `run_stream` saves a response before `after_model_request`."""
         async with super().request_stream(*args, **kwargs) as stream:
-            store_record(stream, self._run.record({}, {}))
+            _store_record(stream, self._run)
             yield stream
+
+
+def _store_record(response: ModelResponse | StreamedResponse, run: Run) -> None:
+    record = run.record({}, {})
+    if other := record_of(response):
+        record = record.merged(other)
+    store_record(response, record)
+    run.note_response()
+
+
+def _takes_system_messages(model: object) -> bool:
+    """Whether a model takes a system message in the middle, as on Anthropic and Responses."""
+    if not isinstance(model, Model):
+        return False
+    try:
+        takes_inline = model.profile.get("supports_inline_system_prompts", False)
+    except NotImplementedError:  # A `FallbackModel` has no profile.
+        return False
+    # Many profiles of Chat Completions make that claim for models that refuse it.
+    return takes_inline and model.tool_addition_mode is not None
+
+
+def _takes_media(model: Model) -> bool:
+    """Whether to leave media to a model's profile, which by default claims to take them all."""
+    if model.system == "bedrock":
+        return "anthropic." in model.model_name
+    systems = model.system.removeprefix("fallback:").split(",")
+    return all(each.startswith(_KNOWN_SYSTEMS) for each in systems)
+
+
+def _unwrapped(capabilities: Iterable[object], kind: type[_C]) -> list[_C]:
+    """Return the capabilities of one kind, also from within wrappers such as `prefix_tools`."""
+    found = []
+    for capability in capabilities:
+        while isinstance(capability, WrapperCapability):
+            capability = capability.wrapped
+        if isinstance(capability, kind):
+            found.append(capability)
+    return found
 
 
 def _unprefixed_name(tool: ToolDefinition) -> str:

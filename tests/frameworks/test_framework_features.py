@@ -59,7 +59,7 @@ def test_langchains_tool_selector_sees_the_users_question():
     chat = LangChain(LangChain.create(lambda each: each, commands=True, others=[selector]))
     chat.say("/a 1", context=skills(a="FIRST"))
     chat.say("And now?", context=skills(a="SECOND"))
-    assert questions == ["/a 1", "And now?"]
+    assert [each.rpartition("</skill>")[2] for each in questions] == ["/a 1", "And now?"]
     assert "SECOND" in chat.last.text
 
 

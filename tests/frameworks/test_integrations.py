@@ -252,10 +252,11 @@ def test_no_mistake_ends_a_run(chat, tmp_path):
 @pytest.mark.parametrize(
     ("path", "kind"), [("stamp.png", "image/png"), ("form.pdf", "application/pdf")]
 )
-def test_images_and_pdfs_arrive_as_such(chat, framework, path, kind):
+def test_a_model_of_which_nothing_is_known_gets_a_description(chat, framework, path, kind):
     (one := chat()).say("Hi", read("post", path))
-    # deepagents replaces what it takes a model to be unable to read, and names its type.
-    assert kind in one.last.text
+    assert f"{path} is a binary file" in one.last.text
+    # pydantic-ai judges by the model's profile, whose default is to take both.
+    assert (kind in one.last.text) == (framework is PydanticAI)
 
 
 def test_cancelling_a_run_ends_its_script(chat, tmp_path):

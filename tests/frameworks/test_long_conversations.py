@@ -56,14 +56,6 @@ def test_a_new_version_comes_once(framework):
     assert chat.last.text.count("replace its earlier ones") == 1
 
 
-@every_framework
-def test_other_values_are_no_new_version(framework):
-    chat = framework(framework.create(release(a="For ${plan}."), values=lambda p: {"plan": p}))
-    chat.say("Hi", load(), context="gold")
-    chat.say("Again", context="silver")
-    assert "silver" not in chat.last.text
-
-
 @with_records
 def test_a_command_for_a_new_version_brings_the_whole_text(framework):
     chat = framework(framework.create(of_context, commands=True))

@@ -1,8 +1,7 @@
 """What providers get, through the frameworks' real model classes."""
 
 import json
-import random
-from itertools import pairwise
+import re
 
 import pytest
 
@@ -10,7 +9,7 @@ from hatch_skills import LocalRunner, SkillSet, parse_skill
 from support.browser import Browser
 from support.chats import DeepAgents, LangChain, OpenAIAgents, PydanticAI
 from support.projects import markdown
-from support.provider import cached_parts
+from support.provider import assert_only_grows
 
 APIS = ("anthropic", "chat", "responses")
 PAIRS = [(each, api) for each in (PydanticAI, LangChain, DeepAgents) for api in APIS]
@@ -59,45 +58,6 @@ def chat(provider, tmp_path):
     return chat
 
 
-def assert_only_grows(requests, framework, api):
-    for earlier, later in pairwise(map(cached_parts, requests)):
-        (system, tools, messages), (new_system, new_tools, new_messages) = earlier, later
-        if framework is OpenAIAgents:  # Its additions are in the system prompt.
-            messages, new_messages = (each[api == "chat" :] for each in (messages, new_messages))
-        else:
-            assert new_system == system
-            assert (new_tools[: len(tools)] if api == "chat" else new_tools) == tools
-        assert new_messages[: len(messages)] == messages
-
-
-@every_pair
-@pytest.mark.parametrize("seed", range(4))
-def test_each_request_begins_with_the_one_before(chat, provider, framework, api, seed):
-    rng, versions, loaded = random.Random(f"{framework.__name__} {api} {seed}"), {}, set()
-    one = chat(framework, api, "stream" if seed % 2 else "async")
-    for _ in range(7):
-        if rng.random() < 0.4:
-            versions[rng.choice(NAMES)] = len(provider.requests)
-        commanded, *loads = (
-            rng.choice([None, None, *NAMES]),
-            *rng.choices(NAMES, k=rng.randrange(3)),
-        )
-        steps = [list(map(load, loads))] if loads and rng.random() < 0.5 else list(map(load, loads))
-        loaded.update(filter(None, [commanded, *loads]))
-        steps += [(f"{name}_tool", {}) for name in sorted(loaded - {"cat"}) if rng.random() < 0.5]
-        steps += [("run_skill_script", {"name": "cat", "path": "go.py"})] * (rng.random() < 0.3)
-        message = f"/{commanded} {rng.random()}" if commanded else "Go on."
-        if one.say(message, *steps, context=release(**versions)):
-            if framework is not OpenAIAgents and rng.random() < 0.5:
-                versions[rng.choice(NAMES)] = len(provider.requests)
-                one.context = release(**versions)
-            one.decide(True)
-        for name in NAMES:
-            has_instructions = provider.count(f"{name.upper()}-{versions.get(name, 0)} ") > 0
-            assert has_instructions == (name in loaded)
-    assert_only_grows(provider.requests, framework, api)
-
-
 @every_pair
 def test_tools_come_in_the_order_of_loading_and_can_be_called(chat, provider, framework, api):
     one = chat(framework, api)
@@ -107,7 +67,7 @@ def test_tools_come_in_the_order_of_loading_and_can_be_called(chat, provider, fr
     assert provider.count("Ask the bee.") == 1
     assert provider.count("ANT-ANSWER") == 1
     assert provider.count("BEE-ANSWER") == 1
-    assert_only_grows(provider.requests, framework, api)
+    assert_only_grows(provider.requests, api, only_messages=framework is OpenAIAgents)
 
 
 @pytest.mark.parametrize(("framework", "api"), PAIRS[:6])
@@ -130,7 +90,8 @@ def test_a_file_comes_with_its_description(chat, provider, framework, api, path)
 
 
 def test_a_model_that_cannot_see_gets_the_description_alone(provider):
-    model = provider.langchain("responses", profile={"image_inputs": False})
+    profile = {"image_inputs": False, "image_tool_message": True, "pdf_tool_message": True}
+    model = provider.langchain("responses", profile=profile)
     one = LangChain(LangChain.create(release(), model=model), provider=provider)
     one.say("Hi", read("map.png"), read("form.pdf"))
     assert provider.count("data:image/png") == 0
@@ -152,7 +113,7 @@ def test_our_text_passes_the_guard_on_special_tokens(provider):
     one.say("Again")
     assert provider.count("CAT-0") == 1
     assert provider.count("<|im_start|>") == 0
-    assert_only_grows(provider.requests, PydanticAI, "chat")
+    assert_only_grows(provider.requests, "chat")
 
 
 def test_a_command_keeps_the_servers_history_in_use(provider):
@@ -181,7 +142,7 @@ def test_commands_stay_in_place_where_a_browser_keeps_the_history(
         page.say(message, read("go.py"))
     assert provider.count("CAT-0") == 1
     assert provider.count("Follow its instructions for: 2") == 2
-    assert_only_grows(provider.requests, PydanticAI, api)
+    assert_only_grows(provider.requests, api)
 
 
 @pytest.mark.parametrize("api", ["anthropic", "responses"])
@@ -195,7 +156,7 @@ def test_a_commands_tools_stay_in_place_where_a_browser_keeps_the_history(
     page.say("/ant", ("ant_tool", {}))
     page.say("Again", ("bee_tool", {}))
     assert provider.count("ANT-ANSWER") == provider.count("BEE-ANSWER") == 1
-    assert_only_grows(provider.requests, PydanticAI, api)
+    assert_only_grows(provider.requests, api)
 
 
 @pytest.mark.parametrize("framework", [PydanticAI, LangChain])
@@ -203,10 +164,10 @@ def test_a_command_brings_its_tools_late_to_a_history_without_records(chat, prov
     one = chat(framework, "anthropic")
     one.say("Hi")
     other = "hatch_skillz"  # As long as our key, so that a checkpoint can still be read.
-    one.stored = one.stored.replace(b"hatch_skills", other.encode())
+    one.stored = re.sub(rb"hatch_skills(?!_\d)", other.encode(), one.stored)
     one.say("/ant", ("ant_tool", {}))
     assert provider.count("ANT-ANSWER") == 1
-    assert_only_grows(provider.requests, framework, "anthropic")
+    assert_only_grows(provider.requests, "anthropic")
 
 
 @pytest.mark.parametrize("version", [0, 1])
@@ -237,7 +198,7 @@ def test_a_tool_that_a_release_takes_from_a_skill_keeps_its_place_and_is_refused
     assert provider.count("-ANSWER") == 1
     assert provider.count("ANT-ANSWER") == 0
     assert provider.count("ant_tool is not a valid tool") == 1
-    assert_only_grows(provider.requests, framework, api)
+    assert_only_grows(provider.requests, api, only_messages=framework is OpenAIAgents)
 
 
 @pytest.mark.parametrize("framework", [PydanticAI, LangChain])
@@ -266,7 +227,7 @@ def test_a_response_that_another_capability_rejects_keeps_its_record(chat, provi
     one.say(message, context=release(ant=1))
     assert provider.count("Say it again.") == 1
     assert provider.count("ANT-1") == 1
-    assert_only_grows(provider.requests, PydanticAI, "anthropic")
+    assert_only_grows(provider.requests, "anthropic")
 
 
 @pytest.mark.parametrize("framework", [PydanticAI, LangChain, OpenAIAgents])

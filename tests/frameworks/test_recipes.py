@@ -39,7 +39,7 @@ def pydantic_ai_model(seen, calls=CALLS):
     return FunctionModel(respond)
 
 
-def langchain_model(seen):
+def langchain_model(seen, calls=CALLS, answers=1):
     class Model(GenericFakeChatModel):
         def bind_tools(self, tools, **options):
             return self
@@ -48,8 +48,8 @@ def langchain_model(seen):
             seen.append(repr(messages))
             return super()._generate(messages, *arguments, **options)
 
-    calls = [AIMessage("", tool_calls=[{"name": n, "args": a, "id": n}]) for n, a in CALLS]
-    return Model(messages=iter([*calls, AIMessage(ANSWER)]))
+    calls = [AIMessage("", tool_calls=[{"name": n, "args": a, "id": n}]) for n, a in calls]
+    return Model(messages=iter([*calls, *[ANSWER] * answers]))
 
 
 @pytest.mark.parametrize(
@@ -64,6 +64,13 @@ def test_recipe(section, fake):
     seen = []
     assert run_recipe(section, model=fake(seen))["answer"] == ANSWER
     assert_the_model_saw_each_step(seen)
+
+
+def test_the_general_purpose_sub_agent_has_the_skills():
+    task = "task", {"description": "Hail?", "subagent_type": "general-purpose"}
+    run_recipe("deepagents", model=langchain_model(seen := [], [task, *CALLS], answers=2))
+    assert_the_model_saw_each_step(seen[1:5])
+    assert "Say what to do first" not in seen[5], "its loads are not the parent's"
 
 
 def test_plain_functions_in_pydantic_ai():
@@ -103,7 +110,7 @@ def test_the_skill_and_its_digest_are_on_the_span(monkeypatch):
     skills = run_recipe("Tracing")["skills"]
     with TracerProvider().get_tracer("test").start_as_current_span("tool") as span:
         asyncio.run(skills.conversation().atools()[0]("units"))
-    assert span.attributes == {"skill.name": "units", "skill.digest": skills["units"].digest}
+    assert span.attributes == {"gen_ai.skill.name": "units", "skill.digest": skills["units"].digest}
 
 
 def test_openai_agents():

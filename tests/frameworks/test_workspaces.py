@@ -295,8 +295,8 @@ def test_a_chat_from_before_the_workspace_learns_the_skills_folder(
     later = with_workspace(folder, "async", skills=SKILLS)
     earlier = type(later)(later.create(SKILLS))
     with monkeypatch.context() as patch:
-        if not has_digest:  # As early releases stored a load.
-            patch.setattr("hatch_skills.integrations._loaded.LoadedSkills.digest", lambda *_: "")
+        if not has_digest:  # As in a history without records.
+            patch.setattr("hatch_skills.integrations._loaded.LoadedSkills.version", lambda *_: None)
         earlier.say("Hi", load("a"))
     later.stored = earlier.stored
     for message in ("Run it.", "Again."):
@@ -311,7 +311,7 @@ def test_a_chat_that_names_the_folder_of_an_earlier_layout_learns_the_new_one(
     one = with_workspace(folder, "async", skills=SKILLS)
     with monkeypatch.context() as patch:
         stored = SKILLS["a"].digest[:12] + "w"
-        patch.setattr("hatch_skills.integrations._loaded.LoadedSkills.digest", lambda *_: stored)
+        patch.setattr("hatch_skills.integrations._loaded.LoadedSkills.version", lambda *_: stored)
         one.say("Hi", load("a"))
     for message in ("Run it.", "Again."):
         one.say(message)

@@ -15,6 +15,11 @@ class Browser:
         self.provider.steps = list(steps)
         self._add("user", {"type": "text", "text": text})
         asyncio.run(self._submit(context))
+        return self.is_paused()
+
+    def is_paused(self):
+        parts = self.messages[-1]["parts"]
+        return any("approval" in each and each["state"] == "input-available" for each in parts)
 
     def approve(self, context=None):
         part = self.messages[-1]["parts"][-1]
@@ -62,4 +67,11 @@ class Browser:
             case ["tool", "approval", "request"]:
                 self._parts[key]["approval"] = {"id": chunk["approvalId"]}
             case ["message", "metadata"] if self.keeps_metadata:
-                message["metadata"] = chunk["messageMetadata"]
+                message["metadata"] = _merged(message.get("metadata"), chunk["messageMetadata"])
+
+
+def _merged(old, new):
+    """As the SDK does it: objects are merged at every depth, and anything else is replaced."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    return old | {key: _merged(old.get(key), value) for key, value in new.items()}

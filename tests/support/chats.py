@@ -339,3 +339,14 @@ class OpenAIAgents(Chat):
         for each in self.result.interruptions:
             (state.approve if approve else state.reject)(each)
         return state
+
+    def approve_from_storage(self, context=None, stored=None):
+        """Store the paused run, restore it with another context, and approve all that waits."""
+        from agents import RunState
+
+        stored = stored or self.result.to_state().to_string(context_serializer=lambda context: {})
+        override = {} if context is None else context
+        state = asyncio.run(RunState.from_string(self.agent, stored, context_override=override))
+        for each in state.get_interruptions():
+            state.approve(each)
+        return self._run(state)

@@ -1,13 +1,18 @@
 """A scripted model provider on 127.0.0.1, and the frameworks' real model classes that talk to it.
 
-It speaks Anthropic's Messages API and OpenAI's Chat Completions and Responses, streamed or not.
+It speaks Anthropic's Messages API and OpenAI's Chat Completions and Responses, streamed or not, and
+the APIs of Ollama and of Bedrock.
 """
 
 import hashlib
 import json
+import re
+import struct
 import threading
 import uuid
+import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 
 CLAUDE, GPT = "claude-opus-5-5", "gpt-5.4"
 
@@ -19,6 +24,8 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.steps, self.requests = [], []
+        self.allows_retry = False
+        """Whether a refusal has the words on which pydantic-ai retries without its reasoning."""
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -70,8 +77,24 @@ def cached_parts(request):
     return request.get("system") or request.get("instructions"), tools, messages
 
 
+def assert_only_grows(requests, api, only_messages=False):
+    """With `only_messages`, the system prompt and the tools may change."""
+    for earlier, later in pairwise(map(cached_parts, requests)):
+        (system, tools, messages), (new_system, new_tools, new_messages) = earlier, later
+        if only_messages:  # On Chat Completions the system prompt is the first message.
+            messages, new_messages = (each[api == "chat" :] for each in (messages, new_messages))
+        else:
+            assert new_system == system
+            assert (new_tools[: len(tools)] if api == "chat" else new_tools) == tools
+        assert new_messages[: len(messages)] == messages
+
+
 def _without_cache_marks(value):
-    return {key: each for key, each in value.items() if key != "cache_control"}
+    # A call's item id is optional, and pydantic-ai's UI adapters do not give it back.
+    ignored = (
+        ("cache_control", "id") if value.get("type") == "function_call" else ("cache_control",)
+    )
+    return {key: each for key, each in value.items() if key not in ignored}
 
 
 def _blocks(message):
@@ -83,16 +106,20 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         self.server.requests.append(request)
-        step = self.server.steps.pop(0) if self.server.steps else []
+        step = self.server.steps[0] if self.server.steps else []
         calls = [(_new_id(), *each) for each in (step if isinstance(step, list) else [step])]
         api = _APIS[self.path.partition("?")[0].rpartition("/")[2]]
         try:
             whole, events = api(request, calls)
         except ValueError as refusal:
-            error = {"type": "invalid_request_error", "message": str(refusal)}
+            hint = " The block is bound to a different conversation." * self.server.allows_retry
+            error = {"type": "invalid_request_error", "message": f"{refusal}{hint}"}
             self._send(400, "application/json", json.dumps({"type": "error", "error": error}))
             return
-        if request.get("stream"):
+        del self.server.steps[:1]
+        if self.path.endswith("converse-stream"):
+            self._send(200, "application/vnd.amazon.eventstream", b"".join(map(_aws_event, events)))
+        elif request.get("stream") and events:
             lines = (f"event: {e.get('type', '')}\ndata: {json.dumps(e)}\n\n" for e in events)
             self._send(200, "text/event-stream", "".join(lines))
         else:
@@ -102,7 +129,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("content-type", media_type)
         self.end_headers()
-        self.wfile.write(text.encode())
+        self.wfile.write(text if isinstance(text, bytes) else text.encode())
 
     def log_message(self, *arguments):
         pass
@@ -120,7 +147,10 @@ def _anthropic(request, calls):
         before = json.dumps([system, tools, messages[:count]], sort_keys=True)
         return hashlib.sha256(before.encode()).hexdigest()
 
-    for count, message in enumerate(messages):
+    # With this setting the API drops such a block, and goes on.
+    binding = request.get("thinking", {}).get("block_binding", {})
+    checked = [] if binding.get("prefix_mismatch_behavior") == "drop_block" else messages
+    for count, message in enumerate(checked):
         for block in _blocks(message):
             if block["type"] == "thinking" and block["signature"] != signature(count):
                 raise ValueError(f"The request has changed before message {count}.")
@@ -160,7 +190,8 @@ def _chat_completions(request, calls):
             {"index": index, "id": id, "type": "function", "function": function}
             for index, (id, function) in enumerate(functions)
         ]
-    head = {"id": _new_id(), "created": 1, "model": request["model"]}
+    head = {"id": _new_id(), "created": 1, "model": request["model"], "system_fingerprint": ""}
+    head["usage"] = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
     choice = {"index": 0, "finish_reason": "tool_calls" if calls else "stop"}
     whole = head | {"object": "chat.completion", "choices": [choice | {"message": message}]}
     chunk = head | {"object": "chat.completion.chunk", "choices": [choice | {"delta": message}]}
@@ -193,4 +224,52 @@ def _responses(request, calls):
     return whole, [event | {"sequence_number": number} for number, event in enumerate(events)]
 
 
-_APIS = {"messages": _anthropic, "completions": _chat_completions, "responses": _responses}
+def _ollama(request, calls):
+    uses = [{"function": {"name": name, "arguments": given}} for _, name, given in calls]
+    message = {"role": "assistant", "content": "" if calls else "Done.", "tool_calls": uses}
+    return {"model": request["model"], "message": message, "done": True, "done_reason": "stop"}, []
+
+
+def _converse(request, calls):
+    names = re.findall(r'"document": {[^{}]*{[^{}]*}, "name": "(.*?)"', json.dumps(request))
+    if len(set(names)) < len(names) or any("." in name for name in names):
+        raise ValueError("A document's name has no dot, and is used once.")
+    uses = [{"toolUse": {"toolUseId": id, "name": n, "input": given}} for id, n, given in calls]
+    message = {"role": "assistant", "content": uses or [{"text": "Done."}]}
+    usage = {"inputTokens": 1, "outputTokens": 1, "totalTokens": 2}
+    rest = {"stopReason": "tool_use" if calls else "end_turn", "metrics": {"latencyMs": 1}}
+    events = [("messageStart", {"role": "assistant"})]
+    for index, (id, name, given) in enumerate(calls):
+        place, use = {"contentBlockIndex": index}, {"toolUseId": id, "name": name}
+        events += [
+            ("contentBlockStart", place | {"start": {"toolUse": use}}),
+            ("contentBlockDelta", place | {"delta": {"toolUse": {"input": json.dumps(given)}}}),
+            ("contentBlockStop", place),
+        ]
+    if not calls:
+        events.append(("contentBlockDelta", {"contentBlockIndex": 0, "delta": {"text": "Done."}}))
+    events += [("messageStop", rest), ("metadata", {"usage": usage, **rest})]
+    return {"output": {"message": message}, "usage": usage, **rest}, events
+
+
+def _aws_event(event):
+    """Encode a message of AWS's event stream: lengths, checksum, headers, JSON, checksum."""
+    kind, payload = event[0], json.dumps(event[1]).encode()
+    headers = b""
+    for name, value in ((":event-type", kind), (":message-type", "event")):
+        headers += bytes([len(name)]) + name.encode()
+        headers += struct.pack(">BH", 7, len(value)) + value.encode()
+    prelude = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    message = prelude + struct.pack(">I", zlib.crc32(prelude)) + headers + payload
+    return message + struct.pack(">I", zlib.crc32(message))
+
+
+_APIS = {
+    "messages": _anthropic,
+    "completions": _chat_completions,
+    "responses": _responses,
+    "chat": _ollama,
+    "converse": _converse,
+    "converse-stream": _converse,
+    "invoke": _anthropic,
+}
