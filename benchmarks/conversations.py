@@ -100,6 +100,18 @@ async def resident(*counts):
         gc.collect()
         print(open("/proc/self/status").read().split("VmRSS:")[1].split()[0])
 """
+_RECORDS = """
+async def records(runs):
+    chat = Agent(FunctionModel(respond), capabilities=[SkillsCapability(skills, commands=True)])
+    result = await chat.run(f"/{next(iter(skills))} {'x' * 50_000}")
+    for _ in range(40):
+        result = await chat.run("Hi", message_history=result.all_messages())
+    print(len(result.all_messages_json()))
+    for count in (2_000, 20_000):
+        additions = [{"kind": "note", "place": "end", "text": str(n)} for n in range(count)]
+        turn[1].metadata = {"hatch_skills": {"additions": additions}}
+        await timed(1, runs)
+"""
 
 
 def conversation_rows(
@@ -118,6 +130,17 @@ def conversation_rows(
             yield f"A new conversation's first request in {framework}, {count} skills", measured
     for framework, code in _OURS.items():
         yield from _growth_rows(framework, _START + code, sites[counts[0]], conversations, runs)
+    yield from _record_rows(sites[counts[0]], runs)
+
+
+def _record_rows(site: Path, runs: int) -> Iterator[tuple[str, str]]:
+    script = f"{_START}{_OURS['pydantic-ai']}{_RECORDS}asyncio.run(records({runs}))"
+    stored, few, many, _ = map(float, output_of(script, site).split())
+    yield "A command of 50 KB, then 40 turns, in pydantic-ai", f"{stored / 1000:.0f} KB stored"
+    yield (
+        "From 2,000 to 20,000 additions in a client's record",
+        f"time {many / few:.1f} times ({ms(few)} to {ms(many)})",
+    )
 
 
 def _request(code: str, site: Path, runs: int) -> Cost:
