@@ -38,11 +38,11 @@ from hatch_skills.integrations._loaded import (
     LoadedSkills,
     not_offered,
 )
-from hatch_skills.integrations._pydantic_ai_messages import last_turn, store_versions
-from hatch_skills.integrations._pydantic_ai_workspace import workspace_of
 from hatch_skills.integrations._records import RECORD_KEY, Loads
 from hatch_skills.integrations._run import Run
 from hatch_skills.integrations._setup import RunInputs, Setup
+from hatch_skills.integrations.pydantic_ai._messages import last_turn, store_versions
+from hatch_skills.integrations.pydantic_ai._workspace import workspace_of
 
 _SIGNALS = (AgentRunError, ApprovalRequired, CallDeferred, ModelRetry, ToolFailed)
 # A tool that no model is offered, so that a copy runs as an activity too. The workflow itself may

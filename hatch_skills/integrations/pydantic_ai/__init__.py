@@ -38,7 +38,7 @@ try:
     from pydantic_ai.models.wrapper import WrapperModel
     from pydantic_ai.toolsets import AbstractToolset
 
-    from hatch_skills.integrations._pydantic_ai_messages import (
+    from hatch_skills.integrations.pydantic_ai._messages import (
         announce_tools,
         history_of,
         record_of,
@@ -50,7 +50,7 @@ try:
         with_additions,
         without_media,
     )
-    from hatch_skills.integrations._pydantic_ai_tools import Copies, ToolsOfRun, own_tools
+    from hatch_skills.integrations.pydantic_ai._tools import Copies, ToolsOfRun, own_tools
 except ImportError as error:
     raise missing_extra("pydantic-ai", "pydantic-ai-slim") from error
 

@@ -6,11 +6,6 @@ from typing import Annotated, Any, Generic, TypeVar
 from hatch_skills import ToolCall, Workspace
 from hatch_skills.integrations._approval import resolved_arguments, versions_of
 from hatch_skills.integrations._history import History
-from hatch_skills.integrations._langchain_workspace import (
-    async_workspace,
-    require_backend,
-    sync_workspace,
-)
 from hatch_skills.integrations._loaded import (
     LOAD,
     RUN,
@@ -33,6 +28,11 @@ from hatch_skills.integrations._setup import (
     missing_extra,
     waited_for,
 )
+from hatch_skills.integrations.langchain._workspace import (
+    async_workspace,
+    require_backend,
+    sync_workspace,
+)
 
 try:
     from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
@@ -48,7 +48,7 @@ try:
     from langgraph.types import Command
     from typing_extensions import NotRequired
 
-    from hatch_skills.integrations._langchain_messages import (
+    from hatch_skills.integrations.langchain._messages import (
         history_of,
         latest_record,
         tool_block_for,
@@ -56,7 +56,7 @@ try:
         with_fitting_media,
         with_text,
     )
-    from hatch_skills.integrations._langchain_tools import Decisions, OwnCall, Pending, ask, refusal
+    from hatch_skills.integrations.langchain._tools import Decisions, OwnCall, Pending, ask, refusal
 except ImportError as error:
     raise missing_extra("langchain", "langchain") from error
 

@@ -33,8 +33,8 @@ try:
         function_tool,
     )
 
-    from hatch_skills.integrations._openai_agents_runs import Context, Runs, history_of, notes_of
-    from hatch_skills.integrations._openai_agents_sandbox import with_workspace
+    from hatch_skills.integrations.openai_agents._runs import Context, Runs, history_of, notes_of
+    from hatch_skills.integrations.openai_agents._sandbox import with_workspace
 except ImportError as error:
     raise missing_extra("openai-agents", "openai-agents") from error
 
