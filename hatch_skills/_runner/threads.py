@@ -19,7 +19,7 @@ def is_async(function: object) -> bool:
 def call_sync(function: Callable[..., Any], *arguments: object, **named: object) -> Any:
     """Call a sync or async function from sync code."""
     result = function(*arguments, **named)
-    return wait_for(result) if isinstance(result, Awaitable) else result
+    return _wait_for(result) if isinstance(result, Awaitable) else result
 
 
 async def call_async(function: Callable[..., Any], *arguments: object, **named: object) -> Any:
@@ -37,7 +37,7 @@ async def in_thread(work: Callable[[], T]) -> T:
     return await asyncio.wrap_future(_start(work))
 
 
-def wait_for(awaitable: Awaitable[T]) -> T:
+def _wait_for(awaitable: Awaitable[T]) -> T:
     """Await from sync code, even where this thread is running an event loop."""
 
     with importing():

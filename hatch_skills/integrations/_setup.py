@@ -1,16 +1,14 @@
 """The arguments that every integration takes, and how a run starts from them."""
 
-import asyncio
-import contextvars
 import inspect
 import logging
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from hatch_skills import AsyncRunner, Conversation, Runner, Skill, SkillSet, ToolCall
+from hatch_skills._runner.threads import call_sync
 from hatch_skills.exceptions import InvalidValueError, MissingExtraError
 from hatch_skills.integrations._answers import framed
 
@@ -97,7 +95,7 @@ class RunInputs(NamedTuple):
             self.skills.conversation().command(command)
 
     def must_ask(self, call: ToolCall) -> bool:
-        return bool(waited_for(self._verdict(call)))
+        return bool(call_sync(self._verdict, call))
 
     async def amust_ask(self, call: ToolCall) -> bool:
         return bool(await awaited(self._verdict(call)))
@@ -152,7 +150,7 @@ class Setup:
         return bool(self._functions)
 
     def inputs_for(self, context: object) -> RunInputs:
-        return self._inputs({name: waited_for(f(context)) for name, f in self._functions.items()})
+        return self._inputs({name: call_sync(f, context) for name, f in self._functions.items()})
 
     async def ainputs_for(self, context: object) -> RunInputs:
         return self._inputs(
@@ -231,12 +229,3 @@ def _matching(skills: SkillSet, patterns: Iterable[str]) -> tuple[str, ...]:
 
 async def awaited(value: T | Awaitable[T]) -> T:
     return await value if isinstance(value, Awaitable) else value
-
-
-def waited_for(value: T | Awaitable[T]) -> T:
-    """Await a value from sync code, in a new thread because this one may have an event loop."""
-    if not isinstance(value, Awaitable):
-        return value
-    with ThreadPoolExecutor(1) as thread:
-        context = contextvars.copy_context()
-        return thread.submit(lambda: context.run(asyncio.run, awaited(value))).result()

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Annotated, Any, Generic, TypeVar
 
 from hatch_skills import ToolCall, Workspace
+from hatch_skills._runner.threads import call_sync
 from hatch_skills.integrations._approval import resolved_arguments, versions_of
 from hatch_skills.integrations._history import History
 from hatch_skills.integrations._loaded import (
@@ -26,7 +27,6 @@ from hatch_skills.integrations._setup import (
     awaited,
     checked_tools,
     missing_extra,
-    waited_for,
 )
 from hatch_skills.integrations.langchain._workspace import (
     async_workspace,
@@ -233,7 +233,7 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
     def _workspace(self, request: Any) -> Workspace | None:
         if self._backend is None:
             return None
-        return _kept_workspace(request) or sync_workspace(waited_for(self._backend_of(request)))
+        return _kept_workspace(request) or sync_workspace(call_sync(self._backend_of, request))
 
     async def _aworkspace(self, request: Any) -> Workspace | None:
         if self._backend is None:
