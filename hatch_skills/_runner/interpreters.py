@@ -7,11 +7,10 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 
 from hatch_skills._model.files import File
-from hatch_skills._runner.shebang import Launch, read_shebang
+from hatch_skills._runner.shebang import Shebang, read_shebang
 from hatch_skills.exceptions import SkillError
 
 _POWERSHELL = "-NoProfile -NonInteractive -File"
@@ -40,17 +39,17 @@ def is_script(file: File) -> bool:
     return False
 
 
-def launch_of(script: File, python: str | None, environment: Mapping[str, str]) -> Launch:
-    """Return how to start a script. Raises `SkillError` if nothing here can run it."""
+def launch_of(script: File, python: str | None, environment: Mapping[str, str]) -> Shebang:
+    """Return how to start a script, with the interpreter's real path, or raise `SkillError`."""
     suffix = _suffix(script.path)
-    launch = Launch([], dict(environment)) if suffix == ".py" else read_shebang(script, environment)
+    launch = Shebang([], []) if suffix == ".py" else read_shebang(script, environment)
     commands = [launch.words] if launch.words else [c.split() for c in _BY_SUFFIX.get(suffix, [])]
     if not commands:
         raise SkillError(
             f"{script.path} is not a script: it has no #! line, and its suffix is none of "
             f"{', '.join(_BY_SUFFIX)}. To see it, use read_skill_file."
         )
-    search_path = launch.environment.get("PATH", environment["PATH"])
+    search_path = launch.variables().get("PATH", environment["PATH"])
     is_typescript = not launch.words and _BY_SUFFIX[suffix] is _TYPESCRIPT
     for program, *flags in commands:
         if _is_python(program):
@@ -59,7 +58,7 @@ def launch_of(script: File, python: str | None, environment: Mapping[str, str]) 
             path = _find(program, search_path, is_exact=False)
         needs_types = is_typescript and program == "node"
         if path and (not needs_types or _runs_typescript(path)):
-            return replace(launch, words=[path, *flags])
+            return launch._replace(words=[path, *flags])
     needed = " or ".join(python if python and _is_python(name) else name for name, *_ in commands)
     if is_typescript:
         needed += " 22.18 or later"
@@ -69,15 +68,19 @@ def launch_of(script: File, python: str | None, environment: Mapping[str, str]) 
     )
 
 
-def words_that_apply(launch: Launch, environment: Mapping[str, str]) -> list[str]:
-    """Return a command prefix that sets the variables and the folder that a shebang asks for."""
-    unset = [f"-u{name}" for name in environment if name not in launch.environment]
-    changed = [f"{k}={v}" for k, v in launch.environment.items() if environment.get(k) != v]
-    if not (unset or changed or launch.folder):
-        return []
-    env, sh = (_find(each, environment["PATH"], is_exact=False) or each for each in ("env", "sh"))
-    # Not every `env` has the option -C.
-    return [env, *unset, "--", *changed, sh, "-c", 'cd -- "$0" && exec "$@"', launch.folder or "."]
+def command_line(launch: Shebang, search_path: str) -> list[str]:
+    """Return the command line up to the script's path. The system's `env` applies any settings.
+
+    They are the author's, so they stay in the command line, where they cannot steer a wrapper.
+    """
+    if not launch.settings:
+        return launch.words
+    if (env := _find("env", search_path + os.pathsep + os.defpath, is_exact=False)) is None:
+        raise SkillError(
+            f"The script's #! line sets {' '.join(launch.settings)}, which needs the program env. "
+            "Install it, or move those settings into the script."
+        )
+    return [env, *launch.settings, *launch.words]
 
 
 def _is_python(program: str) -> bool:

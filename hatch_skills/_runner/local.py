@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeGuard
 from hatch_skills._model.names import expand_placeholders, to_os
 from hatch_skills._model.skill import Skill
 from hatch_skills._runner.environment import script_environment, search_path
-from hatch_skills._runner.interpreters import launch_of, words_that_apply
+from hatch_skills._runner.interpreters import command_line, launch_of
 from hatch_skills._runner.process import Cancellation, run_process
 from hatch_skills._runner.protocol import describe_output
 from hatch_skills._runner.threads import in_thread
@@ -120,12 +120,9 @@ class LocalRunner:
         environment = script_environment(folder, self._cwd, self._python, self._env)
         launch = launch_of(script, self._python, environment)
         arguments = (expand_placeholders(each, folder, skill.name) for each in args)
-        argv = [*launch.words, str(folder / to_os(path)), *arguments]
+        argv = [*command_line(launch, environment["PATH"]), str(folder / to_os(path)), *arguments]
         if self._wrap is None:
-            cwd = self._cwd / launch.folder
-            return ScriptCommand(skill, path, argv, launch.environment, cwd, [folder])
-        # The shebang is the author's, so it must take effect inside the wrapper and not steer it.
-        argv = [*words_that_apply(launch, environment), *argv]
+            return ScriptCommand(skill, path, argv, environment, self._cwd, [folder])
         folders = [folder, *record.folder.shared_folders(skill.name, folder)]
         command = self._wrap(ScriptCommand(skill, path, argv, environment, self._cwd, folders))
         if not isinstance(command, ScriptCommand):

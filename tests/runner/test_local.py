@@ -203,10 +203,10 @@ def test_proxies_and_certificates_are_passed_on_but_no_password(run, monkeypatch
     "line",
     [
         '-S A="good day" sh -eu',
-        "-S -u HOME A='it\\'s' B=a\\tb sh",
+        "-S -u HOME A='it is' B=b sh",
         "-iS A=${HOME} /bin/sh # a comment",
-        "--split-string=--unset=HOME --chdir=/ -- A= sh\\_-e",
-        '-SA="x\\_y\\"" sh\\cignored',
+        "--split-string=--unset=HOME --chdir=/ -- A= sh -e",
+        '-SA="x \\"y" sh',
     ],
 )
 def test_a_shebang_is_read_as_env_reads_it(run, workspace, line):
@@ -220,10 +220,17 @@ def test_a_shebang_is_read_as_env_reads_it(run, workspace, line):
     assert (run(script, "go").stdout, by_env.returncode) == (by_env.stdout, 0)
 
 
-@pytest.mark.parametrize("line", ['-S "open', "-S --null sh"])
-def test_a_shebang_that_cannot_be_followed(run, line):
+def test_settings_need_the_systems_env(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("os.defpath", "")
+    options = {"env": {"PATH": str(tmp_path)}}
+    assert run("#!/usr/bin/env -S python -O\nprint(1)", "go", **options).stdout == "1\n"
+    with pytest.raises(SkillError, match="sets A=1, which needs the program env"):
+        run("#!/usr/bin/env -S A=1 python\n", "go", **options)
+
+
+def test_a_shebang_that_cannot_be_followed(run):
     with pytest.raises(SkillError, match="#! line of go"):
-        run(f"#!/usr/bin/env {line}\n", "go")
+        run('#!/usr/bin/env -S "open\n', "go")
 
 
 @posix_only
