@@ -223,6 +223,24 @@ class TestStoredRunState:
         chat.approve_from_storage({"mark": later})
         assert [each.name for each in tmp_path.iterdir()] == ran
 
+    def test_it_runs_unchanged_code_beside_a_session(self, tmp_path, mode):
+        from agents import SQLiteSession
+
+        class WithSession(OpenAIAgents):
+            def _arguments(self, request):
+                return super()._arguments(request) | {"input": request, "session": session}
+
+        options = {"runner": LocalRunner(tmp_path, allow_external=True), "needs_approval": True}
+        chat, session = (
+            WithSession(OpenAIAgents.create(release(), **options), mode),
+            SQLiteSession("chat"),
+        )
+        chat.say("Hi")
+        assert chat.say("Again", RUN)
+        chat.approve_from_storage()
+        session.close()
+        assert (tmp_path / "first").exists()
+
     @pytest.mark.parametrize("how", ["in this run", "in an earlier run", "by a command"])
     def test_it_runs_an_approved_tool_of_a_skill(self, mode, how):
         from agents import function_tool
