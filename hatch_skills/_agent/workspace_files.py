@@ -62,7 +62,7 @@ class Copy:
                 info.mode = 0o755 if file.info.executable or data.startswith(b"#!") else 0o644
                 tar.addfile(info, io.BytesIO(data))
             tar.addfile(tarfile.TarInfo("whole"))
-        return gzip.compress(stream.getvalue(), 6) if compress else stream.getvalue()
+        return _gzipped(stream.getvalue()) if compress else stream.getvalue()
 
     @property
     def _root(self) -> str:
@@ -83,6 +83,13 @@ class Copy:
 def needs_copy(skill: Skill) -> bool:
     """Whether a skill has files or a `../` path. Any other skill need not start a sandbox."""
     return bool(skill.files) or "../" in skill.instructions
+
+
+def _gzipped(data: bytes) -> bytes:
+    """Return a gzip file. If samples of the data do not shrink, as with images, it only stores."""
+    sample = b"".join(data[at : at + 4096] for at in range(0, len(data), 1 << 16))
+    shrinks = len(gzip.compress(sample, 1)) < 0.9 * len(sample)
+    return gzip.compress(data, 6 if shrinks else 0)
 
 
 def _files_of(skill: Skill) -> dict[str, File]:
