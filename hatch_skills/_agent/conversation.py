@@ -22,7 +22,7 @@ from hatch_skills._agent.tools import (
 )
 from hatch_skills._agent.workspace_files import Copy, needs_copy
 from hatch_skills._model.invocation import allows_user_invocation
-from hatch_skills._model.skill import SearchHit, Skill
+from hatch_skills._model.skill import UPLOADED, SearchHit, Skill
 from hatch_skills._model.version import version_of
 from hatch_skills._runner.protocol import AsyncRunner, Runner
 from hatch_skills.exceptions import InvalidValueError, SkillError
@@ -164,7 +164,8 @@ class RememberingToolbox(Toolbox):
             if skill.name in self.loaded:
                 reminder = f"The skill {skill.name} is already loaded. Follow its instructions"
                 return ToolResult(f"{reminder} for: {arguments}" if arguments else f"{reminder}.")
-            text = self.describe(skill, lambda body: _filled_in(body, self._values, arguments))
+            values = {} if skill.kind == UPLOADED else self._values
+            text = self.describe(skill, lambda body: _filled_in(body, values, arguments))
             self.loaded = self.loaded | {skill.name: skill}
         return ToolResult(text, loaded=skill.name)
 

@@ -72,8 +72,8 @@ class LoadedSkills:
 
     def values_in(self, name: str) -> dict[str, str | None]:
         """Return the value of each `${name}` in a skill's instructions, or None if it has none."""
-        values = self.inputs.values or {}
-        keys = _VALUE.findall(self.inputs.skills[name].instructions)
+        skill, values = self.inputs.skills[name], self.inputs.values or {}
+        keys = [] if skill.kind == "uploaded" else _VALUE.findall(skill.instructions)
         return {key: str(values[key]) if key in values else None for key in keys}
 
     def marks(self, name: str) -> Marks:

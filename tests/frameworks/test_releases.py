@@ -5,7 +5,7 @@ import logging
 
 import pytest
 
-from hatch_skills import LocalRunner, SkillSet, parse_skill
+from hatch_skills import LocalRunner, SkillSet, check_skills, parse_skill
 from support.browser import Browser
 from support.chats import DeepAgents, LangChain, OpenAIAgents, PydanticAI
 from support.projects import markdown, write
@@ -156,6 +156,17 @@ def test_a_value_that_goes_and_comes_back_is_told_each_time(framework):
     chat.say("Again", context={"limit": "HIGH"})
     assert chat.last.text.count("`limit` no longer holds") == 1
     assert chat.last.text.count("`limit` is now: HIGH") == 1
+
+
+@every_framework
+@pytest.mark.parametrize("first", [("Hi", load()), ("/a",)], ids=["load", "command"])
+def test_an_uploaded_skill_is_told_no_value_and_no_change_of_one(framework, first):
+    skills = check_skills({"a.md": markdown(body="BODY ${floor}")}).skills
+    chat = framework(framework.create(skills, values=dict, commands=True))
+    chat.say(*first, context={"floor": "OLD-PRICE"})
+    chat.say("Again", context={"floor": "NEW-PRICE"})
+    assert "BODY" in chat.last.text
+    assert "-PRICE" not in chat.last.text
 
 
 @every_framework

@@ -320,3 +320,8 @@ def test_junk_may_be_of_any_depth():
 def test_a_form_is_not_told_to_zip_again():
     [problem] = check_skills({"": "text"}).problems
     assert "zip" not in problem.fix
+
+
+def test_an_uploaded_skill_gets_no_values():
+    skills = check_skills({"a.md": markdown(body="Tell ${floor}.")}).skills
+    assert skills.conversation(values={"floor": 5}).load("a") == "Tell ${floor}."
