@@ -39,9 +39,6 @@ class LocalRunner:
     starts, and returns the command to start.
     """
 
-    # The default is for runners that an earlier release pickled.
-    _wrap: Callable[[ScriptCommand], ScriptCommand] | None = None
-
     def __init__(
         self,
         cwd: str | os.PathLike[str],
