@@ -7,7 +7,7 @@ from pathlib import Path
 from hatch_skills._cli.terminal import SUCCESS, print_json, print_text
 from hatch_skills._discovery.discover import folders_for_new_skills
 from hatch_skills._hatch.project import read_project
-from hatch_skills._model.names import name_error, to_os
+from hatch_skills._model.names import name_error
 from hatch_skills._model.problems import FatalProblemError
 from hatch_skills._sources.opening import open_source
 from hatch_skills._sources.projects import current_project
@@ -24,16 +24,16 @@ def run(options: Namespace) -> int:
         raise UsageError(f"The name {name!r} {reason}.")
     if name == "skill" and options.format == "flat":
         raise UsageError("A flat skill cannot be called skill.md. Use --format packaged.")
-    folder = root / to_os(_folder(root, options.package))
+    folder = root / _folder(root, options.package)
     inner, content = template(name, options.format)
-    path = folder / to_os(inner)
+    path = folder / inner
 
     existing = [
         skill.origin
         for skill in open_source(str(root)).skills
         if skill.name == name and options.package in (None, skill.package)
     ]
-    rivals = (path, folder / to_os(name), folder / to_os(f"{name}.md"))
+    rivals = (path, folder / name, folder / f"{name}.md")
     existing += [os.path.relpath(rival) for rival in rivals if os.path.lexists(rival)]
     if existing:
         raise SkillError(f"{existing[0]} already exists, so nothing was written.")

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from hatch_skills._cli.terminal import print_problems, print_text
 from hatch_skills._discovery.project.options import why_not_ignorable
-from hatch_skills._model.names import from_os, to_os
 from hatch_skills._model.problems import Code, Problem, sorted_problems
 from hatch_skills._model.text import did_you_mean
 from hatch_skills._sources.source import Source, UsageError
@@ -69,8 +68,8 @@ def _annotation(root: Path, problem: Problem) -> str:
     """Return a workflow command, which GitHub Actions shows beside the line."""
     # GitHub looks for files from the top of the checkout, wherever the step runs.
     top = Path(os.environ.get("GITHUB_WORKSPACE", "")).absolute()
-    path = Path(os.path.abspath(root / to_os(problem.path)))
-    file = from_os((path.relative_to(top) if path.is_relative_to(top) else path).as_posix())
+    path = Path(os.path.abspath(root / problem.path))
+    file = (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
     properties = {"title": f"hatch-skills ({problem.code})", "file": file, "line": problem.line}
     listed = (
         f"{key}={str(value).translate(_IN_PROPERTY)}" for key, value in properties.items() if value

@@ -12,7 +12,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
-from hatch_skills._model.names import to_os
 from hatch_skills._model.problems import Problem
 from hatch_skills._model.text import decode_leniently, one_line, printable, printable_lines
 
@@ -72,7 +71,7 @@ def print_problems(root: Path, problems: list[Problem], stream: TextIO) -> None:
         label = _paint(stream, problem.severity, problem.label)
         lines = [f"{problem.place}: {label}: {printable(problem.cause)}"]
         number = problem.line
-        if number and (text := "".join(_lines(root / to_os(problem.path))[number - 1 : number])):
+        if number and (text := "".join(_lines(root / problem.path)[number - 1 : number])):
             lines.append(f"  {number} | {shortened(printable(text), 160)}")
         _write(stream, "\n".join([*lines, problem.advice]))
 

@@ -47,7 +47,7 @@ from hatch_skills._discovery.results import (
 from hatch_skills._discovery.scan.exclude import Exclude
 from hatch_skills._discovery.scan.submodules import unfetched_problem
 from hatch_skills._discovery.scan.walk import Walker, source_file
-from hatch_skills._model.names import from_os, is_relative_path, is_skill_file, to_os
+from hatch_skills._model.names import is_relative_path, is_skill_file
 from hatch_skills._model.problems import (
     Code,
     FatalProblemError,
@@ -121,12 +121,12 @@ def discover_path(path: Path) -> Report:
         path = path.parent
     elif is_plugin(path):
         path /= SKILLS  # The rest of a plugin is commands, agents and its own pages.
-    absolute, given = os.path.abspath(path), from_os(path.as_posix())
+    absolute, given = os.path.abspath(path), path.as_posix()
     reader = FolderReader(Walker(), BundleContents())
     if os.path.isdir(path):
         reader.read(Directory(absolute, given, given), top=TopSkillFile.OWNS_FOLDER)
     elif os.path.isfile(path) and path.suffix.lower() == ".md":
-        reader.read_flat(source_file(absolute, given, given, path.stat()), from_os(path.stem))
+        reader.read_flat(source_file(absolute, given, given, path.stat()), path.stem)
     else:
         cause = "it is not a skill" if os.path.exists(path) else "it does not exist"
         fix = f"give a Markdown file, a skill's folder or a skills folder (from {Path.cwd()})"
@@ -195,7 +195,7 @@ def _read_bundle(
 ) -> DiscoveredBundle:
     options, package = layout.options, placement.package
     paths = [folder.path for folder in placement.folders]
-    code_folders = [str(project.root / to_os(package.path)), *paths]
+    code_folders = [str(project.root / package.path), *paths]
     contents = BundleContents(options.keep_layout)
     walker = Walker(project.rules, layout.exclude)
     reader = FolderReader(

@@ -40,7 +40,7 @@ from hatch_skills._discovery.results import (
 from hatch_skills._discovery.scan.links import has_skill_below
 from hatch_skills._discovery.scan.walk import Listing, Walker
 from hatch_skills._model import limits
-from hatch_skills._model.names import SKILL_FILE, from_os, is_skill_file, join
+from hatch_skills._model.names import SKILL_FILE, is_skill_file, join
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 _MARKED_SKILLS_ONLY = (Mode.FORCED, Mode.WITHOUT_HOOK)
@@ -259,7 +259,7 @@ class FolderReader:
         self, directory: Directory, listing: Listing, entry: str, any_label: bool = False
     ) -> None:
         tree = self._walker.skill_tree(directory, listing)
-        folder_name = from_os(os.path.basename(directory.path)) or None  # An upload's top has none.
+        folder_name = os.path.basename(directory.path) or None  # An upload's top has none.
         main, bundle_path = tree.files.pop(entry), join(self._root, directory.inner + entry)
         any_label = any_label or bundle_path in self._lone_skills
         skill = self._read_skill("packaged", folder_name, main, tree.files, bundle_path, any_label)

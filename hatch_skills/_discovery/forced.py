@@ -20,7 +20,7 @@ from hatch_skills._discovery.scan.exclude import Exclude
 from hatch_skills._discovery.scan.junk import is_generated_code, is_junk
 from hatch_skills._discovery.scan.mapped import ForcedWalker
 from hatch_skills._discovery.scan.submodules import is_unfetched, unfetched_problem
-from hatch_skills._model.names import ancestors, from_os, is_skill_file, join, to_os
+from hatch_skills._model.names import ancestors, is_skill_file, join
 from hatch_skills._model.problems import Problem
 
 Files = dict[str, Location]
@@ -91,7 +91,7 @@ class ForcedReader:
     def _has_copy(self, path: str, root: str, inner: str) -> bool:
         """Whether the skills folder has the same file already, as it may in an sdist."""
         for folder in self._roots[root]:
-            copy = os.path.join(folder, *to_os(inner).split("/"))
+            copy = os.path.join(folder, *inner.split("/"))
             if copy in self._own_files and filecmp.cmp(path, copy, shallow=False):
                 return True
         return False
@@ -136,7 +136,7 @@ class ForcedReader:
     def _reader_of(self, files: Files, folder: str) -> tuple[FolderReader, Directory]:
         project, in_wheel = self._project, self._bundle.wheel_path(folder)
         walker = ForcedWalker(files, project.rules)
-        top = Directory(str(project.root / to_os(in_wheel)), in_wheel, in_wheel)
+        top = Directory(str(project.root / in_wheel), in_wheel, in_wheel)
         return FolderReader(walker, self._contents, Mode.FORCED, project.requires_python), top
 
     def _take_extras(self, root: str, forced: Files) -> Files:
@@ -166,7 +166,7 @@ def _has_junk(path: str) -> bool:
 def _locate(project: Project, path: str, destination: str) -> Location:
     if inside := project.relative_path(path):
         return Location(path, inside, inside)
-    return Location(path, from_os(path).replace(os.sep, "/"), destination)
+    return Location(path, path.replace(os.sep, "/"), destination)
 
 
 def _expand(project: Project, source: str, target: str) -> Iterator[tuple[str, str]]:
@@ -184,9 +184,9 @@ def _expand(project: Project, source: str, target: str) -> Iterator[tuple[str, s
             continue
         above[parent] = visited | {project.real_path(parent)}
         folders.sort()
-        in_wheel = join(target, from_os(parent[len(source) + 1 :]).replace(os.sep, "/"))
+        in_wheel = join(target, parent[len(source) + 1 :].replace(os.sep, "/"))
         if not (folders or names) and is_unfetched(parent) and not project.is_sdist:
             yield parent, in_wheel
         for name in sorted(names):
             if os.path.isfile(path := os.path.join(parent, name)):
-                yield path, join(in_wheel, from_os(name))
+                yield path, join(in_wheel, name)

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from hatch_skills._model.names import filter_shared, join, to_os
+from hatch_skills._model.names import filter_shared, join
 from hatch_skills._model.problems import (
     Code,
     FatalProblemError,
@@ -23,7 +23,7 @@ MarkdownKind = Literal["flat", "packaged"]
 
 class SourceFile(NamedTuple):
     path: str
-    """The absolute path in the operating system's form. File selection uses this path."""
+    """The absolute path on disk. File selection uses this path."""
     display_path: str
     """The path for messages: as the author configured it, with slashes and links unresolved."""
     manifest_source: str
@@ -61,7 +61,7 @@ class Directory(NamedTuple):
 
     def locate(self, name: str) -> Location:
         return Location(
-            os.path.join(self.path, to_os(name)),
+            os.path.join(self.path, name),
             f"{self.display_path}/{name}" if self.display_path else name,
             f"{self.manifest_source}/{name}" if self.manifest_source else name,
         )

@@ -38,7 +38,7 @@ from hatch_skills._discovery.scan.tracked import TrackedFiles
 from hatch_skills._discovery.scan.walk import source_file
 from hatch_skills._model.export_record import RECORD, read_record
 from hatch_skills._model.files import measure_path
-from hatch_skills._model.names import SKILL_FILE, ancestors, from_os, is_skill_file
+from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 _ABOUT_A_FILE = {
@@ -98,7 +98,7 @@ def _unfetched_skills(root: Path, tree: FileTree, skills: list[str]) -> Iterator
     """Report the unfetched submodules that are, or lie in, a skills folder or a skill."""
     own_paths = {own_path(tree, path) for path in skills}
     for folder in filter(os.path.isdir, unfetched_below(root)):
-        path = from_os(folder.relative_to(root).as_posix())
+        path = folder.relative_to(root).as_posix()
         is_released = not path.startswith(".") and tree.is_for_release(f"{path}/{SKILL_FILE}")
         around = [path, *ancestors(path)]
         if is_released and any(each in own_paths or is_named_for_skills(each) for each in around):

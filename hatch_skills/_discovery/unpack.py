@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from hatch_skills._model import limits
 from hatch_skills._model.manifest import MANIFEST_NAME
-from hatch_skills._model.names import ancestors, is_relative_path, is_skill_file, to_os
+from hatch_skills._model.names import ancestors, is_relative_path, is_skill_file
 from hatch_skills._model.problems import Code, FatalProblemError
 from hatch_skills.exceptions import SkillError
 
@@ -74,7 +74,7 @@ class Wheel:
     def unpack(self, paths: Iterable[str], to: Path) -> None:
         for path in sorted(paths):
             with self.open(path) as stream:
-                _write(stream, to / to_os(path), self.members[path].external_attr >> 16)
+                _write(stream, to / path, self.members[path].external_attr >> 16)
 
     def require_safe(self, paths: Collection[str], skill_folders: Collection[str]) -> None:
         """Raise if a member that is about to be read is a link or exceeds the limits."""
@@ -131,11 +131,11 @@ def unpack_sdist(sdist: Path, to: Path) -> tuple[set[str], list[str]]:
             _require_within_total(count, total := total + size)
             if path and member.isfile() and (stream := archive.extractfile(member)):
                 with reading(path):
-                    _write(stream, to / to_os(path), member.mode)
+                    _write(stream, to / path, member.mode)
                 sizes[path] = size
             elif path and original in sizes and original != path:
-                with reading(path), open(to / to_os(original), "rb") as stream:
-                    _write(stream, to / to_os(path), member.mode)
+                with reading(path), open(to / original, "rb") as stream:
+                    _write(stream, to / path, member.mode)
                 sizes[path] = size
             elif not member.isdir():
                 links.append(path)

@@ -18,7 +18,6 @@ from hatch_skills._discovery.scan.links import is_link
 from hatch_skills._discovery.scan.memory import MemoryFile
 from hatch_skills._discovery.unpack import STREAMABLE, over_limit, reading, safe_path
 from hatch_skills._model import limits
-from hatch_skills._model.names import from_os, to_os
 from hatch_skills._model.problems import Code, FatalProblemError
 from hatch_skills.exceptions import InvalidValueError
 
@@ -87,12 +86,12 @@ def _read_path(path: Path, max_bytes: int) -> dict[str, MemoryFile]:
     if os.path.isdir(path):
         if not os.access(path, os.R_OK):
             raise FatalProblemError(unreadable(".", PermissionError(0, "Permission denied")))
-        return _read((_on_disk(path / to_os(each), each) for each in files_below(path)), max_bytes)
+        return _read((_on_disk(path / each, each) for each in files_below(path)), max_bytes)
     if not os.path.isfile(path):
         fix = "give a zip, a folder or a Markdown file"
         raise FatalProblemError(Code.BAD_PATH(".", "there is no such file or folder", fix))
     if path.suffix.lower() == ".md":
-        return _read([_on_disk(path.resolve(), from_os(path.name))], max_bytes)
+        return _read([_on_disk(path.resolve(), path.name)], max_bytes)
     return _read_zip(partial(FileIO, path), max_bytes)
 
 

@@ -14,7 +14,6 @@ from hatch_skills._discovery.results import Report
 from hatch_skills._hatch.exclusion import SkillFileFilter, other_files, search_mapped_files
 from hatch_skills._hatch.patches import destination_of, selected_files
 from hatch_skills._hatch.project import selecting
-from hatch_skills._model.names import from_os
 
 
 def predict_wheel(project: Project, read: TomlReader = read_toml) -> tuple[Report, dict[str, str]]:
@@ -45,4 +44,4 @@ def shipped_files(root: Path, read: TomlReader = read_toml) -> dict[str, str]:
 
 
 def _by_destination(files: Iterable[IncludedFile]) -> dict[str, str]:
-    return {from_os(destination_of(file)): file.path for file in files}
+    return {destination_of(file): file.path for file in files}

@@ -12,7 +12,7 @@ from hatch_skills._discovery.project.config import Project
 from hatch_skills._hatch.exclusion import SkillFileFilter, other_files, search_mapped_files
 from hatch_skills._hatch.patches import destination_of, selected_files
 from hatch_skills._hatch.project import selecting
-from hatch_skills._model.names import ancestors, to_os
+from hatch_skills._model.names import ancestors
 from hatch_skills._model.problems import Problem
 
 
@@ -71,4 +71,4 @@ def _unused_sources(project: Project, in_use: Iterable[str]) -> Iterator[str]:
 
 
 def _at(sdist: Any, source: str, relative: str) -> IncludedFile:
-    return IncludedFile(source, relative, sdist.config.get_distribution_path(to_os(relative)))
+    return IncludedFile(source, relative, sdist.config.get_distribution_path(relative))

@@ -19,7 +19,7 @@ from hatch_skills._discovery.results import SourceFile
 from hatch_skills._discovery.scan.links import LinkResolver, has_skill_below, is_link
 from hatch_skills._discovery.scan.secrets import is_dotenv
 from hatch_skills._discovery.scan.walk import secret_problem
-from hatch_skills._model.names import SKILL_FILE, ancestors, from_os, join, to_os
+from hatch_skills._model.names import SKILL_FILE, ancestors, join
 from hatch_skills._model.problems import Problem
 
 
@@ -67,7 +67,7 @@ def _real_path(links: LinkResolver, root: str, path: str) -> str:
     real = links.real_path(path)
     with suppress(ValueError):  # On Windows it may be on another drive.
         real = real[len(root) :] if real.startswith(root) else os.path.relpath(real, root)
-    return from_os(real).replace(os.sep, "/")
+    return real.replace(os.sep, "/")
 
 
 def _marks(root: Path, paths: Collection[str]) -> Iterator[str]:
@@ -77,7 +77,7 @@ def _marks(root: Path, paths: Collection[str]) -> Iterator[str]:
     for folder in parents.union(*map(ancestors, parents)):
         if folder.endswith(os.pardir):
             continue  # It is above the project's root.
-        on_disk = root / to_os(folder)
+        on_disk = root / folder
         for name in (SKILL_FILE, "__init__.py"):
             if os.path.isfile(on_disk / name):
                 yield f"{folder}/{name}"

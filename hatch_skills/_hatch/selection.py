@@ -13,7 +13,6 @@ from hatch_skills._discovery.scan.git import GitIgnore, gitignore_for, is_sdist
 from hatch_skills._discovery.scan.gitignore import Patterns
 from hatch_skills._discovery.scan.links import LinkResolver
 from hatch_skills._discovery.scan.tracked import TrackedFiles
-from hatch_skills._model.names import to_os
 
 
 class FileSelection:
@@ -52,7 +51,7 @@ class FileSelection:
         patterns = type(config.exclude_spec).from_lines(lines)
 
         def excludes(file: SourceFile) -> bool:
-            relative = to_os(file.manifest_source)
+            relative = file.manifest_source
             if not patterns.match_file(relative) or config.path_is_artifact(relative):
                 return False
             # What overrules an `exclude` that both targets share does so for both.
@@ -65,7 +64,7 @@ class FileSelection:
         forced = Folders(sdist.config.force_include)
 
         def ignores(file: SourceFile) -> bool:
-            relative = to_os(file.manifest_source)
+            relative = file.manifest_source
             is_artifact = self._is_artifact(file) or sdist.config.path_is_artifact(relative)
             is_forced = self._forced_despite_git.hold(file.path) or forced.hold(file.path)
             return self._git_ignores(file.path, relative) and not (is_artifact or is_forced)
@@ -86,7 +85,7 @@ class FileSelection:
         return ignored, excluded
 
     def _dropped_by(self, file: SourceFile) -> DroppedBy | None:
-        relative = to_os(file.manifest_source)
+        relative = file.manifest_source
         if self._config.exclude_spec.match_file(relative):
             rule = DroppedBy.HATCH
         elif self._git_ignores(file.path, relative):
@@ -110,7 +109,7 @@ class FileSelection:
         return GitIgnore(top) if top == self._root / OUTSIDE else gitignore_for(top)
 
     def _is_artifact(self, file: SourceFile) -> bool:
-        return any(each.match_file(to_os(file.manifest_source)) for each in self._artifacts)
+        return any(each.match_file(file.manifest_source) for each in self._artifacts)
 
     def _is_named_artifact(self, file: SourceFile) -> bool:
         is_named = self._narrow_artifacts.decide(file.manifest_source, is_folder=False)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from hatch_skills._model.files import File, FileSource, digest_of
 from hatch_skills._model.locks import copying_lock
-from hatch_skills._model.names import join, to_os
+from hatch_skills._model.names import join
 from hatch_skills.exceptions import SkillError
 
 _MAX_LEASED = 64
@@ -43,11 +43,11 @@ def private_copy(
     key = root, tuple((folder, source.fingerprint()) for folder, source in sources.items())
     with copying_lock:
         copy = _find_or_make(key, is_permanent=lease is None or key in _permanent)
-        _write_missing(copy.top / to_os(root), sources, owner)
+        _write_missing(copy.top / root, sources, owner)
         if lease is not None:
             copy.users += 1
             lease.callback(_release, copy)
-        return copy.top / to_os(root)
+        return copy.top / root
 
 
 def lasting_copy(root: str, files: Mapping[str, File]) -> Path:
@@ -58,7 +58,7 @@ def lasting_copy(root: str, files: Mapping[str, File]) -> Path:
         folder = _find_or_make(key, is_permanent=True).top / root
         folder.mkdir(exist_ok=True)
         for path, file in files.items():
-            if not os.path.lexists(destination := folder / to_os(path)):
+            if not os.path.lexists(destination := folder / path):
                 write_file(file, destination)
         return folder
 
@@ -110,7 +110,7 @@ def _write_missing(top: Path, sources: Mapping[str, FileSource], owner: str) -> 
     # Where two sources have the same path, the later source wins.
     for folder, source in reversed(list(sources.items())):
         for path in source.listing():
-            if not os.path.lexists(destination := os.path.join(top, to_os(join(folder, path)))):
+            if not os.path.lexists(destination := os.path.join(top, join(folder, path))):
                 write_file(File(source, path, owner), Path(destination))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from hatch_skills._model.files import File, FileSource, MemoryFiles, files_in, in_memory
 from hatch_skills._model.locks import importing
-from hatch_skills._model.names import SKILL_FILE, is_skill_file, join, portable_path, to_os
+from hatch_skills._model.names import SKILL_FILE, is_skill_file, join, portable_path
 
 
 class SkillsFolder:
@@ -90,7 +90,7 @@ class SkillsFolder:
         for shared in self.shared_files():
             first, _, below = self.portable_path(shared).partition("/")
             folders.add(shared.removesuffix(f"/{below}") if first.startswith("_") else shared)
-        return [top / to_os(each) for each in sorted(folders)]
+        return [top / each for each in sorted(folders)]
 
     @cached_property
     def detached(self) -> "SkillsFolder":
@@ -120,4 +120,4 @@ class SkillsFolder:
 
         # Reproduce the package's whole path, because scripts may find the package through `../..`.
         root = self.wheel_path()
-        return private_copy(root, contents, str(self), lease) / to_os(place)
+        return private_copy(root, contents, str(self), lease) / place

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from collections.abc import Collection, Iterable, Iterator
 
 SKILL_FILE = "SKILL.md"
@@ -13,8 +12,6 @@ _MAX_FOLDER_BYTES = 255
 
 # The placeholders that stand for a skill's folder in its instructions.
 PLACEHOLDER = r"\$\{(?:CLAUDE_)?SKILL_DIR\}|\{baseDir\}"
-
-_OS_SPELLS_UTF8 = sys.getfilesystemencoding() == "utf-8"
 
 
 def normalize_name(name: str) -> str:
@@ -127,13 +124,3 @@ def case_folded(path: str) -> str:
     from unicodedata import normalize
 
     return normalize("NFC", path.lower())
-
-
-def from_os(name: str) -> str:
-    """Convert an OS file name to text. Names on disk are UTF-8 even where the locale is not."""
-    return name if _OS_SPELLS_UTF8 else os.fsencode(name).decode("utf-8", "surrogateescape")
-
-
-def to_os(name: str) -> str:
-    """The reverse of `from_os`."""
-    return name if _OS_SPELLS_UTF8 else os.fsdecode(name.encode("utf-8", "surrogateescape"))

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, TypeGuard
 
-from hatch_skills._model.names import expand_placeholders, to_os
+from hatch_skills._model.names import expand_placeholders
 from hatch_skills._model.skill import Skill
 from hatch_skills._runner.environment import script_environment, search_path
 from hatch_skills._runner.interpreters import command_line, launch_of
@@ -117,7 +117,7 @@ class LocalRunner:
         environment = script_environment(folder, self._cwd, self._python, self._env)
         launch = launch_of(script, self._python, environment)
         arguments = (expand_placeholders(each, folder, skill.name) for each in args)
-        argv = [*command_line(launch, environment["PATH"]), str(folder / to_os(path)), *arguments]
+        argv = [*command_line(launch, environment["PATH"]), str(folder / path), *arguments]
         if self._wrap is None:
             return ScriptCommand(skill, path, argv, environment, self._cwd, [folder])
         folders = [folder, *record.folder.shared_folders(skill.name, folder)]

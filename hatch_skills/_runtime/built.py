@@ -16,10 +16,8 @@ from hatch_skills._model.names import (
     SKILL_FILE,
     ancestors,
     filter_shared,
-    from_os,
     is_relative_path,
     join,
-    to_os,
 )
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import decode, with_lf
@@ -42,7 +40,7 @@ class _PackageData:
         self.manifest = manifest.parse(data, package)
 
     def locate(self, path: str) -> Traversable:
-        return self._directory.joinpath(to_os(path) if self.is_on_disk else path)
+        return self._directory.joinpath(path)
 
     def open(self, path: str) -> IO[bytes]:
         self.require_current()
@@ -77,7 +75,7 @@ class _PackageData:
         top, files = str(self.locate(folder)), {}
         for parent, _, names in os.walk(top):
             for path in (os.path.join(parent, name) for name in names):
-                inner = from_os(os.path.relpath(path, top)).replace(os.sep, "/")
+                inner = os.path.relpath(path, top).replace(os.sep, "/")
                 files[inner] = _info((status := os.lstat(path)).st_size, status.st_mode)
         return files
 

@@ -7,7 +7,6 @@ from hatch_skills._discovery.discover import Layout, discover_package, layout_of
 from hatch_skills._discovery.project.config import Project, projects_with_hook, read_tables
 from hatch_skills._discovery.results import Report
 from hatch_skills._model.locks import importing
-from hatch_skills._model.names import to_os
 from hatch_skills._model.problems import FatalProblemError
 
 
@@ -31,7 +30,7 @@ def discover_in_checkout(package: str, directory: Path) -> Report | None:
             return Report([], [fatal.problem._replace(path=str(root / fatal.problem.path))])
         named = project.package_named(package)
         # A frozen application names a folder that need not exist.
-        if named and directory.exists() and (root / to_os(named.path)).samefile(directory):
+        if named and directory.exists() and (root / named.path).samefile(directory):
             return discover_package(project, layout, package)
     return None
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from hatch_skills._model.copies import lasting_copy, temporary_folder, write_file
 from hatch_skills._model.files import File
 from hatch_skills._model.log import warn_once
-from hatch_skills._model.names import to_os
 from hatch_skills._model.skill import Skill
 
 
@@ -17,7 +16,7 @@ def temporary_copy(skills: Collection[Skill]) -> Iterator[Path]:
     top = temporary_folder()
     try:
         for path, file in (skill_files(skills) | shared_files(skills)).items():
-            write_file(file, top / to_os(path))
+            write_file(file, top / path)
         yield top
     finally:
         # Windows cannot remove a file that is still open, and that is no reason to fail the caller.

@@ -11,7 +11,7 @@ from hatch_skills._discovery.project.tree import FileTree, parent
 from hatch_skills._discovery.results import DiscoveredBundle, MarkdownSkill, SourceFile
 from hatch_skills._model import limits
 from hatch_skills._model.files import measure, measure_path
-from hatch_skills._model.names import join, portable_path, to_os
+from hatch_skills._model.names import join, portable_path
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.source_tree import SourceBundle
@@ -192,7 +192,7 @@ def _is_same(file: SourceFile, skill: MarkdownSkill | None, archive: Archive, me
 def _leftovers(skill: MarkdownSkill, shipped: Skill, folder: str) -> Iterator[Problem]:
     """Find the files that only the archive's skill has, as after a build in a stale folder."""
     for path in set(shipped.files) - skill.resources.keys():
-        if not os.path.lexists(os.path.join(os.path.dirname(skill.file.path), to_os(path))):
+        if not os.path.lexists(os.path.join(os.path.dirname(skill.file.path), path)):
             cause = f"the archive's {join(folder, path)} is no file of the skill {skill.name!r}"
             yield Code.DIFFERS_FROM_SOURCE(skill.file.display_path, cause, _BUILD_AGAIN)
 

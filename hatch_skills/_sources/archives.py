@@ -31,7 +31,7 @@ from hatch_skills._discovery.survey import (
 from hatch_skills._discovery.unpack import Wheel
 from hatch_skills._model import limits
 from hatch_skills._model.manifest import MANIFEST_NAME
-from hatch_skills._model.names import ancestors, from_os, join, to_os
+from hatch_skills._model.names import ancestors, join
 from hatch_skills._model.problems import Code, FatalProblemError, Problem, sorted_problems
 from hatch_skills._runtime.built import BuiltBundle
 from hatch_skills._sources.projects import discover_untrusted
@@ -121,7 +121,7 @@ def _open_sdist(path: Path, archive: Archive, for_check: bool, is_artifact: File
     with open(root / PKG_INFO, encoding="utf-8", errors="replace") as stream:
         metadata = stream.read(limits.METADATA_BYTES)
     archive = archive._replace(
-        members=files, open=lambda path: (root / to_os(path)).open("rb"), core_metadata=metadata
+        members=files, open=lambda path: (root / path).open("rb"), core_metadata=metadata
     )
     bundles = bundles_of(report, str(path))
     return Source(str(path), bundles, report, [root / "src", root], archive=archive)
@@ -188,7 +188,7 @@ def _files_at(tree: FileTree, paths: Iterable[str]) -> set[str]:
 def _folders(report: Report) -> Iterator[str]:
     """Yield the paths in the archive of the folders that were read."""
     for folder in (each for bundle in report.bundles for each in bundle.folders):
-        yield from_os(os.path.relpath(folder, report.root)).replace(os.sep, "/")
+        yield os.path.relpath(folder, report.root).replace(os.sep, "/")
 
 
 def _with_shipped_secrets(

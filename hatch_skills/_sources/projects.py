@@ -12,7 +12,7 @@ from hatch_skills._discovery.results import Report, SourceFile
 from hatch_skills._discovery.survey import is_packaged, survey_project, survey_repository
 from hatch_skills._hatch.prediction import predict_wheel
 from hatch_skills._hatch.project import read_project
-from hatch_skills._model.names import SKILL_FILE, from_os, to_os
+from hatch_skills._model.names import SKILL_FILE
 from hatch_skills._model.problems import Code, FatalProblemError, Problem, sorted_problems
 from hatch_skills._runtime.source_tree import bundle_at
 from hatch_skills._sources.source import Source, UsageError, bundles_of, source_of
@@ -58,7 +58,7 @@ def _merge_reports(root_skill: Report, others: Report, path: Path) -> Report:
 
     def spelled(problems: list[Problem]) -> list[Problem]:
         found = (each for each in problems if each.code != Code.NO_SKILLS.code)
-        return [each._replace(path=f"{from_os(path.as_posix())}/{each.path}") for each in found]
+        return [each._replace(path=f"{path.as_posix()}/{each.path}") for each in found]
 
     def not_in(found: list[Problem], problems: list[Problem]) -> list[Problem]:
         """The other skills are files of the root skill too, so both reports cover them."""
@@ -87,7 +87,7 @@ def open_project(path: Path, for_check: bool = False) -> Source:
     except FatalProblemError as fatal:
         return Source(str(root), [], Report([], [fatal.problem], root))
     report = predict_wheel(project)[0]
-    roots = [(root / to_os(p.path)).parents[p.name.count(".")] for p in project.packages]
+    roots = [(root / p.path).parents[p.name.count(".")] for p in project.packages]
     return Source(str(root), bundles_of(report, str(root)), report, roots, project)
 
 

@@ -13,7 +13,6 @@ from pathlib import Path
 from hatch_skills._model.copies import write_file
 from hatch_skills._model.files import File
 from hatch_skills._model.log import warn_once
-from hatch_skills._model.names import to_os
 from hatch_skills.exceptions import SkillError
 
 _SCRATCH = ".hatch-skills-export"
@@ -48,8 +47,8 @@ def locked(folder: Path, warn: Callable[[str], None]) -> Iterator[Replace]:
             for path, file in files.items():
                 if received:
                     break
-                write_file(file, scratch / "new" / to_os(path))
-            for entry in [] if received else map(to_os, entries):
+                write_file(file, scratch / "new" / path)
+            for entry in [] if received else entries:
                 _move(folder / entry, scratch / "old" / entry, folder / entry, moves)
                 _move(scratch / "new" / entry, folder / entry, folder / entry, moves)
         except BaseException:

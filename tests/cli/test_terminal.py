@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support.faults import ASCII_LOCALE
+from support.faults import C_LOCALE
 from support.platforms import WINDOWS, skip_on_windows
 from support.projects import markdown, python, write
 
@@ -72,12 +72,12 @@ def test_a_closed_pipe_is_quiet_and_keeps_the_status(tmp_path, call, status):
     assert (done.returncode, done.stderr) == (status, b"")
 
 
-def test_an_ascii_locale(tmp_path):
+def test_the_c_locale(tmp_path):
     write(tmp_path, {"天气.md": markdown("雨")})
     assert (
         "\\u96e8"
         in python(
-            *COMMAND[1:], "list", tmp_path, env=ASCII_LOCALE | {"PYTHONIOENCODING": "ascii"}
+            *COMMAND[1:], "list", tmp_path, env=C_LOCALE | {"PYTHONIOENCODING": "ascii"}
         ).stdout
     )
 

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from support.faults import ASCII_LOCALE, full_disk, obey_permissions
+from support.faults import C_LOCALE, full_disk, obey_permissions
 from support.platforms import windows_lacks
 from support.projects import markdown, run, tree
 
@@ -75,11 +75,11 @@ def test_a_read_only_source_tree(project):
     assert tree(project.root) == before
 
 
-def test_an_ascii_locale(project):
+def test_the_c_locale(project):
     project.create({"天气/SKILL.md": markdown("雨"), "天气/references/é.md": "é"})
     for target in ("wheel", "sdist"):
         usual = project.wheel(target).read_bytes()
-        assert project.wheel(target, env=ASCII_LOCALE).read_bytes() == usual
+        assert project.wheel(target, env=C_LOCALE).read_bytes() == usual
 
 
 # Each renames something throughout hatchling, as a future release might.

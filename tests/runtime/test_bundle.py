@@ -8,7 +8,7 @@ import zipapp
 import pytest
 
 from hatch_skills import SkillError, load_skills
-from support.faults import ASCII_LOCALE
+from support.faults import C_LOCALE
 from support.invariants import manifest_holds
 from support.projects import markdown, module, python, write
 
@@ -70,7 +70,7 @@ def test_a_zipapp(package, tmp_path):
     assert python(tmp_path / "app.pyz").stdout == "X\n"
 
 
-def test_an_ascii_locale(project):
+def test_the_c_locale(project):
     project.create({"天气/SKILL.md": markdown("雨"), "天气/references/é.md": "é"})
     script = """
 import hatch_skills
@@ -81,7 +81,7 @@ with skills.as_directory() as folder:
     print(ascii((skill.name, skill.description, dict(skill.references))))
 """
     for path in (project.install(), project.wheel(), project.root / "src"):
-        output = python("-c", script, env=ASCII_LOCALE | {"PYTHONPATH": path}).stdout
+        output = python("-c", script, env=C_LOCALE | {"PYTHONPATH": path}).stdout
         assert output.strip() == ascii(("天气", "雨", {"é.md": "é"}))
 
 

@@ -25,6 +25,6 @@ def little_memory():
     resource.setrlimit(resource.RLIMIT_AS, (512 << 20, 512 << 20))
 
 
-ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+C_LOCALE = {"LC_ALL": "C"}
 # Windows cannot cap the memory this way, but the limits hold there too.
 in_little_memory = {} if os.name == "nt" else {"preexec_fn": little_memory}

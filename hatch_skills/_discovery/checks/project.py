@@ -14,7 +14,7 @@ from hatch_skills._discovery.scan.git import gitignore_for
 from hatch_skills._discovery.scan.ignored import how_to_ship, summarize_paths, tracked_but_ignored
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._model.manifest import MANIFEST_NAME
-from hatch_skills._model.names import SKILL_FILE, module_parent, to_os
+from hatch_skills._model.names import SKILL_FILE, module_parent
 from hatch_skills._model.problems import Code, Problem
 
 _OTHER_BACKENDS = (
@@ -144,7 +144,7 @@ def _moved_skills(project: Project, bundles: list[DiscoveredBundle]) -> Iterator
         # A `target` of `.agents/skills` moves the skills on purpose.
         if package is None or bundle.contents.keep_layout or bundle.target == LIBRARY_SKILLS:
             continue
-        package_folder = project.root / to_os(package.path)
+        package_folder = project.root / package.path
         packaged = (each for each in bundle.contents.skills if each.kind == "packaged")
         own_folders = {Path(skill.file.path).parent: skill for skill in packaged}
         for folder in map(Path, bundle.folders):
@@ -185,7 +185,7 @@ def _unused_default_folders(project: Project, bundles: list[DiscoveredBundle]) -
     """Yield the default skills folders that hold Markdown but are not in use."""
     used = {project.real_path(folder) for bundle in bundles for folder in bundle.folders}
     for folder in default_folders(project):
-        path = project.root / to_os(folder)
+        path = project.root / folder
         if project.real_path(path) not in used and any(path.glob("**/*.md")):
             yield folder
 
@@ -195,14 +195,14 @@ def check_package(
 ) -> Iterator[Problem]:
     """Report a package's files that collide with the manifest or the module skills' subpackage."""
     prefix = "" if package_path == "." else f"{package_path}/"
-    if (project.root / to_os(prefix + MANIFEST_NAME)).exists():
+    if (project.root / (prefix + MANIFEST_NAME)).exists():
         cause = "the build writes this file, and this copy would hide edits to the skills"
         yield Code.PATH_CLASH(prefix + MANIFEST_NAME, cause, "delete it")
     parents = {
         module_parent(each.bundle_path.rpartition("/")[0]) for each in bundle.contents.modules
     }
     for name in (spelling for parent in parents for spelling in (f"{parent}.py", parent)):
-        path = project.root / to_os(prefix + name)
+        path = project.root / (prefix + name)
         is_ours = any(project.real_path(path) == project.real_path(each) for each in bundle.folders)
         holds_something = path.is_file() or (
             path.is_dir() and not all(map(is_junk, os.listdir(path)))

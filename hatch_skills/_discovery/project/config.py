@@ -18,7 +18,6 @@ from hatch_skills._discovery.project.packages import Package
 from hatch_skills._discovery.results import DiscoveredBundle, FileRules, Folders, SourceFile
 from hatch_skills._discovery.scan.git import is_sdist
 from hatch_skills._discovery.scan.links import LinkResolver
-from hatch_skills._model.names import from_os, to_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 Dependencies = dict[str, list[Requirement]]
@@ -62,7 +61,7 @@ class Project:
         return Path(self.links.real_path(str(self.root / path)))
 
     def package_folders(self) -> list[str]:
-        return [str(self.root / to_os(package.path)) for package in self.packages]
+        return [str(self.root / package.path) for package in self.packages]
 
     def is_in_package(self, path: str) -> bool:
         """Whether an absolute path leads into a package's folder."""
@@ -75,7 +74,7 @@ class Project:
     def relative_path(self, path: str) -> str | None:
         """Return an absolute path as a path of the project, or None if it lies outside."""
         start = os.path.join(self.root, "")
-        return from_os(path[len(start) :]).replace(os.sep, "/") if path.startswith(start) else None
+        return path[len(start) :].replace(os.sep, "/") if path.startswith(start) else None
 
     def forced_from_project(self, bundle: DiscoveredBundle) -> list[SourceFile]:
         """Return the forced files that the hook must bring into the sdist, or keep out of it.
@@ -89,7 +88,7 @@ class Project:
         for top in self.packages:
             if f"{name}.".startswith(f"{top.name}."):
                 package = top.subpackage(name[len(top.name) :].replace(".", "/"))
-                if (self.root / to_os(package.path)).is_dir():
+                if (self.root / package.path).is_dir():
                     return package
         return None
 

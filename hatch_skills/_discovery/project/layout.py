@@ -28,7 +28,7 @@ from hatch_skills._discovery.scan.submodules import (
     FETCH_SUBMODULES,
     is_unfetched,
 )
-from hatch_skills._model.names import ancestors, from_os, to_os
+from hatch_skills._model.names import ancestors
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.text import did_you_mean
 
@@ -111,7 +111,7 @@ def _default_paths(project: Project) -> list[str]:
     paths = [
         package.join(folder)
         for package in project.packages
-        if (folder := default_folder(project.root / to_os(package.path)))
+        if (folder := default_folder(project.root / package.path))
     ]
     return paths or ([SKILLS] if (project.root / SKILLS).is_dir() else [])
 
@@ -147,7 +147,7 @@ def _unfetched_along(project: Project, pattern: str) -> Iterator[str]:
     """Yield the unfetched submodules in which a pattern could have matched a folder."""
     for above in ancestors(pattern):
         for folder in _glob(project.root, above) if has_wildcard(above) else [above]:
-            if is_unfetched(project.root / to_os(folder)):
+            if is_unfetched(project.root / folder):
                 yield folder
 
 
@@ -171,7 +171,7 @@ def _inside(project: Project, pattern: str) -> Iterator[_Folder]:
 
 
 def _project_folder(project: Project, path: str, globbed: bool) -> _Folder:
-    directory = Directory(str(project.root / to_os(path)), path, path)
+    directory = Directory(str(project.root / path), path, path)
     return _Folder(path, globbed, directory, project.real_path())
 
 
@@ -189,14 +189,14 @@ def _outside(project: Project, pattern: str) -> Iterator[_Folder]:
         yield _Folder(
             path,
             globbed,
-            Directory(str(base / to_os(inner)), path, source),
+            Directory(str(base / inner), path, source),
             project.real_path(base),
         )
 
 
 def _expand(root: Path, pattern: str) -> list[tuple[str, bool]]:
     """Return the matching folders, each with whether a wildcard matched one of its parents."""
-    if os.path.isdir(root / to_os(pattern)):
+    if os.path.isdir(root / pattern):
         return [(pattern, False)]
     globbed = has_wildcard(posixpath.dirname(pattern))
     return [(path, globbed) for path in sorted(_glob(root, pattern))]
@@ -204,13 +204,13 @@ def _expand(root: Path, pattern: str) -> list[tuple[str, bool]]:
 
 def _glob(root: Path, pattern: str) -> Iterator[str]:
     try:
-        matches = [match.relative_to(root) for match in root.glob(to_os(pattern)) if match.is_dir()]
+        matches = [match.relative_to(root) for match in root.glob(pattern) if match.is_dir()]
     except (OSError, ValueError):
         return
     for match in matches:
         ancestors = (match, *match.parents[:-1])
         if not any(is_junk(each.name) or is_environment(str(root / each)) for each in ancestors):
-            yield from_os(match.as_posix())
+            yield match.as_posix()
 
 
 class _TakenFolders:
@@ -218,7 +218,7 @@ class _TakenFolders:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        packages = [project.real_path(to_os(each.path)) for each in project.packages]
+        packages = [project.real_path(each.path) for each in project.packages]
         self._around_packages = {above for each in packages for above in (each, *each.parents)}
         self._taken: dict[Path, str] = {}
         self._around_taken: dict[Path, str] = {}
@@ -260,7 +260,7 @@ def _parent_package(project: Project, folder: _Folder) -> Package | None:
     # `data/skills` belongs to the package around `data`, but each match of `agents/*/skills` is
     # an agent of its own, even if it has no code.
     while parts and not folder.globbed:
-        if has_python_files(project.root / to_os(top.join("/".join(parts)))):
+        if has_python_files(project.root / top.join("/".join(parts))):
             break
         parts.pop()
     return top.subpackage("/".join(parts))

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from hatch_skills._discovery.project.config import Project, read_toml
-from hatch_skills._model.names import from_os, to_os
 
 OUTSIDE = "_outside_skills"
 # Records the project's path in its repository, so that an sdist can still resolve `..` in `paths`.
@@ -36,14 +35,14 @@ def path_in_repository(project: Project) -> str | None:
         if levels
         else []
     )
-    return from_os(root.relative_to(tops[0]).as_posix()) if tops else None
+    return root.relative_to(tops[0]).as_posix() if tops else None
 
 
 def outside_base(project: Project, project_path: str) -> Path:
     """Return the repository's root or, in an sdist, the folder that stands in for it."""
     if project.is_sdist:
         return project.root / OUTSIDE
-    return project.real_path().parents[len(Path(to_os(project_path)).parts) - 1]
+    return project.real_path().parents[len(Path(project_path).parts) - 1]
 
 
 def configured_paths(project: Project) -> Callable[[str], str]:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hatch_skills._discovery.scan.junk import is_environment, is_junk
-from hatch_skills._model.names import to_os
 
 SKILLS = "skills"
 LIBRARY_SKILLS = ".agents/skills"
@@ -73,7 +72,7 @@ def _outermost(root: Path, path: str, selection: Selection) -> str:
 
 
 def _packages_at(root: Path, path: str, selection: Selection, depth: int) -> Iterator[Package]:
-    directory = root / to_os(path)
+    directory = root / path
     if not _may_hold_packages(directory, depth):
         return
     here = Package(_import_name(path, selection), path)

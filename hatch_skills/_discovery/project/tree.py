@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
 from hatch_skills._discovery.scan.junk import files_below
-from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file, join, to_os
+from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file, join
 
 _SKILLS_FOLDER = re.compile(r"(?:.*[/_.-])?skills", re.DOTALL)
 _SAMPLES = re.compile(r"(?:.*/)?(?:tests?|examples?|fixtures)")
@@ -48,7 +48,7 @@ class FileTree:
     @classmethod
     def of_folder(cls, root: Path, paths: Iterable[str] | None = None) -> "FileTree":
         paths = files_below(root) if paths is None else paths
-        return cls(paths, lambda path: os.path.normpath(os.path.join(root, to_os(path))))
+        return cls(paths, lambda path: os.path.normpath(os.path.join(root, path)))
 
     def at(self, path: str) -> list[str]:
         """Return `[path]` for a file, or the paths of all files below a folder."""

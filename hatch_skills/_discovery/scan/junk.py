@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hatch_skills._discovery.scan.links import has_skill_below, is_link
 from hatch_skills._model import limits
-from hatch_skills._model.names import from_os, is_skill_file, join
+from hatch_skills._model.names import is_skill_file, join
 
 ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 _ENVIRONMENT_ENTRIES = ENVIRONMENT_MARKS | {
@@ -102,7 +102,7 @@ def files_below(root: Path) -> Iterator[str]:
     A link to a folder, and a folder that cannot be listed, count as files.
     """
     for folder, below, names in os.walk(root):
-        inner = from_os("/".join(Path(folder).relative_to(root).parts))
+        inner = "/".join(Path(folder).relative_to(root).parts)
         if inner:
             kept = set(without_leftovers(folder, [*below, *names]))
             below[:] = [name for name in below if name in kept]
@@ -110,7 +110,7 @@ def files_below(root: Path) -> Iterator[str]:
         below[:] = [name for name in below if not is_junk(name)]
         closed = [name for name in below if _is_closed(os.path.join(folder, name))]
         below[:] = [name for name in below if name not in closed]
-        yield from (join(inner, from_os(name)) for name in names + closed)
+        yield from (join(inner, name) for name in names + closed)
 
 
 def _is_closed(folder: str) -> bool:

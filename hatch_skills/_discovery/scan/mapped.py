@@ -6,7 +6,6 @@ from hatch_skills._discovery.results import Directory, FileRules, Location, Sour
 from hatch_skills._discovery.scan.junk import ENVIRONMENT_MARKS
 from hatch_skills._discovery.scan.secrets import is_dotenv
 from hatch_skills._discovery.scan.walk import Walker, secret_problem
-from hatch_skills._model.names import to_os
 
 
 def names_by_folder(paths: Iterable[str]) -> dict[str, set[str]]:
@@ -31,7 +30,7 @@ class MappedWalker(Walker):
     def _names_in(self, directory: Directory) -> Iterable[str]:
         if directory.inner not in self._names:  # The map names a real folder.
             return super()._names_in(directory)
-        return self._without_junk(directory, sorted(map(to_os, self._names[directory.inner])))
+        return self._without_junk(directory, sorted(self._names[directory.inner]))
 
     def _withhold_as_one(self, directory: Directory, withheld_before: int) -> None:
         pass  # The files of a mapped folder need not share a folder on disk.

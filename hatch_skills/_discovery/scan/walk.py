@@ -32,7 +32,7 @@ from hatch_skills._discovery.scan.links import (
 from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
 from hatch_skills._discovery.scan.submodules import is_unfetched, unfetched_problem
 from hatch_skills._model import limits
-from hatch_skills._model.names import from_os, is_skill_file
+from hatch_skills._model.names import is_skill_file
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 
@@ -79,7 +79,7 @@ class Walker:
     def listing(self, directory: Directory) -> Listing:
         listing, withheld_before = Listing(), len(self.withheld)
         siblings: dict[str, str] = {}
-        for name in map(from_os, self._names_in(directory)):
+        for name in self._names_in(directory):
             entry = self._entry(directory, name)
             if entry and (problem := name_problem(name, entry.display_path, siblings)):
                 self._problems.append(problem)
@@ -165,13 +165,13 @@ class Walker:
 
     def _report_tracked_leftovers(self, directory: Directory, names: set[str]) -> None:
         """Report what looks like a tool's, and yet has files that git tracks."""
-        places = {name: directory.locate(from_os(name)) for name in names - {".gitignore"}}
+        places = {name: directory.locate(name) for name in names - {".gitignore"}}
         tracked = {name for name, place in places.items() if self._rules.tracked.has(place.path)}
         if not tracked.isdisjoint(ENVIRONMENT_MARKS):
             return  # The environment itself was committed.
         for name in tracked:
             shown = places[name].display_path
-            if not self._exclude.matches(directory.inner + from_os(name), shown, is_folder=True):
+            if not self._exclude.matches(directory.inner + name, shown, is_folder=True):
                 cause = "git tracks it, but it is taken for a leftover of pip or an environment"
                 fix = "rename it, or move the environment; or add it to the hook's `exclude`"
                 self._problems.append(Code.NOT_SELECTED(shown, cause, fix))

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from hatch_skills._discovery.scan.junk import is_generated
 from hatch_skills._model.export_record import Digests, RecordedEntry
 from hatch_skills._model.files import measure_path
-from hatch_skills._model.names import from_os, to_os
 from hatch_skills._tasks.export.formats import ExportEntry
 from hatch_skills._tasks.export.line_ends import Conversions, conversions, conversions_at
 
@@ -30,7 +29,7 @@ class Copy(NamedTuple):
         if present != wanted:
             return False
         scripts = [path for path, file in entry.files.items() if file.info.executable]
-        return os.name == "nt" or all(os.access(self.folder / to_os(s), os.X_OK) for s in scripts)
+        return os.name == "nt" or all(os.access(self.folder / s, os.X_OK) for s in scripts)
 
     def differing(self, *known: Digests) -> list[str]:
         """Return the files that match no `known` digest, with either kind of line end."""
@@ -62,7 +61,7 @@ class Copy(NamedTuple):
     def _conversions(self, path: str) -> Conversions | None:
         if self.digests.get(path) == _NO_REGULAR_FILE:
             return None
-        return conversions_at(self.folder / to_os(path))
+        return conversions_at(self.folder / path)
 
 
 def copy_at(folder: Path, path: str) -> Copy:
@@ -71,7 +70,7 @@ def copy_at(folder: Path, path: str) -> Copy:
 
 def _digests_at(folder: Path, entry: str) -> Digests:
     """Hash the files at a path, but for generated junk. Links and repositories are not entered."""
-    path = folder / to_os(entry)
+    path = folder / entry
     if path.is_symlink():
         return {entry: _NO_REGULAR_FILE}
     if not path.exists():
@@ -81,7 +80,7 @@ def _digests_at(folder: Path, entry: str) -> Digests:
     if not path.is_dir() or path.name in _REPOSITORIES:
         return {entry: _NO_REGULAR_FILE}
     digests: Digests = {}
-    for name in map(from_os, sorted(os.listdir(path))):
+    for name in sorted(os.listdir(path)):
         if not is_generated(name):
             digests |= _digests_at(folder, f"{entry}/{name}")
     return digests

@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 from hatch_skills._discovery.files import FolderFiles
 from hatch_skills._discovery.scan.walk import source_file
 from hatch_skills._model.files import File, MemoryFiles
-from hatch_skills._model.names import SKILL_FILE, to_os
+from hatch_skills._model.names import SKILL_FILE
 from hatch_skills._model.record import SkillRecord
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.zips import write_zip
@@ -125,7 +125,7 @@ def json_entry(path: str, document: object) -> Entries:
 def _packed(
     write: Callable[[SkillRecord, IO[bytes]], None], skill: Skill, scratch: Path, name: str
 ) -> File:
-    path = scratch / to_os(name)
+    path = scratch / name
     with open(path, "wb") as stream:
         write(skill._record, stream)
     on_disk = source_file(str(path), name, name, path.stat())

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hatch_skills._model.export_record import ExportRecord, RecordedEntry
-from hatch_skills._model.names import to_os
 from hatch_skills._model.skill import Skill
 from hatch_skills._sources.source import Source
 from hatch_skills._tasks.export.compare import copy_at
@@ -80,7 +79,7 @@ def plain_plan(export: Export, entries: Entries) -> Plan:
         copy = copy_at(export.folder, path)
         if entry.skill is None and copy.is_current(entry, entry.digests):
             decisions.append(Decision(path, Action.LEAVE, entry))
-        elif os.path.lexists(export.folder / to_os(path)):
+        elif os.path.lexists(export.folder / path):
             lost = copy.differing(entry.digests)
             decisions.append(Decision(path, Action.WRITE, entry, is_taken=True, lost=lost))
         else:

@@ -9,7 +9,6 @@ from hatch_skills._model.export_record import (
     RecordedEntry,
     read_record,
 )
-from hatch_skills._model.names import to_os
 from hatch_skills._tasks.export.compare import Copy, copy_at
 from hatch_skills._tasks.export.formats import Entries, ExportEntry
 from hatch_skills._tasks.export.line_ends import conversions
@@ -74,7 +73,7 @@ def _decide_unwanted(
     export: Export, path: str, ours: RecordedEntry, theirs: RecordedEntry | None
 ) -> Decision:
     """`ours` is this source's record for the path, and `theirs` is any other source's."""
-    target = export.folder / to_os(path)
+    target = export.folder / path
     if theirs or not os.path.lexists(target):
         return Decision(path, Action.LEAVE)
     # A record may come from an untrusted clone, so never delete outside the folder. The entry

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hatch_skills._model.export_record import RECORD
 from hatch_skills._model.files import File
-from hatch_skills._model.names import ancestors, to_os
+from hatch_skills._model.names import ancestors
 from hatch_skills._sources.source import UsageError
 from hatch_skills._tasks.export.formats import Entries, json_entry
 from hatch_skills._tasks.export.plan import Action, Export, Plan
@@ -19,7 +19,7 @@ def refuse_obstacles(export: Export, entries: Entries) -> None:
     """Raise if an entry would replace the source, or a file would replace a folder."""
     _refuse_overlap(export, entries)
     for path, entry in entries.items():
-        target = export.folder / to_os(path)
+        target = export.folder / path
         if path in entry.files and target.is_dir():
             raise SkillError(f"{target} is a folder, where the export has a file. Move it away.")
 
@@ -44,7 +44,7 @@ def apply(export: Export, plan: Plan, replace: Replace) -> None:
     for path in removed:
         for above in ancestors(path):
             with suppress(OSError):  # It is not empty.
-                (export.folder / to_os(above)).rmdir()
+                (export.folder / above).rmdir()
 
 
 def _refuse_losses(export: Export, plan: Plan) -> None:
@@ -70,7 +70,7 @@ def _refuse_overlap(export: Export, paths: Iterable[str]) -> None:
             origins.add(origin)
             holders.update(dict.fromkeys([origin, *origin.parents], origin))
     for path in paths:
-        entry = export.folder / to_os(path)
+        entry = export.folder / path
         # The entry itself may be a link, which is replaced and not followed.
         # Before Python 3.13, `Path.resolve` raises on a link loop.
         target = Path(os.path.realpath(entry.parent), entry.name)

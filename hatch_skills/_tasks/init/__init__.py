@@ -11,7 +11,6 @@ from hatch_skills._discovery.project.config import HATCHLING, WRONG_SHAPE, Proje
 from hatch_skills._discovery.results import SourceFile
 from hatch_skills._hatch.project import read_project
 from hatch_skills._model.files import MemoryFiles, files_in
-from hatch_skills._model.names import from_os, to_os
 from hatch_skills._model.problems import Code, FatalProblemError
 from hatch_skills._tasks.init.advice import on_dependency, on_skills, unshipped_folders, uses_reader
 from hatch_skills._tasks.init.edits import (
@@ -107,7 +106,7 @@ def write_all(texts: dict[Path, str]) -> None:
     real = {path.resolve(): text for path, text in texts.items()}
     top = Path(os.path.commonpath([path.parent for path in real]))
     modes = {path: path.stat().st_mode for path in real if path.exists()}
-    contents = {from_os(path.relative_to(top).as_posix()): real[path].encode() for path in real}
+    contents = {path.relative_to(top).as_posix(): real[path].encode() for path in real}
     replace_all(top, list(contents), files_in(MemoryFiles(contents), "the project"))
     for path, mode in modes.items():
         path.chmod(mode)
@@ -117,7 +116,7 @@ def _first_skill(project: Project) -> SourceFile | None:
     """Return a first skill to write, or None if its path is taken or would not ship."""
     name, content = template(_FIRST_SKILL, "flat")
     for folder in list(folders_for_new_skills(project).values())[:1]:
-        path, relative = project.root / to_os(folder) / name, f"{folder}/{name}"
+        path, relative = project.root / folder / name, f"{folder}/{name}"
         file = SourceFile(
             str(path), relative, relative, len(content), 0, executable=False, content=content
         )

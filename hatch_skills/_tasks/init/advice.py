@@ -17,7 +17,6 @@ from hatch_skills._discovery.survey import (
     project_skills,
     without_exports,
 )
-from hatch_skills._model.names import to_os
 from hatch_skills._tasks.init.options import Choice
 
 
@@ -25,12 +24,12 @@ def unshipped_folders(project: Project, choice: Choice) -> list[str]:
     """Return the `paths` that would ship the repository's other skills."""
     root, tree, report = project.root, FileTree.of_folder(project.root), choice.report
     seen = {project.real_path(f.path) for b in report.bundles for f in b.contents.source_files()}
-    seen.update(project.real_path(root / to_os(problem.path)) for problem in report.errors)
+    seen.update(project.real_path(root / problem.path) for problem in report.errors)
     seen.update(project.real_path(source) for source in choice.shipped_today)
     unshipped = [
         path
         for path in without_exports(tree, project_skills(tree, find_skills(tree), git_rules(root)))
-        if not path.startswith(".claude/") and project.real_path(to_os(path)) not in seen
+        if not path.startswith(".claude/") and project.real_path(path) not in seen
     ]
     folders: set[str] = set()
     for group in (each for each in group_skills(tree, unshipped) if not each.is_one_skill):

@@ -7,8 +7,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from hatch_skills._model.names import from_os
-
 _NEITHER = "benchmark benchmarks build example examples exercise exercises fabfile tasks test tests"
 _NO_PACKAGES = f"""{_NEITHER} bin changelog ci debian dist doc docs documentation env htmlcov
     manpages news newsfragments python requirements scripts site_scons tools unit_test unit_tests
@@ -26,7 +24,7 @@ def wheel_of_setuptools(root: Path) -> list[str]:
         packages, files = _flat_layout(root)
     for package in packages:
         files += _package_files(package)
-    return [from_os(file.relative_to(base).as_posix()) for file in files]
+    return [file.relative_to(base).as_posix() for file in files]
 
 
 def _flat_layout(root: Path) -> tuple[list[Path], list[Path]]:

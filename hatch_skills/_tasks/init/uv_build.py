@@ -11,7 +11,7 @@ from hatch_skills._discovery.scan.gitignore import escape
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._discovery.scan.secrets import is_secret
 from hatch_skills._hatch.prediction import shipped_files
-from hatch_skills._model.names import ancestors, from_os, join, to_os
+from hatch_skills._model.names import ancestors, join
 from hatch_skills._tasks.init.toml_file import Configuration
 from hatch_skills.exceptions import SkillError
 
@@ -46,7 +46,7 @@ def carry_over(config: Configuration) -> list[str]:
 
     root, after = config.root, shipped_files(config.root, config.read)
     if lost := sorted(source for source, path in before.items() if path not in after):
-        if secrets := [path for path in lost if is_secret(str(root / to_os(path)))]:
+        if secrets := [path for path in lost if is_secret(str(root / path))]:
             raise SkillError(f"uv_build ships {secrets[0]}, which git ignores and may hold secrets")
         known = config.get(["build"], "artifacts") or []
         config.set(["build"], "artifacts", [*known, *_artifacts(root, lost, modules)])
@@ -56,13 +56,13 @@ def carry_over(config: Configuration) -> list[str]:
 def wheel_of_uv(config: Configuration) -> dict[str, str]:
     """Return the wheel path of each file that uv_build ships, by source path. It ignores git."""
     base, modules = _modules(config)
-    top = config.root / to_os(base)
+    top = config.root / base
     files: list[Path] = []
-    for module in (top / to_os(each) for each in modules):
+    for module in (top / each for each in modules):
         for folder, below, names in os.walk(module):
             below[:] = [each for each in below if each != "__pycache__"]
             files += (Path(folder, each) for each in names if not is_junk(each))
-    paths = (from_os(file.relative_to(top).as_posix()) for file in files)
+    paths = (file.relative_to(top).as_posix() for file in files)
     return {join(base, path): path for path in paths}
 
 
@@ -88,6 +88,6 @@ def _artifacts(root: Path, lost: list[str], modules: list[str]) -> list[str]:
     patterns = set()
     for path in lost:
         folders = (each for each in ancestors(path) if each.startswith(inside))
-        ignored = [f for f in folders if git.ignores(str(root / to_os(f)), is_folder=True)]
+        ignored = [f for f in folders if git.ignores(str(root / f), is_folder=True)]
         patterns.add(f"{escape(ignored[-1])}/" if ignored else escape(path))
     return sorted(patterns)

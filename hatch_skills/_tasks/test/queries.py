@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hatch_skills._model.names import from_os
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import decode, decode_leniently, did_you_mean, with_lf
@@ -33,11 +32,7 @@ def read_queries(
     """Return all queries. With `is_complete`, a file that names no skill is a problem."""
     if folder is not None and not os.path.isdir(folder):
         raise UsageError(f"--queries takes a folder, and {folder} is none.")
-    extra = (
-        {from_os(path.stem): path for path in Path(folder).absolute().glob("*.json")}
-        if folder
-        else {}
-    )
+    extra = {path.stem: path for path in Path(folder).absolute().glob("*.json")} if folder else {}
     queries: list[Query] = []
     problems = []
     for skill in skills:
@@ -71,7 +66,7 @@ def _own_files(source: Source, skill: Skill) -> Iterator[tuple[str, bytes, bool]
     for file in filter(
         Path.is_file, [on_disk / _MAIN_FILE, *sorted(on_disk.glob("evals/**/*.json"))]
     ):
-        path = from_os(file.relative_to(on_disk).as_posix())
+        path = file.relative_to(on_disk).as_posix()
         yield f"{shown}/{path}", file.read_bytes(), path == _MAIN_FILE
 
 
