@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from hatch_skills._model.locks import importing
 from hatch_skills.exceptions import SkillError
 
 __all__ = [
@@ -30,27 +29,25 @@ __all__ = [
 
 # Each is imported on first use, so that a build does not pay for the reader, nor a program that
 # only lists its skills for the tools.
-_READER = {
+_MODULES = {
     "AsyncRunner": "_runner.protocol",
     "Config": "_runtime.load",
-    "Runner": "_runner.protocol",
-    "SearchHit": "_model.skill",
-    "Skill": "_model.skill",
-    "SkillSet": "_runtime.skillset",
-    "aload_skills": "_runtime.load",
-    "create_skill": "_model.create",
-    "load_skills": "_runtime.load",
-    "parse_skill": "_runtime.load",
-}
-_MODULES = _READER | {
     "Conversation": "_agent.conversation",
     "LocalRunner": "_runner.local",
     "Problem": "_model.problems",
+    "Runner": "_runner.protocol",
     "ScriptCommand": "_runner.local",
+    "SearchHit": "_model.skill",
+    "Skill": "_model.skill",
+    "SkillSet": "_runtime.skillset",
     "ToolCall": "_agent.calls",
     "ToolResult": "_agent.calls",
     "Workspace": "_agent.workspace",
+    "aload_skills": "_runtime.load",
     "check_skills": "_runtime.uploads",
+    "create_skill": "_model.create",
+    "load_skills": "_runtime.load",
+    "parse_skill": "_runtime.load",
 }
 
 if TYPE_CHECKING:
@@ -70,8 +67,7 @@ else:
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        with importing(light=name in _READER):
-            globals()[name] = getattr(import_module(f"hatch_skills.{_MODULES[name]}"), name)
+        globals()[name] = getattr(import_module(f"hatch_skills.{_MODULES[name]}"), name)
         return globals()[name]
 
     def __dir__() -> list[str]:

@@ -8,7 +8,6 @@ from functools import cached_property
 
 from hatch_skills._agent.workspace_commands import FOLDER
 from hatch_skills._model.files import File, digest_of
-from hatch_skills._model.locks import importing
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.version import version_of
 from hatch_skills.exceptions import SkillError
@@ -49,8 +48,7 @@ class Copy:
 
     def archive(self, compress: bool) -> bytes:
         """Return a tar file of the copy. Its last member is the empty file `whole`."""
-        with importing():
-            import tarfile
+        import tarfile
 
         stream = io.BytesIO()
         # GNU's format keeps a name's bytes, whatever the locale of the `tar` that unpacks it.

@@ -6,7 +6,6 @@ from typing import Any
 
 from hatch_skills._model import limits
 from hatch_skills._model.files import MemoryFiles
-from hatch_skills._model.locks import importing
 from hatch_skills._model.names import SKILL_FILE, case_folded, is_relative_path, name_error
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import with_lf
@@ -34,8 +33,7 @@ def create_skill(
     `SkillError`.
     """
     # Imported here so that its patterns are not compiled when a program only loads a bundle.
-    with importing(light=True):
-        from hatch_skills._model.render import render_skill_file
+    from hatch_skills._model.render import render_skill_file
 
     caller = sys._getframe(1)
     origin = f"create_skill() at {caller.f_code.co_filename}:{caller.f_lineno}"

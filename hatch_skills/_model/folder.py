@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from hatch_skills._model.files import File, FileSource, MemoryFiles, files_in, in_memory
-from hatch_skills._model.locks import importing
 from hatch_skills._model.names import SKILL_FILE, is_skill_file, join, portable_path
 
 
@@ -115,8 +114,7 @@ class SkillsFolder:
     def _private_copy(
         self, contents: dict[str, FileSource], place: str, lease: ExitStack | None
     ) -> Path:
-        with importing():
-            from hatch_skills._model.copies import private_copy
+        from hatch_skills._model.copies import private_copy
 
         # Reproduce the package's whole path, because scripts may find the package through `../..`.
         root = self.wheel_path()

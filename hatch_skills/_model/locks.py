@@ -3,7 +3,6 @@
 import os
 import threading
 from contextlib import suppress
-from functools import cache
 
 
 def _fork_safe_lock() -> "threading.RLock":
@@ -28,27 +27,3 @@ compiling_lock = _fork_safe_lock()
 # All indexes share this lock, because a fork must not find SQLite's internal locks taken. Never log
 # while holding it: a fork waits for the lock of `logging` too.
 search_lock = _fork_safe_lock()
-_light_imports = _fork_safe_lock()
-
-
-def importing(light: bool = False) -> "threading.RLock":
-    """Return the lock to hold around a lazy import. Take it while holding no other lock.
-
-    A child that is forked in the middle of an import would wait for that import forever. `light`
-    is for modules that import nothing that logs.
-    """
-    return _light_imports if light else _heavy_imports()
-
-
-@cache
-def _heavy_imports() -> "threading.RLock":
-    """Return the lock for imports that may log.
-
-    It is created after `logging` is imported, because a fork takes the newest lock first. The fork
-    must take this lock before the lock of `logging`, which a running import may need.
-    """
-    with _light_imports:
-        # Also import the small modules that our functions import lazily without a lock.
-        import difflib, hashlib, inspect, logging, unicodedata  # noqa: E401, F401, I001
-
-    return _fork_safe_lock()

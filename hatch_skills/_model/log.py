@@ -1,6 +1,5 @@
 """Logs each warning once in a process, however many requests cause it."""
 
-from hatch_skills._model.locks import importing
 from hatch_skills._model.text import printable_lines
 
 _MAX_REMEMBERED = 10_000
@@ -17,7 +16,6 @@ def warn_once(message: str) -> None:
         _logged.clear()
 
     # With no handler of ours, `logging` shows warnings even if the program never set it up.
-    with importing():
-        import logging
+    import logging
 
     logging.getLogger("hatch_skills").warning("%s", printable_lines(message))

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from hatch_skills._model.files import FileSource, in_memory
 from hatch_skills._model.folder import SkillsFolder
 from hatch_skills._model.invocation import POLICY_FILE, allows_model_invocation, bound_tools
-from hatch_skills._model.locks import importing
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE, split_tools
 from hatch_skills._model.record import SkillRecord
@@ -162,8 +161,7 @@ class Skill:
 
         The same content gives the same bytes. The package's shared files are not in it.
         """
-        with importing():
-            from hatch_skills._model.zips import write_zip
+        from hatch_skills._model.zips import write_zip
 
         stream = BytesIO()
         write_zip(self._record, stream)

@@ -7,8 +7,6 @@ from concurrent.futures import Future
 from inspect import iscoroutinefunction
 from typing import Any, TypeVar
 
-from hatch_skills._model.locks import importing
-
 T = TypeVar("T")
 
 
@@ -40,8 +38,7 @@ async def in_thread(work: Callable[[], T]) -> T:
 def _wait_for(awaitable: Awaitable[T]) -> T:
     """Await from sync code, even where this thread is running an event loop."""
 
-    with importing():
-        import asyncio
+    import asyncio
 
     async def result() -> T:
         return await awaitable

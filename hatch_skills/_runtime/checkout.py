@@ -6,7 +6,6 @@ from typing import NamedTuple
 from hatch_skills._discovery.discover import Layout, discover_package, layout_of
 from hatch_skills._discovery.project.config import Project, projects_with_hook, read_tables
 from hatch_skills._discovery.results import Report
-from hatch_skills._model.locks import importing
 from hatch_skills._model.problems import FatalProblemError
 
 
@@ -40,8 +39,7 @@ def _checkout_for(package: str, root: Path) -> _Checkout:
     tables, checkout = read_tables(root), _checkouts.get(root)
     if checkout is None or checkout.tables != tables or package not in checkout.not_loaded:
         # Only a checkout needs hatchling.
-        with importing():
-            from hatch_skills._hatch.project import read_project
+        from hatch_skills._hatch.project import read_project
 
         project = read_project(root)
         layout = layout_of(project)

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Mu
 from pathlib import Path
 from typing import Any
 
-from hatch_skills._model.locks import importing
 from hatch_skills._model.skill import Skill
 from hatch_skills.exceptions import InvalidValueError
 
@@ -36,8 +35,7 @@ def skills_at(path: str | os.PathLike[str], missing_ok: bool = False) -> dict[st
     expanded = Path(os.path.expanduser(path))
     if missing_ok and not os.path.lexists(expanded):
         return {}
-    with importing():
-        from hatch_skills._runtime.source_tree import read_path
+    from hatch_skills._runtime.source_tree import read_path
 
     return read_path(expanded, missing_ok)
 

@@ -7,7 +7,6 @@ from types import ModuleType
 from typing import TypeAlias
 
 from hatch_skills._model.create import file_contents
-from hatch_skills._model.locks import importing
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime import reader
@@ -80,8 +79,7 @@ def parse_skill(
     `name` acts as the name of a flat skill's file does; without it, the frontmatter must have one.
     `files` maps relative paths to their content. Errors raise, and warnings are logged.
     """
-    with importing():
-        from hatch_skills._runtime.source_tree import skill_from_text
+    from hatch_skills._runtime.source_tree import skill_from_text
 
     if not isinstance(text, str | bytes) or not isinstance(name, str | None):
         kinds = f"{type(text).__name__} and {type(name).__name__}"

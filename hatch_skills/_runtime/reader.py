@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module, resources
 from types import ModuleType
 
-from hatch_skills._model.locks import importing, manifest_lock
+from hatch_skills._model.locks import manifest_lock
 from hatch_skills._model.manifest import MANIFEST_NAME
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.built import BuiltBundle
@@ -30,8 +30,7 @@ def package_skills(module: ModuleType, bundle: Bundle | None = None) -> dict[str
     members = dict(bundle.markdown_skills)
     if bundle.modules:
         # No lock is held here: a module may import anything, or start a thread that loads skills.
-        with importing():
-            from hatch_skills._runtime.modules import import_skills
+        from hatch_skills._runtime.modules import import_skills
 
         for _, result in import_skills(module, bundle):
             if isinstance(result, SkillError):
@@ -60,8 +59,7 @@ def find_bundle(module: ModuleType) -> Bundle:
             return _manifests[module]
 
     try:
-        with importing():
-            from hatch_skills._runtime.source_tree import bundle_of_package
+        from hatch_skills._runtime.source_tree import bundle_of_package
     except ImportError as error:
         raise SkillError(
             f"Package {package!r} has no {MANIFEST_NAME}, and looking for its sources needs the "

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hatch_skills._model.limits import SEARCH_HITS
-from hatch_skills._model.locks import importing
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.skill import SearchHit, Skill
 from hatch_skills._model.text import did_you_mean
@@ -47,8 +46,7 @@ class SkillSet(Mapping[str, Skill]):
 
         An entry point's value is a package, or `module:attribute` for anything that `config` holds.
         """
-        with importing():
-            from hatch_skills._runtime.plugins import skills_of_plugins
+        from hatch_skills._runtime.plugins import skills_of_plugins
 
         return SkillSet(skills_of_plugins(group))
 
@@ -74,8 +72,7 @@ class SkillSet(Mapping[str, Skill]):
         To keep within a `budget` in characters it shortens descriptions, then lists names alone,
         and only then leaves skills out. Those named in `first` lead, and stay whole the longest.
         """
-        with importing(light=True):
-            from hatch_skills._agent.catalog import catalog
+        from hatch_skills._agent.catalog import catalog
 
         if isinstance(first, str):
             raise InvalidValueError(f"`first` is a list of names, such as [{first!r}].")
@@ -90,8 +87,7 @@ class SkillSet(Mapping[str, Skill]):
         if type(limit) is not int or limit < 0:
             raise InvalidValueError(f"The limit must be a whole number from 0 up, not {limit!r}.")
         if self._searcher is None:
-            with importing(light=True):
-                from hatch_skills._search.searcher import Searcher
+            from hatch_skills._search.searcher import Searcher
 
             self._searcher = Searcher(self._model_invocable().values())
         return self._searcher.search(query, limit)
@@ -104,9 +100,8 @@ class SkillSet(Mapping[str, Skill]):
         A `runner` adds `run_skill_script`. For an agent with a shell of its own, `locations` makes
         `load_skill` name the skill's folder.
         """
-        with importing():
-            from hatch_skills._agent.toolbox import Toolbox
-            from hatch_skills._agent.tools import sync_functions
+        from hatch_skills._agent.toolbox import Toolbox
+        from hatch_skills._agent.tools import sync_functions
 
         toolbox = Toolbox(self, self.search, runner, locations)
         toolbox.require_sync_runner()
@@ -126,16 +121,14 @@ class SkillSet(Mapping[str, Skill]):
         pass its `loaded`; names that this set lacks are dropped. With `workspace`, a load names the
         folder to which a `Workspace` copies the skill.
         """
-        with importing():
-            from hatch_skills._agent.conversation import Conversation, RememberingToolbox
+        from hatch_skills._agent.conversation import Conversation, RememberingToolbox
 
         toolbox = RememberingToolbox(self, self.search, runner, values, loaded, workspace)
         return Conversation(toolbox)
 
     def as_directory(self) -> AbstractContextManager[Path]:
         """Copy the skills and their shared files to a private folder, which is removed on exit."""
-        with importing():
-            from hatch_skills._runtime.directory import temporary_copy
+        from hatch_skills._runtime.directory import temporary_copy
 
         return temporary_copy(self.values())
 
@@ -144,15 +137,13 @@ class SkillSet(Mapping[str, Skill]):
 
         Do not write to it: every set with the same content gets the same folder.
         """
-        with importing():
-            from hatch_skills._runtime.directory import lasting_directory
+        from hatch_skills._runtime.directory import lasting_directory
 
         return lasting_directory(self.values())
 
     def verify(self) -> None:
         """Raise a `SkillError` that names each file that differs from the manifest."""
-        with importing():
-            from hatch_skills._runtime.verify import verify
+        from hatch_skills._runtime.verify import verify
 
         verify(self.values())
 

@@ -17,8 +17,6 @@ def test_asking_for_requirements_imports_only_the_hook(project, target):
     assert {name for name in modules if name.startswith("hatch_skills.")} == {
         "hatch_skills._hatch",
         "hatch_skills._hatch.hook",
-        "hatch_skills._model",
-        "hatch_skills._model.locks",
         "hatch_skills.exceptions",
         "hatch_skills.hooks",
     }
