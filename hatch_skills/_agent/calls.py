@@ -11,9 +11,8 @@ from typing import Any, Literal, NamedTuple
 from hatch_skills._agent.lookup import BadCallError, NotFoundError
 from hatch_skills._agent.scripts import describe_result
 from hatch_skills._model.log import warn_once
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, version_of
 from hatch_skills._model.text import printable
-from hatch_skills._model.version import version_of
 from hatch_skills._runner.local import is_local
 from hatch_skills._runner.protocol import ScriptResult
 from hatch_skills._runner.threads import call_async, call_sync, in_thread

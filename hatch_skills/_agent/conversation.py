@@ -21,9 +21,7 @@ from hatch_skills._agent.tools import (
     tool_schemas,
 )
 from hatch_skills._agent.workspace_files import Copy, needs_copy
-from hatch_skills._model.invocation import allows_user_invocation
-from hatch_skills._model.skill import UPLOADED, SearchHit, Skill
-from hatch_skills._model.version import version_of
+from hatch_skills._model.skill import UPLOADED, SearchHit, Skill, allows_user_invocation, version_of
 from hatch_skills._runner.protocol import AsyncRunner, Runner
 from hatch_skills.exceptions import InvalidValueError, SkillError
 

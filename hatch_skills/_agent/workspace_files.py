@@ -8,8 +8,7 @@ from functools import cached_property
 
 from hatch_skills._agent.workspace_commands import FOLDER
 from hatch_skills._model.files import File, digest_of
-from hatch_skills._model.skill import Skill
-from hatch_skills._model.version import version_of
+from hatch_skills._model.skill import Skill, version_of
 from hatch_skills.exceptions import SkillError
 
 _MAX_BYTES = 100 << 20

@@ -26,9 +26,9 @@ from hatch_skills._discovery.results import (
 )
 from hatch_skills._discovery.scan.ignored import summarize_paths
 from hatch_skills._discovery.scan.memory import MemoryFile, MemoryWalker
-from hatch_skills._model.invocation import bound_tools
 from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file
 from hatch_skills._model.problems import Code, Problem
+from hatch_skills._model.skill import bound_tools
 
 Files = Mapping[str, MemoryFile]
 

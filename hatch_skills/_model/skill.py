@@ -1,22 +1,28 @@
-"""`Skill`, the type of every skill wherever it came from, and `SearchHit`."""
+"""`Skill`, the type of every skill wherever it came from: who may invoke one, and its version."""
 
+import re
 from collections.abc import Mapping
 from io import BytesIO
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from hatch_skills._model.files import FileSource, in_memory
+from hatch_skills._model.files import FileSource, digest_of, in_memory
 from hatch_skills._model.folder import SkillsFolder
-from hatch_skills._model.invocation import POLICY_FILE, allows_model_invocation, bound_tools
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE, split_tools
 from hatch_skills._model.record import SkillRecord
+from hatch_skills._model.text import decode_leniently
 from hatch_skills.exceptions import SkillError
 
 UPLOADED = "uploaded"
 """The `kind` of a skill that is not the application's own, and so gets no tools and no values."""
 
+POLICY_FILE = "agents/openai.yaml"
+
+# The reader has no YAML parser. This finds the key under a top-level `policy`, in either style.
+_POLICY = r"""(?ms)^["']?policy["']? *:(.*?)(?:^[^\s}]|\Z)"""
+_FORBIDS = r"""(?i)(?:^|[\s{,])["']?allow_implicit_invocation["']? *:\s*["']?(?:false|no|off|0)\b"""
 _NO_FOLDER = SkillsFolder()
 
 
@@ -227,3 +233,40 @@ def _read_only(value: Any) -> Any:
     if isinstance(value, list):
         return [_read_only(item) for item in value]
     return value
+
+
+def allows_model_invocation(frontmatter: Mapping[str, Any], policy_file: bytes) -> bool:
+    """Whether a model may use a skill, by its frontmatter and by Codex's policy file.
+
+    `policy_file` is the content of `agents/openai.yaml`, or empty if the skill has none.
+    """
+    if str(frontmatter.get("disable-model-invocation")).lower() in ("true", "yes", "on", "1"):
+        return False
+    if not policy_file:
+        return True
+    policy = re.search(_POLICY, re.sub(r"(?m)(?:^|\s)#.*", "", decode_leniently(policy_file)))
+    return not (policy and re.search(_FORBIDS, policy[1]))
+
+
+def allows_user_invocation(frontmatter: Mapping[str, Any]) -> bool:
+    return str(frontmatter.get("user-invocable")).lower() not in ("false", "no", "off", "0")
+
+
+def bound_tools(frontmatter: Mapping[str, Any]) -> tuple[str, ...]:
+    """Return the names of the application's tools that a skill asks for."""
+    names: list[str] = []
+    for key in ("include_tools", "adk_additional_tools"):
+        value = frontmatter.get("metadata", {}).get(key)
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, str):
+                names += split_tools(item)
+    return tuple(dict.fromkeys(names))
+
+
+def version_of(skill: Skill) -> str:
+    """Return a digest of the skill and of its package's shared files, with executable bits."""
+    record = skill._record
+    shared = record.folder.shared_files().items()
+    facts = [(f"../{path}", (file.digest(), file.info.executable), b"") for path, file in shared]
+    programs = sorted(path for path, file in record.files().items() if file.info.executable)
+    return digest_of([(skill.digest, programs, b""), *sorted(facts)]).hex()

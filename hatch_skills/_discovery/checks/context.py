@@ -7,8 +7,8 @@ from unicodedata import normalize
 
 from hatch_skills._discovery.project.config import Dependencies
 from hatch_skills._discovery.results import BundleContents
-from hatch_skills._model.invocation import POLICY_FILE, allows_model_invocation
 from hatch_skills._model.limits import MARKDOWN_BYTES
+from hatch_skills._model.skill import POLICY_FILE, allows_model_invocation
 
 
 @dataclass
