@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.text import printable_lines
 from hatch_skills.exceptions import InvalidValueError
 
@@ -44,7 +44,7 @@ def catalog(first: Sequence[Skill], rest: Sequence[Skill], budget: int | None) -
 
 
 def entry(skill: Skill, length: int | None = None) -> str:
-    description = skill._record.summary()
+    description = content_of(skill).summary()
     if length is not None and len(description) > length:
         description = description[: length - 3].rstrip() + "..."
     return (

@@ -21,7 +21,14 @@ from hatch_skills._agent.tools import (
     tool_schemas,
 )
 from hatch_skills._agent.workspace_files import Copy, needs_copy
-from hatch_skills._model.skill import UPLOADED, SearchHit, Skill, allows_user_invocation, version_of
+from hatch_skills._model.skill import (
+    UPLOADED,
+    SearchHit,
+    Skill,
+    allows_user_invocation,
+    content_of,
+    version_of,
+)
 from hatch_skills._runner.protocol import AsyncRunner, Runner
 from hatch_skills.exceptions import InvalidValueError, SkillError
 
@@ -77,7 +84,7 @@ class Conversation:
         if not (match := _COMMAND.fullmatch(message)):
             return None
         skill = self._toolbox.skills.get(match[1].lower())
-        if skill is None or not allows_user_invocation(skill._record.frontmatter):
+        if skill is None or not allows_user_invocation(content_of(skill).frontmatter):
             return None
         began = time.perf_counter()
         result = self._toolbox.load(skill, (match[2] or "").strip())
@@ -93,7 +100,7 @@ class Conversation:
         skill = self._toolbox.skills[name]
         if copy := self._toolbox.copy_of(skill):
             return copy.digest
-        return version_of(skill) if skill._record.folder.shared_files() else skill.digest
+        return version_of(skill) if content_of(skill).folder.shared_files() else skill.digest
 
     def resolve(self, tool: str, arguments: Mapping[str, object] | str) -> ToolCall:
         """Work out what a model's call means, and do nothing yet. It never raises."""

@@ -14,7 +14,7 @@ from hatch_skills._model.names import (
     join,
     normalize_name,
 )
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.text import did_you_mean, printable
 from hatch_skills._runner.interpreters import is_script
 
@@ -59,7 +59,9 @@ def _named_by_path(skills: Mapping[str, Skill], path: str) -> Skill | None:
     if skill := skills.get(normalize_name(folder.rpartition("/")[2])):
         return skill
     # With `keep-layout`, a skill's folder need not have the skill's name.
-    homes = ((each, each._record.folder.kept_paths.get(each.name, "")) for each in skills.values())
+    homes = (
+        (each, content_of(each).folder.kept_paths.get(each.name, "")) for each in skills.values()
+    )
     matches = [
         each
         for each, main in homes
@@ -72,25 +74,25 @@ def find_file(skills: Mapping[str, Skill], skill: Skill, path: object) -> tuple[
     """Return the file and the skill that has it, which is None for a shared file."""
     own, given = (SKILL_FILE, *skill.files), str(path)[:_MAX_PATH]
     if given in own:
-        return skill, skill._record.file(given)
+        return skill, content_of(skill).file(given)
     # A model may copy a link as it stands, with its fragment and its escapes.
     forms = dict.fromkeys([given, unquote(given), unquote(given.partition("#")[0])])
     spellings = [each for form in forms for each in _spellings(form, skill.name)]
     for spelling in spellings:
         if listed := _listed(spelling, own):
-            return skill, skill._record.file(listed)
+            return skill, content_of(skill).file(listed)
         if outside := _by_real_path(skills, skill, spelling) or _shared_or_sibling(
             skills, skill, spelling
         ):
             return outside
     tidy = next(_spellings(list(forms)[-1], skill.name))
     if len(same_name := [each for each in own if each.endswith(f"/{tidy}")]) == 1:
-        return skill, skill._record.file(same_name[0])
+        return skill, content_of(skill).file(same_name[0])
     # Authors on macOS and Windows do not notice a link in the wrong letter case.
     any_case = {_caseless(each): each for each in own}
     if listed := next(filter(None, map(any_case.get, map(_caseless, spellings))), None):
-        return skill, skill._record.file(listed)
-    folder = skill._record.folder
+        return skill, content_of(skill).file(listed)
+    folder = content_of(skill).folder
     start = f"/{folder.link_base(skill.name)}"
     shared = [posixpath.relpath(f"/{each}", start) for each in folder.shared_files()]
     if inside := [each for each in (*skill.files, *shared) if each.startswith(f"{tidy}/")]:
@@ -122,7 +124,7 @@ def _with_counts(skill: Skill) -> dict[str, int]:
     entries = {}
     for (folder, suffix), paths in kinds.items():
         is_bulk = len(paths) > _MAX_LIKE_FILES and folder and suffix != ".md"
-        if is_bulk and not is_script(skill._record.file(paths[0])):
+        if is_bulk and not is_script(content_of(skill).file(paths[0])):
             entries[f"{folder}/*{suffix} ({len(paths)} files)"] = len(paths)
         else:
             entries.update(dict.fromkeys(paths, 1))
@@ -148,7 +150,7 @@ def _by_real_path(
     skills: Mapping[str, Skill], skill: Skill, path: str
 ) -> tuple[Skill | None, File] | None:
     """With `keep-layout`, follow a relative link to a shared file or another skill's file."""
-    folder = skill._record.folder
+    folder = content_of(skill).folder
     if not folder.kept_paths:
         return None
     start, shared = folder.link_base(skill.name), folder.shared_files()
@@ -163,10 +165,10 @@ def _by_real_path(
             if target == folder.kept_paths[name] or (
                 target == home and folder.has_own_folder(name)
             ):
-                return other, other._record.file(SKILL_FILE)
+                return other, content_of(other).file(SKILL_FILE)
             inner = target.removeprefix(f"{home}/")
             if inner != target and (listed := _listed(inner, other.files)):
-                return other, other._record.file(listed)
+                return other, content_of(other).file(listed)
     return None
 
 
@@ -181,14 +183,14 @@ def _shared_or_sibling(
     if not path.startswith("../"):
         return None
     # A link in a reference climbs more than one level, and models pass links on as they are.
-    path, folder = _without_parents(path), skill._record.folder
+    path, folder = _without_parents(path), content_of(skill).folder
     shared = {folder.portable_path(each): file for each, file in folder.shared_files().items()}
     if listed := _listed(path, shared):
         return None, shared[listed]
     name, _, inner = path.partition("/")
     sibling = skills.get(name)
     if sibling and (listed := _listed(inner or SKILL_FILE, (SKILL_FILE, *sibling.files))):
-        return sibling, sibling._record.file(listed)
+        return sibling, content_of(sibling).file(listed)
     return None
 
 

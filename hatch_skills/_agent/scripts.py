@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from hatch_skills._agent.lookup import BadCallError, echo, shortened
 from hatch_skills._model.files import File
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._runner.interpreters import is_script
 from hatch_skills._runner.local import refusal
 from hatch_skills._runner.protocol import ScriptResult, describe_output
@@ -39,7 +39,7 @@ _HOW_TO_RUN = (
 
 
 def scripts_of(skill: Skill) -> Iterator[str]:
-    return (path for path in skill.files if is_script(skill._record.file(path)))
+    return (path for path in skill.files if is_script(content_of(skill).file(path)))
 
 
 def how_to_run(skill: Skill, runner: object) -> str:
@@ -50,7 +50,7 @@ def how_to_run(skill: Skill, runner: object) -> str:
     scripts = sorted(scripts_of(skill), key=lambda path: path not in skill.instructions)
     reasons = []
     for path in scripts:
-        if _is_library(skill._record.file(path)):
+        if _is_library(content_of(skill).file(path)):
             continue
         if not (reason := refusal(runner, skill, path)):
             return _HOW_TO_RUN.format(skill.name, f"path={json.dumps(path, ensure_ascii=False)}")

@@ -15,7 +15,7 @@ from hatch_skills._agent.paging import page
 from hatch_skills._agent.scripts import how_to_run, parse_arguments
 from hatch_skills._agent.tools import LOAD, READ, RUN, SEARCH, tool_schemas
 from hatch_skills._model.files import File
-from hatch_skills._model.skill import SearchHit, Skill
+from hatch_skills._model.skill import SearchHit, Skill, content_of
 from hatch_skills._model.text import one_line
 from hatch_skills._runner.protocol import AsyncRunner, Runner
 from hatch_skills._runner.threads import is_async
@@ -196,7 +196,7 @@ def _hits(hits: list[SearchHit]) -> ToolResult:
         )
     # One line each, so that no author's text can pose as another hit.
     entries = (
-        f"- {skill.name}: {one_line(skill._record.summary())}\n"
+        f"- {skill.name}: {one_line(content_of(skill).summary())}\n"
         f"  Match in {one_line(f'{path}: {text}')}"
         for skill, path, _, text in hits
     )

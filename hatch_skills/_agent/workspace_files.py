@@ -8,7 +8,7 @@ from functools import cached_property
 
 from hatch_skills._agent.workspace_commands import FOLDER
 from hatch_skills._model.files import File, digest_of
-from hatch_skills._model.skill import Skill, version_of
+from hatch_skills._model.skill import Skill, content_of, version_of
 from hatch_skills.exceptions import SkillError
 
 _MAX_BYTES = 100 << 20
@@ -91,9 +91,9 @@ def _gzipped(data: bytes) -> bytes:
 
 def _files_of(skill: Skill) -> dict[str, File]:
     """Return a skill's own and shared files, at the paths that `as_directory` gives them."""
-    record, files = skill._record, {}
-    for path, file in record.folder.shared_files().items():
-        files[record.folder.portable_path(path)] = file
-    for path, file in record.files().items():
+    content, files = content_of(skill), {}
+    for path, file in content.folder.shared_files().items():
+        files[content.folder.portable_path(path)] = file
+    for path, file in content.files().items():
         files[f"{skill.name}/{path}"] = file
     return files

@@ -7,7 +7,7 @@ from argparse import Namespace
 from hatch_skills._cli.list import row_of
 from hatch_skills._cli.skills import open_skills, require_unique_names
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_bytes, print_json, print_text
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.text import did_you_mean
 from hatch_skills.exceptions import SkillError
 
@@ -31,7 +31,7 @@ def run(options: Namespace) -> int:
 
 
 def _show_file(skill: Skill, path: str, as_json: bool) -> None:
-    is_text = skill._record.file(path).is_text()
+    is_text = content_of(skill).file(path).is_text()
     if as_json and is_text:
         print_json({"name": skill.name, "path": path, "text": skill.read_text(path)})
     elif as_json:
@@ -42,4 +42,4 @@ def _show_file(skill: Skill, path: str, as_json: bool) -> None:
     elif sys.stdout.isatty():
         raise SkillError(f"{path} is a binary file. Redirect the output to a file to get it.")
     else:
-        print_bytes(skill._record.file(path).chunks())
+        print_bytes(content_of(skill).file(path).chunks())

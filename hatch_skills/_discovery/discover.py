@@ -17,7 +17,7 @@ from hatch_skills._discovery.checks.project import (
     why_the_hook_is_off,
 )
 from hatch_skills._discovery.checks.skill import check_skill
-from hatch_skills._discovery.folder import FolderReader, TopSkillFile
+from hatch_skills._discovery.folder_reader import FolderReader, TopSkillFile
 from hatch_skills._discovery.forced import ForcedReader
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.frontmatter.split import require_size_within_limit

@@ -6,7 +6,7 @@ import posixpath
 from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
-from hatch_skills._discovery.folder import FolderReader, TopSkillFile
+from hatch_skills._discovery.folder_reader import FolderReader, TopSkillFile
 from hatch_skills._discovery.modes import Mode
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.results import (

@@ -14,7 +14,7 @@ from hatch_skills._discovery.classify import (
     written_as_skill,
 )
 from hatch_skills._discovery.discover import make_report, run_checks
-from hatch_skills._discovery.folder import FolderReader, TopSkillFile
+from hatch_skills._discovery.folder_reader import FolderReader, TopSkillFile
 from hatch_skills._discovery.modes import Mode, in_mode
 from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS

@@ -10,7 +10,7 @@ from hatch_skills._discovery.checks.context import CheckContext
 from hatch_skills._discovery.checks.modules import file_imports_reader
 from hatch_skills._discovery.classify import written_as_skill
 from hatch_skills._discovery.discover import make_report, run_checks
-from hatch_skills._discovery.folder import FolderReader, TopSkillFile
+from hatch_skills._discovery.folder_reader import FolderReader, TopSkillFile
 from hatch_skills._discovery.frontmatter.split import declares_skill_key
 from hatch_skills._discovery.modes import Mode
 from hatch_skills._discovery.project.packages import SKILLS

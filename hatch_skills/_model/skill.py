@@ -7,11 +7,11 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from hatch_skills._model.content import SkillContent
 from hatch_skills._model.files import FileSource, digest_of, in_memory
 from hatch_skills._model.folder import SkillsFolder
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE, split_tools
-from hatch_skills._model.record import SkillRecord
 from hatch_skills._model.text import decode_leniently
 from hatch_skills.exceptions import SkillError
 
@@ -32,7 +32,7 @@ class Skill:
     Get one from `load_skills` or `create_skill`: the constructor is private.
     """
 
-    __slots__ = ("_digest", "_instructions", "_model_invocable", "_record", "_references")
+    __slots__ = ("_content", "_digest", "_instructions", "_model_invocable", "_references")
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class Skill:
         kind: str = "created",
         folder: SkillsFolder = _NO_FOLDER,
     ) -> None:
-        self._record = SkillRecord(frontmatter, source, origin, kind, folder)
+        self._content = SkillContent(frontmatter, source, origin, kind, folder)
         # Two threads may both fill these caches; they compute the same value.
         self._digest: str | None = None
         self._instructions: str | None = None
@@ -51,20 +51,20 @@ class Skill:
 
     @property
     def name(self) -> str:
-        name: str = self._record.frontmatter["name"]
+        name: str = self._content.frontmatter["name"]
         return name
 
     @property
     def description(self) -> str:
         """When to use the skill."""
-        description: str = self._record.frontmatter["description"]
+        description: str = self._content.frontmatter["description"]
         return description
 
     @property
     def instructions(self) -> str:
         """The body of `SKILL.md`, trimmed, with LF line ends."""
         if self._instructions is None:
-            self._instructions = self._record.body().strip()
+            self._instructions = self._content.body().strip()
         return self._instructions
 
     @property
@@ -75,7 +75,8 @@ class Skill:
                 {
                     path.removeprefix("references/"): self.read_text(path)
                     for path in self.files
-                    if path.rpartition("/")[0] == "references" and self._record.file(path).is_text()
+                    if path.rpartition("/")[0] == "references"
+                    and self._content.file(path).is_text()
                 }
             )
         return self._references
@@ -83,38 +84,38 @@ class Skill:
     @property
     def files(self) -> tuple[str, ...]:
         """The sorted paths of every file but `SKILL.md`."""
-        return tuple(sorted(path for path in self._record.source.listing() if path != SKILL_FILE))
+        return tuple(sorted(path for path in self._content.source.listing() if path != SKILL_FILE))
 
     @property
     def frontmatter(self) -> Mapping[str, Any]:
         """The whole frontmatter, keys outside the specification included."""
-        frontmatter: Mapping[str, Any] = _read_only(self._record.frontmatter)
+        frontmatter: Mapping[str, Any] = _read_only(self._content.frontmatter)
         return frontmatter
 
     @property
     def metadata(self) -> Mapping[str, Any]:
         """The `metadata` map, with every scalar as text. `frontmatter` keeps their types."""
         metadata: Mapping[str, Any] = _read_only(
-            _as_text(self._record.frontmatter.get("metadata", {}))
+            _as_text(self._content.frontmatter.get("metadata", {}))
         )
         return metadata
 
     @property
     def license(self) -> str | None:
-        return self._record.frontmatter.get("license")
+        return self._content.frontmatter.get("license")
 
     @property
     def compatibility(self) -> str | None:
-        return self._record.frontmatter.get("compatibility")
+        return self._content.frontmatter.get("compatibility")
 
     @property
     def allowed_tools(self) -> tuple[str, ...]:
-        return split_tools(self._record.frontmatter.get("allowed-tools", ""))
+        return split_tools(self._content.frontmatter.get("allowed-tools", ""))
 
     @property
     def bound_tools(self) -> tuple[str, ...]:
         """The names of the application's tools that become available when the skill loads."""
-        return () if self.kind == UPLOADED else bound_tools(self._record.frontmatter)
+        return () if self.kind == UPLOADED else bound_tools(self._content.frontmatter)
 
     @property
     def digest(self) -> str:
@@ -122,7 +123,7 @@ class Skill:
         if self._digest is None:
             from hashlib import sha256
 
-            files = sorted(self._record.files().items())
+            files = sorted(self._content.files().items())
             listing = "".join(f"{path}\0{file.digest()}\n" for path, file in files)
             self._digest = sha256(listing.encode("utf-8", "surrogateescape")).hexdigest()
         return self._digest
@@ -132,27 +133,29 @@ class Skill:
         """False if the skill opts out of use by a model, which hides it from catalog and tools."""
         if self._model_invocable is None:
             try:
-                policy = self.read_bytes(POLICY_FILE) if POLICY_FILE in self._record.source else b""
+                policy = (
+                    self.read_bytes(POLICY_FILE) if POLICY_FILE in self._content.source else b""
+                )
             except SkillError as error:
                 warn_once(f"{error} Until then the skill is hidden from the model.")
                 return False
-            self._model_invocable = allows_model_invocation(self._record.frontmatter, policy)
+            self._model_invocable = allows_model_invocation(self._content.frontmatter, policy)
         return self._model_invocable
 
     @property
     def origin(self) -> str:
         """Where the skill came from, for people to read."""
-        return self._record.origin
+        return self._content.origin
 
     @property
     def kind(self) -> str:
         """How the skill was made: "flat", "packaged", "module", "created" or "uploaded"."""
-        return self._record.kind
+        return self._content.kind
 
     @property
     def package(self) -> str | None:
         """The import name of the package that ships the skill, if one does."""
-        return self._record.folder.package
+        return self._content.folder.package
 
     def directory(self) -> Path:
         """Return a real folder that holds the skill, valid until the process ends.
@@ -160,7 +163,7 @@ class Skill:
         It has the wheel's layout, so `../_shared` and `../other-skill` are there. Do not write to
         it: it is the installed package's own folder, or a copy that other callers get too.
         """
-        return self._record.folder.directory(self.name, self._record.source)
+        return self._content.folder.directory(self.name, self._content.source)
 
     def to_zip(self) -> bytes:
         """Return a zip of the skill for a hosted skill API: one folder, named as the skill.
@@ -170,28 +173,28 @@ class Skill:
         from hatch_skills._model.zips import write_zip
 
         stream = BytesIO()
-        write_zip(self._record, stream)
+        write_zip(self._content, stream)
         return stream.getvalue()
 
     def read_bytes(self, path: str) -> bytes:
         """The content of `SKILL.md` or of one of `files`."""
-        return self._record.file(path).read()
+        return self._content.file(path).read()
 
     def read_text(self, path: str) -> str:
         """Like `read_bytes`, decoded. Line ends stay as they are."""
-        return self._record.text(path)
+        return self._content.text(path)
 
     def __repr__(self) -> str:
-        return f"<Skill {self.name!r} from {self._record.origin}>"
+        return f"<Skill {self.name!r} from {self._content.origin}>"
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Skill):
             return NotImplemented
         return self is other or (
-            (self._record.frontmatter, self.files) == (other._record.frontmatter, other.files)
+            (self._content.frontmatter, self.files) == (other._content.frontmatter, other.files)
             and self.instructions == other.instructions
             and all(
-                self._record.file(path).digest() == other._record.file(path).digest()
+                self._content.file(path).digest() == other._content.file(path).digest()
                 for path in self.files
             )
         )
@@ -200,11 +203,16 @@ class Skill:
         return hash((self.name, self.description))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        record = self._record
-        if record.folder.unpickler is not None:
-            return record.folder.unpickler, (self.name,)
-        files, folder = in_memory(record.files()), record.folder.detached
-        return Skill, (record.frontmatter, files, record.origin, record.kind, folder)
+        content = self._content
+        if content.folder.unpickler is not None:
+            return content.folder.unpickler, (self.name,)
+        files, folder = in_memory(content.files()), content.folder.detached
+        return Skill, (content.frontmatter, files, content.origin, content.kind, folder)
+
+
+def content_of(skill: Skill) -> SkillContent:
+    """Return the inside of a skill, which this package works with and its users do not see."""
+    return skill._content
 
 
 class SearchHit(NamedTuple):
@@ -265,8 +273,8 @@ def bound_tools(frontmatter: Mapping[str, Any]) -> tuple[str, ...]:
 
 def version_of(skill: Skill) -> str:
     """Return a digest of the skill and of its package's shared files, with executable bits."""
-    record = skill._record
-    shared = record.folder.shared_files().items()
+    content = skill._content
+    shared = content.folder.shared_files().items()
     facts = [(f"../{path}", (file.digest(), file.info.executable), b"") for path, file in shared]
-    programs = sorted(path for path, file in record.files().items() if file.info.executable)
+    programs = sorted(path for path, file in content.files().items() if file.info.executable)
     return digest_of([(skill.digest, programs, b""), *sorted(facts)]).hex()

@@ -4,12 +4,12 @@ import stat
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from hatch_skills._model.record import SkillRecord
+from hatch_skills._model.content import SkillContent
 
 _UNIX = 3
 
 
-def write_zip(skill: SkillRecord, stream: IO[bytes]) -> None:
+def write_zip(skill: SkillContent, stream: IO[bytes]) -> None:
     """Write a skill's files below a folder of its name. The same files give the same bytes."""
     with ZipFile(stream, "w") as archive:
         for path, file in sorted(skill.files().items()):

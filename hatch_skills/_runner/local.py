@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeGuard
 
 from hatch_skills._model.names import expand_placeholders
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._runner.environment import script_environment, search_path
 from hatch_skills._runner.interpreters import command_line, launch_of
 from hatch_skills._runner.process import Cancellation, run_process
@@ -111,16 +111,16 @@ class LocalRunner:
     def _command(
         self, skill: Skill, path: str, args: Sequence[str], lease: ExitStack
     ) -> ScriptCommand:
-        record = skill._record
-        script = record.file(path)
-        folder = record.folder.directory(skill.name, record.source, lease)
+        content = content_of(skill)
+        script = content.file(path)
+        folder = content.folder.directory(skill.name, content.source, lease)
         environment = script_environment(folder, self._cwd, self._python, self._env)
         launch = launch_of(script, self._python, environment)
         arguments = (expand_placeholders(each, folder, skill.name) for each in args)
         argv = [*command_line(launch, environment["PATH"]), str(folder / path), *arguments]
         if self._wrap is None:
             return ScriptCommand(skill, path, argv, environment, self._cwd, [folder])
-        folders = [folder, *record.folder.shared_folders(skill.name, folder)]
+        folders = [folder, *content.folder.shared_folders(skill.name, folder)]
         command = self._wrap(ScriptCommand(skill, path, argv, environment, self._cwd, folders))
         if not isinstance(command, ScriptCommand):
             raise InvalidValueError(f"`wrap` returned {type(command).__name__}, not its command.")
@@ -145,7 +145,7 @@ def refusal(runner: object, skill: Skill, path: str) -> str | None:
         if is_local(runner):
             runner._require_allowed(skill)
             environment = {"PATH": search_path(runner._python, runner._env)}
-            launch_of(skill._record.file(path), runner._python, environment)
+            launch_of(content_of(skill).file(path), runner._python, environment)
     except SkillError as error:
         return str(error)
     return None

@@ -19,7 +19,7 @@ from hatch_skills._model.names import (
     is_relative_path,
     join,
 )
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.text import decode, with_lf
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._runtime.compat import Traversable
@@ -299,7 +299,7 @@ class BuiltBundle(Bundle):
         files = _scan_roots(self._data, self.target, self.roots)
         for name, skill in self.markdown_skills.items():
             # Not every zip keeps the executable bits.
-            for path, info in skill._record.source.stored().listing().items():
+            for path, info in content_of(skill).source.stored().listing().items():
                 is_main = path == SKILL_FILE
                 files[self.main_file(name) if is_main else f"{self.link_base(name)}/{path}"] = info
         return _RootFiles(self._data, self.target, self.roots, files)

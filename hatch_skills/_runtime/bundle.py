@@ -7,7 +7,7 @@ from pathlib import Path
 from hatch_skills._model.files import FileInfo, FileSource
 from hatch_skills._model.folder import SkillsFolder
 from hatch_skills._model.names import module_parent
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._runtime.compat import Traversable
 from hatch_skills.exceptions import SkillError
 
@@ -44,7 +44,7 @@ class Bundle(SkillsFolder):
     def _holds_folder(self, name: str, files: FileSource) -> bool:
         """Whether this is one of the bundle's Markdown skills, and has a folder of its own."""
         own = self.markdown_skills.get(name)
-        return own is not None and own._record.source is files and self.has_own_folder(name)
+        return own is not None and content_of(own).source is files and self.has_own_folder(name)
 
     def _add_module(
         self, bundle_path: str, literals: Mapping[str, str], path: str, folders: list[Traversable]

@@ -8,7 +8,7 @@ from pathlib import Path
 from hatch_skills._model.copies import lasting_copy, temporary_folder, write_file
 from hatch_skills._model.files import File
 from hatch_skills._model.log import warn_once
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 
 
 @contextmanager
@@ -29,13 +29,15 @@ def lasting_directory(skills: Collection[Skill]) -> Path:
 
 
 def skill_files(skills: Collection[Skill]) -> dict[str, File]:
-    return {f"{s.name}/{path}": file for s in skills for path, file in s._record.files().items()}
+    return {
+        f"{s.name}/{path}": file for s in skills for path, file in content_of(s).files().items()
+    }
 
 
 def shared_files(skills: Collection[Skill]) -> dict[str, File]:
     """Merge the shared files of the skills' folders. Where two differ, the later wins."""
     merged: dict[str, File] = {}
-    for folder in dict.fromkeys(skill._record.folder for skill in skills):
+    for folder in dict.fromkeys(content_of(skill).folder for skill in skills):
         for file in folder.shared_files().values():
             path = folder.portable_path(file.path)
             if path in merged and merged[path].digest() != file.digest():

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._runtime.compat import Traversable
 from hatch_skills.exceptions import SkillError
@@ -82,7 +82,7 @@ def _import_skill(package: ModuleType, bundle: Bundle, name: str) -> Skill:
     skill = getattr(module, "skill", _ABSENT)
     if not isinstance(skill, Skill):
         raise _not_a_skill(skill, stand_in.origin)
-    made, listed = skill._record, stand_in._record
+    made, listed = content_of(skill), content_of(stand_in)
     return Skill(made.frontmatter, made.source, listed.origin, "module", listed.folder)
 
 

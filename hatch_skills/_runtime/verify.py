@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hatch_skills._model.files import FileSource, files_in, is_missing_file_error
 from hatch_skills._model.folder import SkillsFolder
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.text import printable
 from hatch_skills.exceptions import SkillError
 
@@ -22,14 +22,14 @@ class Difference(NamedTuple):
 
 
 def verify(skills: Collection[Skill]) -> None:
-    if changes := list(differences(skills, (skill._record.folder for skill in skills))):
+    if changes := list(differences(skills, (content_of(skill).folder for skill in skills))):
         lines = "\n".join(f"  {each}" for each in changes)
         raise SkillError(f"These files differ from the manifest. Reinstall the package.\n{lines}")
 
 
 def differences(skills: Iterable[Skill], folders: Iterable[SkillsFolder]) -> Iterator[Difference]:
     for skill in skills:
-        yield from _compare(skill._record.source.stored(), skill.name, skill.origin)
+        yield from _compare(content_of(skill).source.stored(), skill.name, skill.origin)
     for folder in dict.fromkeys(folders):
         yield from _compare(folder.shared_and_module_files(), "", str(folder))
 

@@ -6,7 +6,7 @@ import weakref
 from array import array
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._search import database
 from hatch_skills._search.database import sqlite3
 from hatch_skills._search.documents import columns_of
@@ -109,7 +109,9 @@ class Index:
             )
 
     def _set_skills(self, skills: Iterable[Skill], lengths: list[int]) -> "Index":
-        self.rows = {skill._record.source.fingerprint(): row for row, skill in enumerate(skills)}
+        self.rows = {
+            content_of(skill).source.fingerprint(): row for row, skill in enumerate(skills)
+        }
         self.lengths = lengths
         self._mean_length = sum(lengths) / len(lengths)
         return self

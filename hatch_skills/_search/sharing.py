@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from weakref import WeakKeyDictionary
 
 from hatch_skills._model.folder import SkillsFolder
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._search.index import Index
 
 # Each index costs a query for each word, so a set spreads over only a few.
@@ -29,7 +29,7 @@ def cover(skills: Sequence[Skill], errors: list[str]) -> dict[Index, dict[int, i
 
     for index in sorted(_latest, key=lambda index: len(index.rows), reverse=True):
         take(index if len(parts) < _MAX_REUSED else None)
-    for folder in dict.fromkeys(skills[at]._record.folder for at in missing.values()):
+    for folder in dict.fromkeys(content_of(skills[at]).folder for at in missing.values()):
         take(_folder_index(folder, list(parts), errors))
     if missing:
         take(Index.build([skills[at] for at in missing.values()], errors))
@@ -55,4 +55,4 @@ def _folder_index(folder: SkillsFolder, used: list[Index], errors: list[str]) ->
 
 
 def _key(skill: Skill) -> Hashable:
-    return skill._record.source.fingerprint()
+    return content_of(skill).source.fingerprint()

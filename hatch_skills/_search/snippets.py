@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from hatch_skills._model.names import SKILL_FILE
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._search.documents import reference_texts
 from hatch_skills._search.tokenizer import as_written
 from hatch_skills.exceptions import SkillError
@@ -39,7 +39,7 @@ def _texts(skill: Skill) -> Iterator[tuple[str, str]]:
     """Yield (path, text) for a skill's texts. Skip unreadable files: loading reports them."""
     with suppress(SkillError):
         yield SKILL_FILE, skill.instructions
-    yield SKILL_FILE, skill._record.summary()
+    yield SKILL_FILE, content_of(skill).summary()
     with suppress(SkillError):
         yield from reference_texts(skill)
 

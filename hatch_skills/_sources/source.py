@@ -13,7 +13,7 @@ from hatch_skills._discovery.results import Report
 from hatch_skills._discovery.survey import is_packaged
 from hatch_skills._model.names import SKILL_FILE, join
 from hatch_skills._model.problems import Problem
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.text import did_you_mean
 from hatch_skills._runtime.built import BuiltBundle
 from hatch_skills._runtime.bundle import Bundle
@@ -88,7 +88,7 @@ class Source:
 
     def display_path(self, skill: Skill, path: str = SKILL_FILE) -> str:
         """Return the source path of a skill's file, or of a shared file given as `../_name/...`."""
-        bundle = skill._record.folder
+        bundle = content_of(skill).folder
         main = skill.origin.removesuffix(f" (package {skill.package})")
         if isinstance(bundle, SourceBundle) and (known := bundle.display_path(skill.name, path)):
             return known

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from hatch_skills.integrations._answers import Load, Marks, parse_marks
-from hatch_skills.integrations._records import Addition, Place, Record, shortened
+from hatch_skills.integrations._records import Addition, Place, ResponseRecord, shortened
 
 Role = Literal["user", "summary", "response", "load"]
 """A "load" is a result of `load_skill`."""
@@ -19,7 +19,7 @@ class Message(NamedTuple):
     before: Position
     after: Position
     text: str = ""
-    record: Record | None = None
+    record: ResponseRecord | None = None
     has_lost_record: bool = False
     """Whether a response without a record is known to have had one. Otherwise it belongs to a
     history without records."""
@@ -72,7 +72,7 @@ class Contents:
         """The tools that additions offer."""
         self.prompt: dict[str, str] = {}
         """The digest of each part of the system prompt that an addition has replaced."""
-        self.record: Record | None = None
+        self.record: ResponseRecord | None = None
         """The newest record."""
         self.unrecorded: list[Message] = []
         """The messages after the newest record, up to the last response."""
@@ -160,7 +160,7 @@ class Contents:
             for question in questions:
                 self._after_command[shortened(question.text)] = question.after
 
-    def _read_record(self, record: Record, questions: list[Message]) -> None:
+    def _read_record(self, record: ResponseRecord, questions: list[Message]) -> None:
         self.record, self.unrecorded = record, []
         added: set[str] = set()
         for addition in record.additions:

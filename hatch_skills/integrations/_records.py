@@ -37,7 +37,7 @@ class Addition(NamedTuple):
     """The marks of the values that the text gives."""
 
 
-class Record(NamedTuple):
+class ResponseRecord(NamedTuple):
     """A conversation's state at one response."""
 
     loads: Loads
@@ -55,7 +55,7 @@ class Record(NamedTuple):
     """Only on a run's last response: the `additions` of each response since the question."""
 
     @classmethod
-    def parse(cls, stored: object) -> "Record | None":
+    def parse(cls, stored: object) -> "ResponseRecord | None":
         if not isinstance(stored, Mapping):
             return None
         return cls(
@@ -76,10 +76,10 @@ class Record(NamedTuple):
         fields["turn"] = [_additions_to_json(each) for each in self.turn]
         return _without_empty(fields)
 
-    def merged(self, other: "Record") -> "Record":
+    def merged(self, other: "ResponseRecord") -> "ResponseRecord":
         """Return one record for two sets of skills that serve the same agent."""
         own = set(self.additions)
-        return Record(
+        return ResponseRecord(
             other.loads | self.loads,
             list(dict.fromkeys(self.listed_tools + other.listed_tools)),
             list(dict.fromkeys(self.late_tools + other.late_tools)),

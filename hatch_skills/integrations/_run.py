@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping
 from hatch_skills.integrations._additions import Additions
 from hatch_skills.integrations._history import Contents, History, Message, Position
 from hatch_skills.integrations._loaded import LoadedSkills
-from hatch_skills.integrations._records import Addition, Loads, Place, Record
+from hatch_skills.integrations._records import Addition, Loads, Place, ResponseRecord
 from hatch_skills.integrations._setup import RunInputs
 
 
@@ -64,10 +64,10 @@ class Run:
         """
         return name in self._in_view
 
-    def record(self, versions: Mapping[str, str], repeats: Mapping[str, str]) -> Record:
+    def record(self, versions: Mapping[str, str], repeats: Mapping[str, str]) -> ResponseRecord:
         """Return the record to store with the response to the latest request."""
         tools = list(self._listed_tools), list(self._late_tools)
-        return Record(self.skills.loads, *tools, self._new, dict(versions), dict(repeats))
+        return ResponseRecord(self.skills.loads, *tools, self._new, dict(versions), dict(repeats))
 
     def note_response(self) -> None:
         self._has_record = self._is_list_sent = True

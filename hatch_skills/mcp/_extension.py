@@ -9,7 +9,7 @@ from hatch_skills._agent.toolbox import Toolbox
 from hatch_skills._agent.tools import RUN
 from hatch_skills._model.log import warn_once
 from hatch_skills._model.names import SKILL_FILE
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._runner.protocol import AsyncRunner, Runner
 from hatch_skills._runtime.skillset import SkillSet
 from hatch_skills.exceptions import MissingExtraError, SkillError
@@ -60,14 +60,16 @@ class _SkillSetExtension(Skills):
 
     async def list_resources(self, ctx: object) -> list[mcp_types.Resource]:
         return [
-            _file(skill, path) for skill in self._served.values() for path in skill._record.files()
+            _file(skill, path)
+            for skill in self._served.values()
+            for path in content_of(skill).files()
         ]
 
     async def read_resource(
         self, ctx: object, params: mcp_types.ReadResourceRequestParams
     ) -> mcp_types.ReadResourceResult | None:
         skill, path = self._locate(params.uri)
-        if skill is None or path not in skill._record.files():
+        if skill is None or path not in content_of(skill).files():
             return None
         data = await _off_loop(lambda: skill.read_bytes(path))
         return mcp_types.ReadResourceResult(contents=[_contents(params.uri, path, data)])
@@ -88,7 +90,7 @@ class _SkillSetExtension(Skills):
         skill, folder = self._locate(params.uri)
         prefix = f"{folder}/" if folder else ""
         children = {}
-        for path in sorted(skill._record.files()) if skill else []:
+        for path in sorted(content_of(skill).files()) if skill else []:
             if skill and path.startswith(prefix):
                 name, deeper, _ = path[len(prefix) :].partition("/")
                 children[name] = _folder(skill, prefix + name) if deeper else _file(skill, path)
@@ -104,7 +106,7 @@ class _SkillSetExtension(Skills):
 def _entry(skill: Skill) -> types.Skill:
     """Describe a skill for MCP. Files without a manifest may change, so are hashed each time."""
     resources = []
-    for path, file in sorted(skill._record.files().items()):
+    for path, file in sorted(content_of(skill).files().items()):
         try:
             size, digest = (
                 (file.info.size, file.info.sha256) if file.info.sha256 else file.measure()
@@ -115,7 +117,7 @@ def _entry(skill: Skill) -> types.Skill:
         resource = types.SkillResource(uri=_uri(skill, path), digest=f"sha256:{digest}", size=size)
         resources.append(resource)
     uri = _uri(skill, SKILL_FILE)
-    return types.Skill(uri=uri, frontmatter=skill._record.frontmatter, resources=resources)
+    return types.Skill(uri=uri, frontmatter=content_of(skill).frontmatter, resources=resources)
 
 
 async def _off_loop(read: Callable[[], Any]) -> Any:
@@ -136,7 +138,7 @@ def _file(skill: Skill, path: str) -> mcp_types.Resource:
         name=skill.name if is_main else path.rpartition("/")[2],
         description=skill.description if is_main else None,
         mime_type=media_type_of(path),
-        size=skill._record.file(path).info.size,
+        size=content_of(skill).file(path).info.size,
     )
 
 

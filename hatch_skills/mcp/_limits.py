@@ -17,7 +17,7 @@ from hatch_skills._model.names import (
     SKILL_FILE,
 )
 from hatch_skills._model.render import render_skill_file
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 
 _MAX_FRONTMATTER_BYTES = 60_000
 _MAX_FILES = 512
@@ -32,7 +32,7 @@ def fit_to_limits(skills: Iterable[Skill]) -> list[Skill]:
 
 
 def _fit(skill: Skill, taken: set[str]) -> Skill:
-    frontmatter, source = dict(skill._record.frontmatter), skill._record.source
+    frontmatter, source = dict(content_of(skill).frontmatter), content_of(skill).source
     paths = _usable_paths(source.listing())
     size = sum(info.size for info in source.listing().values())
     if len(paths) > _MAX_FILES or size > _MAX_BYTES:
@@ -50,7 +50,7 @@ def _fit(skill: Skill, taken: set[str]) -> Skill:
     if not changes:
         return skill
     warn_once(f"Skill {skill.name!r} is served with changes, to fit MCP: {'; '.join(changes)}.")
-    content = render_skill_file(frontmatter, skill._record.body())
+    content = render_skill_file(frontmatter, content_of(skill).body())
     return Skill(frontmatter, _RewrittenFiles(source, content, paths), skill.origin)
 
 

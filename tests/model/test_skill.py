@@ -3,6 +3,7 @@ import pickle
 import pytest
 
 from hatch_skills import SkillError, create_skill
+from hatch_skills._model.skill import content_of
 from support.invariants import assert_portable
 
 PLAIN = {"name": "a", "description": "Use it.", "instructions": "Go."}
@@ -32,7 +33,7 @@ def test_every_field():
     assert skill.metadata == {"version": "1.10", "tags": ["x"]}
     assert skill.allowed_tools == ("Read", "Bash(git add:*)")
     assert "test_skill.py:" in skill.origin
-    assert_portable(skill.read_bytes("SKILL.md"), skill._record.frontmatter)
+    assert_portable(skill.read_bytes("SKILL.md"), content_of(skill).frontmatter)
 
 
 def test_defaults():

@@ -11,10 +11,10 @@ from typing import IO, NamedTuple
 
 from hatch_skills._discovery.files import FolderFiles
 from hatch_skills._discovery.scan.walk import source_file
+from hatch_skills._model.content import SkillContent
 from hatch_skills._model.files import File, MemoryFiles
 from hatch_skills._model.names import SKILL_FILE
-from hatch_skills._model.record import SkillRecord
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.zips import write_zip
 from hatch_skills._runtime.directory import shared_files, skill_files
 from hatch_skills._sources.source import Source
@@ -78,7 +78,7 @@ def well_known(given: FormatInput) -> Entries:
             file = _packed(_write_tar, skill, given.scratch, url)
         else:
             kind, url = "skill-md", f"{skill.name}/{SKILL_FILE}"
-            file = skill._record.file(SKILL_FILE)
+            file = content_of(skill).file(SKILL_FILE)
         entries[f"{_SITE}/{url.partition('/')[0]}"] = ExportEntry({f"{_SITE}/{url}": file}, skill)
         described = {"name": skill.name, "type": kind, "description": skill.description}
         index.append(described | {"url": url, "digest": f"sha256:{file.digest()}"})
@@ -123,16 +123,16 @@ def json_entry(path: str, document: object) -> Entries:
 
 
 def _packed(
-    write: Callable[[SkillRecord, IO[bytes]], None], skill: Skill, scratch: Path, name: str
+    write: Callable[[SkillContent, IO[bytes]], None], skill: Skill, scratch: Path, name: str
 ) -> File:
     path = scratch / name
     with open(path, "wb") as stream:
-        write(skill._record, stream)
+        write(content_of(skill), stream)
     on_disk = source_file(str(path), name, name, path.stat())
     return File(FolderFiles({name: on_disk}), name, "the export")
 
 
-def _write_tar(skill: SkillRecord, stream: IO[bytes]) -> None:
+def _write_tar(skill: SkillContent, stream: IO[bytes]) -> None:
     """Pack a skill without timestamps or owners, so that the same files give the same bytes."""
     with (
         gzip.GzipFile("", "wb", fileobj=stream, mtime=0) as packed,

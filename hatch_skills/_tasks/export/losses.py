@@ -8,7 +8,7 @@ from hatch_skills._discovery.checks.links import linked_paths
 from hatch_skills._model import limits
 from hatch_skills._model.folder import SkillsFolder
 from hatch_skills._model.names import SKILL_FILE, ancestors, join
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.text import decode_leniently
 from hatch_skills._tasks.export.formats import Entries, Format
 
@@ -20,7 +20,7 @@ def losses(skills: Sequence[Skill], entries: Entries, export_format: Format) -> 
     is_alone = not export_format.has_shared_files
     by_folder: dict[SkillsFolder, list[Skill]] = {}
     for skill in skills:
-        by_folder.setdefault(skill._record.folder, []).append(skill)
+        by_folder.setdefault(content_of(skill).folder, []).append(skill)
     for folder, siblings in by_folder.items():
         export_paths = _export_paths(folder, siblings)
         for skill in siblings:
@@ -51,7 +51,7 @@ def _export_paths(folder: SkillsFolder, skills: list[Skill]) -> dict[str, str]:
 def _lost_links(skill: Skill, export_paths: dict[str, str], is_alone: bool) -> Iterator[str]:
     pages = [path for path in skill.files if path.lower().endswith(".md")]
     for page in [SKILL_FILE, *pages]:
-        text = decode_leniently(skill._record.file(page).read(limits.MARKDOWN_BYTES))
+        text = decode_leniently(content_of(skill).file(page).read(limits.MARKDOWN_BYTES))
         for link in sorted(linked_paths(text)):
             if _is_lost(skill, join(posixpath.dirname(page), link), export_paths, is_alone):
                 yield f"{skill.name}: the link to {link} in {page} does not work in the export."
@@ -59,7 +59,7 @@ def _lost_links(skill: Skill, export_paths: dict[str, str], is_alone: bool) -> I
 
 def _is_lost(skill: Skill, path: str, export_paths: dict[str, str], is_alone: bool) -> bool:
     """Whether the export breaks a path that starts from the skill's folder."""
-    folder = skill._record.folder
+    folder = content_of(skill).folder
     is_own = not posixpath.normpath(path).startswith("..")
     meant = export_paths.get(posixpath.normpath(join(folder.link_base(skill.name), path)))
     if meant is None:

@@ -14,7 +14,7 @@ from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._model.export_record import ExportRecord, Holdings, read_record
 from hatch_skills._model.problems import Code
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._runtime.bundle import Bundle
 from hatch_skills._sources.opening import import_package, open_source
 from hatch_skills._sources.source import Source, source_of
@@ -119,7 +119,7 @@ def _packages(members: Iterable[Skill | Bundle], bare: str) -> set[str]:
 
 
 def _owners_of_shared(export: Export, chosen: set[str], bare: str) -> dict[str, set[str]]:
-    in_use = {skill._record.folder for skill in export.skills}
+    in_use = {content_of(skill).folder for skill in export.skills}
     shared: dict[str, set[str]] = {}
     for bundle in export.source.bundles:
         owner = bundle.package or bare

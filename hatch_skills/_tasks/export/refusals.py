@@ -11,14 +11,14 @@ from hatch_skills._model.names import (
     MAX_DESCRIPTION_LENGTH,
     is_skill_file,
 )
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._runtime.source_tree import SourceBundle
 
 _MB = 1_000_000
 
 
 def by_loaders(skill: Skill, exported: Mapping[str, File]) -> Iterator[str]:
-    if isinstance(skill._record.folder, SourceBundle) and skill.kind != "module":
+    if isinstance(content_of(skill).folder, SourceBundle) and skill.kind != "module":
         return  # The source's own warnings say this, with file and line.
     if not skill.name.isascii():
         yield "strict loaders refuse a name that is not ASCII"
@@ -30,7 +30,7 @@ def by_loaders(skill: Skill, exported: Mapping[str, File]) -> Iterator[str]:
 
 def by_site_clients(skill: Skill, exported: Mapping[str, File]) -> Iterator[str]:
     yield from by_loaders(skill, exported)
-    sizes = _sizes(skill._record.files())
+    sizes = _sizes(content_of(skill).files())
     if len(sizes) > 1000 or sum(sizes) > 50 << 20:
         yield "a client may refuse a skill of more than 1,000 files or 50 MiB"
 
@@ -48,14 +48,14 @@ def _by_anthropic(skill: Skill) -> Iterator[str]:
         yield f"Anthropic refuses a description over {MAX_DESCRIPTION_LENGTH:,} characters"
     if tag := XML_TAG.search(skill.description):
         yield f"Anthropic refuses a description with an XML tag, such as {tag[0]}"
-    if sum(_sizes(skill._record.files())) > 30 * _MB:
+    if sum(_sizes(content_of(skill).files())) > 30 * _MB:
         yield "Anthropic refuses a skill of more than 30 MB unpacked"
     if keys := [key for key in skill.frontmatter if key not in SPEC_KEYS]:
         yield f"claude.ai refuses keys outside the specification: {', '.join(keys)}"
 
 
 def _by_openai(skill: Skill, exported: Mapping[str, File]) -> Iterator[str]:
-    sizes = _sizes(skill._record.files())
+    sizes = _sizes(content_of(skill).files())
     if len(sizes) > 500:
         yield "OpenAI refuses a skill of more than 500 files"
     if max(sizes) > 25 * _MB:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.text import decode, decode_leniently, did_you_mean, with_lf
 from hatch_skills._runtime.source_tree import SourceBundle
 from hatch_skills._sources.source import Source, UsageError
@@ -54,7 +54,7 @@ def read_queries(
 
 
 def _own_files(source: Source, skill: Skill) -> Iterator[tuple[str, bytes, bool]]:
-    bundle = skill._record.folder
+    bundle = content_of(skill).folder
     # From the author's folder if there is one, because many exclude their evals from the wheel.
     home = bundle.source_folder(skill.name) if isinstance(bundle, SourceBundle) else None
     if home is None:

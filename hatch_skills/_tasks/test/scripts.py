@@ -12,7 +12,7 @@ from hatch_skills._discovery.checks.requirements import requirement_lines
 from hatch_skills._discovery.checks.scripts import CodeFile, is_code
 from hatch_skills._model.files import File
 from hatch_skills._model.problems import Problem
-from hatch_skills._model.skill import Skill
+from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._runner.interpreters import is_script
 from hatch_skills._sources.source import Source
 from hatch_skills._tasks.test.environment import Environment
@@ -42,8 +42,8 @@ def _environment_of(source: Source, skills: list[Skill]) -> Environment:
 
 def _code_by_folder(source: Source, skills: list[Skill]) -> list[list[CodeFile]]:
     """Return the code of each skill, and that of each package's shared files."""
-    groups = [_code_files(source, skill, skill._record.files(), "") for skill in skills]
-    any_skill_of = {skill._record.folder: skill for skill in skills}
+    groups = [_code_files(source, skill, content_of(skill).files(), "") for skill in skills]
+    any_skill_of = {content_of(skill).folder: skill for skill in skills}
     for folder, skill in any_skill_of.items():
         groups.append(_code_files(source, skill, folder.shared_files(), "../"))
     return groups
@@ -53,7 +53,7 @@ def unchecked_scripts(skills: list[Skill]) -> list[str]:
     """Return the scripts in other languages than Python, each as `skill/path`."""
     found = []
     for skill in skills:
-        for path, file in sorted(skill._record.files().items()):
+        for path, file in sorted(content_of(skill).files().items()):
             if not path.endswith(".py") and is_script(file):
                 found.append(f"{skill.name}/{path}")
     return found
@@ -62,7 +62,7 @@ def unchecked_scripts(skills: list[Skill]) -> list[str]:
 def _code_files(source: Source, skill: Skill, files: Mapping[str, File], up: str) -> list[CodeFile]:
     return [
         CodeFile(
-            skill._record.folder.portable_path(path) if up else path,
+            content_of(skill).folder.portable_path(path) if up else path,
             source.display_path(skill, up + path),
             file.read(),
         )

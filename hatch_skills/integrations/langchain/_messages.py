@@ -12,7 +12,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from hatch_skills.integrations._answers import short_digest
 from hatch_skills.integrations._history import History, Message, Position, by_position
 from hatch_skills.integrations._loaded import LOAD, READ
-from hatch_skills.integrations._records import RECORD_KEY, Addition, Record
+from hatch_skills.integrations._records import RECORD_KEY, Addition, ResponseRecord
 
 ToolBlock = Callable[[BaseTool], dict[str, Any]]
 """Makes the content block that offers a tool in the middle of a conversation."""
@@ -29,9 +29,9 @@ def history_of(messages: Sequence[AnyMessage]) -> History:
     return History(list(_translated(messages)), (first, 0), (len(messages), 0))
 
 
-def latest_record(messages: Sequence[AnyMessage]) -> Record | None:
+def latest_record(messages: Sequence[AnyMessage]) -> ResponseRecord | None:
     response = next((each for each in reversed(messages) if isinstance(each, AIMessage)), None)
-    return Record.parse(response.response_metadata.get(RECORD_KEY)) if response else None
+    return ResponseRecord.parse(response.response_metadata.get(RECORD_KEY)) if response else None
 
 
 def with_additions(
@@ -134,7 +134,7 @@ def _translated(messages: Sequence[AnyMessage]) -> Iterator[Message]:
             yield Message("summary" if is_summary else "user", before, after, str(message.text))
         elif isinstance(message, AIMessage):
             load_ids = {call["id"] for call in message.tool_calls if call["name"] == LOAD}
-            record = Record.parse(message.response_metadata.get(RECORD_KEY))
+            record = ResponseRecord.parse(message.response_metadata.get(RECORD_KEY))
             yield Message("response", before, after, record=record)
         elif isinstance(message, ToolMessage) and (
             message.name == LOAD or message.tool_call_id in load_ids

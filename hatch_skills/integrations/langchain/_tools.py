@@ -12,7 +12,7 @@ from hatch_skills import ToolCall, Workspace
 from hatch_skills.exceptions import InvalidValueError
 from hatch_skills.integrations._approval import MAY_HAVE_CHANGED, Evidence
 from hatch_skills.integrations._loaded import LOAD, RUN, Answer, LoadedSkills
-from hatch_skills.integrations._records import LOADS_KEY, Record
+from hatch_skills.integrations._records import LOADS_KEY, ResponseRecord
 
 Pending = dict[str, dict[str, Any]]
 """The resolved arguments of each script that needs approval, by the id of its call."""
@@ -34,7 +34,7 @@ class OwnCall:
     skills: LoadedSkills
     tool: str
     call_id: str
-    record: Record | None
+    record: ResponseRecord | None
     loaded_versions: dict[str, str | None]
     is_approved: bool
     workspace: Workspace | None

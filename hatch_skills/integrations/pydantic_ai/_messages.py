@@ -30,7 +30,7 @@ from hatch_skills.integrations._records import (
     RECORD_KEY,
     Addition,
     Loads,
-    Record,
+    ResponseRecord,
     parse_loads,
 )
 
@@ -44,11 +44,11 @@ def stored_loads(messages: Sequence[ModelMessage]) -> Loads:
     return parse_loads(next((each[LOADS_KEY] for each in metadata if LOADS_KEY in each), None))
 
 
-def record_of(response: ModelResponse | StreamedResponse) -> Record | None:
-    return Record.parse((response.metadata or {}).get(RECORD_KEY))
+def record_of(response: ModelResponse | StreamedResponse) -> ResponseRecord | None:
+    return ResponseRecord.parse((response.metadata or {}).get(RECORD_KEY))
 
 
-def store_record(response: ModelResponse | StreamedResponse, record: Record) -> None:
+def store_record(response: ModelResponse | StreamedResponse, record: ResponseRecord) -> None:
     response.metadata = {**(response.metadata or {}), RECORD_KEY: record.to_json()}
 
 
@@ -57,7 +57,9 @@ def store_versions(response: ModelResponse, versions: dict[str, str]) -> None:
         store_record(response, record._replace(versions=record.versions | versions))
 
 
-def last_turn(messages: Sequence[ModelMessage]) -> list[tuple[ModelResponse, Record | None]]:
+def last_turn(
+    messages: Sequence[ModelMessage],
+) -> list[tuple[ModelResponse, ResponseRecord | None]]:
     """Return the responses since the newest question that has any, each with its record."""
     turn: list[ModelResponse] = []
     for message in reversed(messages):
@@ -184,20 +186,20 @@ def _is_ours(item: UserContent) -> TypeGuard[TextContent]:
     return isinstance(item, TextContent) and item.metadata == RECORD_KEY
 
 
-def _records_by_index(messages: Sequence[ModelMessage]) -> dict[int, Record | None]:
+def _records_by_index(messages: Sequence[ModelMessage]) -> dict[int, ResponseRecord | None]:
     turns: list[dict[int, ModelResponse]] = [{}]
     for index, message in enumerate(messages):
         if isinstance(message, ModelResponse):
             turns[-1][index] = message
         elif _is_question(message):
             turns.append({})
-    records: dict[int, Record | None] = {}
+    records: dict[int, ResponseRecord | None] = {}
     for turn in turns:
         records.update(zip(turn, _records_of(list(turn.values())), strict=True))
     return records
 
 
-def _records_of(turn: list[ModelResponse]) -> list[Record | None]:
+def _records_of(turn: list[ModelResponse]) -> list[ResponseRecord | None]:
     """Return the record of each response of a turn.
 
     Vercel AI gives the last response's record to the first, and none to the others. It is then
@@ -215,7 +217,7 @@ def _records_of(turn: list[ModelResponse]) -> list[Record | None]:
 
 
 def _response(
-    messages: Sequence[ModelMessage], index: int, record: Record | None, is_recorded: bool
+    messages: Sequence[ModelMessage], index: int, record: ResponseRecord | None, is_recorded: bool
 ) -> Message:
     if record and _is_summary(messages[index]):
         record = record._replace(additions=[])  # The provider's summary covers them too.

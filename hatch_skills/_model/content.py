@@ -1,4 +1,4 @@
-"""The data behind a `Skill`. Internal code uses the record, and users see only the `Skill`."""
+"""The inside of a `Skill`: its frontmatter, its files and its surroundings. See `content_of`."""
 
 from typing import Any
 
@@ -9,8 +9,8 @@ from hatch_skills._model.text import decode, did_you_mean, with_lf
 from hatch_skills.exceptions import SkillError, UnknownFileError
 
 
-class SkillRecord:
-    # Start-up creates thousands of records, and a NamedTuple is slower to create.
+class SkillContent:
+    # Start-up creates thousands of these, and a NamedTuple is slower to create.
     __slots__ = ("folder", "frontmatter", "kind", "origin", "source")
 
     def __init__(
