@@ -271,6 +271,8 @@ class BuiltBundle(Bundle):
         described = self._data.manifest.get("search_index")
         if not isinstance(described, dict):
             return None
+        # Mapping the file would save a copy, but needs a second path for zips, and a file that is
+        # truncated meanwhile would kill the process.
         # CRC-32 is enough to catch damage, and SHA-256 would take three times as long.
         from zlib import crc32
 
