@@ -83,9 +83,9 @@ def needs_copy(skill: Skill) -> bool:
 
 
 def _gzipped(data: bytes) -> bytes:
-    """Return a gzip file. If samples of the data do not shrink, as with images, it only stores."""
+    """Return a gzip file. If samples hardly shrink, as with images, it only stores the data."""
     sample = b"".join(data[at : at + 4096] for at in range(0, len(data), 1 << 16))
-    shrinks = len(gzip.compress(sample, 1)) < 0.9 * len(sample)
+    shrinks = len(gzip.compress(sample, 1)) < 0.75 * len(sample)
     return gzip.compress(data, 6 if shrinks else 0)
 
 
