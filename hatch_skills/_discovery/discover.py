@@ -1,7 +1,7 @@
 """The entry points of discovery: a project, one of its packages, or a path on its own."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -72,24 +72,26 @@ def discover_project(project: Project) -> Report:
     """Return everything that a build would ship and report."""
     options, placements, problems, _ = layout = layout_of(project)
     bundles = [_read_bundle(project, layout, each, problems) for each in placements]
-    empty = [each for each, bundle in zip(placements, bundles, strict=True) if bundle.is_empty]
     has_hook = why_the_hook_is_off(project) is None
-    if make_report(bundles, problems, project.root, project, options, has_hook=has_hook).errors:
-        pass  # The errors may be why no skill was found.
-    elif len(empty) == len(bundles):
-        cause = f"no skill was found in {', '.join(searched_paths(project, options))}"
-        problems.append(project.report(Code.NO_SKILLS, "paths", cause, _ADD_A_SKILL))
-    else:
-        problems += (
-            Code.EMPTY_FOLDER(
-                each.folders[0].display_path, f"{each.package.name} gets no skill", _ADD_A_SKILL
-            )
-            for each in empty
-        )
-    problems += check_project(project, bundles)
-    problems += project.rules.tracked.problems()
     report = make_report(bundles, problems, project.root, project, options, has_hook=has_hook)
-    return report._replace(strict=options.strict)
+    if not report.errors:  # Otherwise they may be why no skill was found.
+        report = report.with_problems(_lack_of_skills(project, layout, bundles))
+    # Checking the project may ask git, so its refusal comes last.
+    about_project = [*check_project(project, bundles), *project.rules.tracked.problems()]
+    return report.with_problems(about_project)._replace(strict=options.strict)
+
+
+def _lack_of_skills(
+    project: Project, layout: Layout, bundles: list[DiscoveredBundle]
+) -> Iterator[Problem]:
+    if all(bundle.is_empty for bundle in bundles):
+        cause = f"no skill was found in {', '.join(searched_paths(project, layout.options))}"
+        yield project.report(Code.NO_SKILLS, "paths", cause, _ADD_A_SKILL)
+        return
+    for placement, bundle in zip(layout.placements, bundles, strict=True):
+        if bundle.is_empty:
+            cause = f"{placement.package.name} gets no skill"
+            yield Code.EMPTY_FOLDER(placement.folders[0].display_path, cause, _ADD_A_SKILL)
 
 
 def discover_package(project: Project, layout: Layout, package: str) -> Report:
