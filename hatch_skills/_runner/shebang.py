@@ -37,4 +37,6 @@ def read_shebang(script: File, environment: Mapping[str, str]) -> Shebang:
     count = 0
     while count < len(words) and (words[count].startswith("-") or "=" in words[count]):
         count += 2 if words[count] in _OPTIONS_WITH_VALUE else 1
+    if count >= len(words):
+        raise SkillError(f"The #! line of {script.path} names no program. Add one after `env`.")
     return Shebang(words[count:], words[:count])

@@ -99,3 +99,14 @@ def test_wrap_may_refuse_and_must_return_a_command(tmp_path):
     assert not (tmp_path / "ran").exists()
     with pytest.raises(SkillError, match="`wrap` is a function"):
         LocalRunner(tmp_path, wrap="bwrap")
+
+
+@posix_only
+def test_a_shebang_gets_no_program_started_outside_the_wrapper(tmp_path):
+    (node := tmp_path / "node").write_text(f"#!/bin/sh\n: > {tmp_path}/ran")
+    node.chmod(0o755)
+    files = {"go.ts": f"#!/usr/bin/env -S PATH={tmp_path}\n"}
+    skill = create_skill(name="a", description="A.", instructions="", files=files)
+    runner = LocalRunner(tmp_path, wrap=recording([]), allow_external=True)
+    assert "names no program" in SkillSet([skill]).tools(runner=runner)[0]("a")
+    assert not (tmp_path / "ran").exists()
