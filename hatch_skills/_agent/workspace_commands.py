@@ -23,22 +23,27 @@ mkdir -p {FOLDER}
 cd ./{FOLDER}
 """
 
-# ripgrep reads `.ignore` after `.gitignore`, so it searches what git leaves out.
+# The sweep comes first, since a forgotten upload may be what fills the disk. ripgrep reads
+# `.ignore` after `.gitignore`, so it searches what git leaves out.
 _INVENTORY = """
-exists .gitignore || echo '*' > .gitignore
-exists .ignore || echo '!*' > .ignore
+find .upload-* -prune -mtime +0 -exec rm -rf {} + 2> /dev/null || :
+create() { exists $1 || echo "$2" > $1 || { rm -f $1; exit 1; }; }
+create .gitignore '*'
+create .ignore '!*'
 present= gzip=
 for digest do
   for copy in *-$digest; do
-    if is_folder "$copy" && is_folder "$copy/${copy%-*}"; then present="$present $digest"; fi
+    own=$copy/${copy%-*}
+    is_folder "$copy" && is_folder "$own" && exists "$own/SKILL.md" && present="$present $digest"
   done
 done
 if command -v gzip > /dev/null; then gzip=gzip; fi
 printf '%s\\n' "hatch-skills:$present:$gzip:$start"
 """
 
-# `whole` is the archive's last file. The skill's own folder moves last, so a copy that is cut off
-# counts as missing. A rename cannot replace a folder that has files, so runs need no lock.
+# `whole` is the archive's last file. The skill's `SKILL.md` arrives last, so a copy that is cut off
+# counts as missing. A rename cannot replace a folder that has files, so runs need no lock. A folder
+# that is there may hold only the model's files, so it gets the entries that it lacks.
 _UNPACK = """
 scratch=.upload-$1
 trap 'rm -rf $scratch $scratch.tar || :' EXIT
@@ -47,18 +52,26 @@ $3 < $scratch.tar | (cd ./$scratch && tar -xmf -)
 [ -f $scratch/whole ] || { echo 'the upload was cut off'; exit 1; }
 set -- $scratch/*-$2
 copy=${1##*/}
-own=$1/${copy%-*}
+own=$copy/${copy%-*}
+move_in() {
+  exists "$1" || { mv "$scratch/$1" "${1%/*}/" && return; } || exists "$1" || exit 1
+  [ -d "$scratch/$1" ] || return 0
+  no_link "$1"
+  [ -d "$1" ] || { echo "$1 is in the way"; exit 1; }
+  fill "$1"
+}
+fill() {
+  for entry in "$scratch/$1"/* "$scratch/$1"/.[!.]* "$scratch/$1"/..?*; do
+    entry=${entry#*/}
+    case $entry in "$own" | "$own/SKILL.md") continue ;; esac
+    if exists "$scratch/$entry"; then move_in "$entry"; fi
+  done
+}
 no_link "$copy"
 mkdir -p "$copy"
-move_in() {
-  target=$copy/${1##*/}
-  no_link "$target"
-  exists "$target" || mv "$1" "$copy/" || exists "$target"
-}
-for entry in "$1"/*; do [ "$entry" = "$own" ] || move_in "$entry"; done
+fill "$copy"
 move_in "$own"
-is_folder "$target" || { echo "$target is in the way"; exit 1; }
-find .upload-* -prune -mtime +0 -exec rm -rf {} + || :
+move_in "$own/SKILL.md"
 printf '%s\\n' hatch-skills:unpacked
 """
 
@@ -84,6 +97,7 @@ class Inventory(NamedTuple):
 
 
 def inventory_command(digests: Iterable[str]) -> str:
+    """Return the command that lists copies, and sweeps away any upload that is over a day old."""
     return _in_own_shell(_INVENTORY, *digests)
 
 
@@ -92,7 +106,6 @@ def upload_path(token: str) -> str:
 
 
 def unpack_command(token: str, digest: str, is_compressed: bool) -> str:
-    """Return the command that unpacks an upload, and sweeps away any that is over a day old."""
     return _in_own_shell(_UNPACK, token, digest, "gzip -dc" if is_compressed else "cat")
 
 

@@ -55,6 +55,14 @@ class Shell:
             (self.bin / each).symlink_to(provider or shutil.which(each))
         self.env["PATH"] = str(self.bin)
 
+    def use(self, name):
+        if not (program := shutil.which(name)):
+            pytest.skip(f"needs {name}")
+        if name == "busybox":
+            self.keep_only(*PROGRAMS, "gzip", provider=program)
+        else:
+            (self.bin / "sh").symlink_to(program)  # By this name, bash keeps to POSIX.
+
     def own(self, skills=SKILLS):
         return self.folder / relative_folder(skills, "a")
 
@@ -69,12 +77,7 @@ def shell(tmp_path):
 
 @pytest.mark.parametrize("name", ["dash", "bash", "busybox"])
 def test_odd_names_in_each_shell(shell, tmp_path, name):
-    if not (program := shutil.which(name)):
-        pytest.skip(f"needs {name}")
-    if name == "busybox":
-        shell.keep_only(*PROGRAMS, "gzip", provider=program)
-    else:
-        (shell.bin / "sh").symlink_to(program)  # By this name, bash keeps to POSIX.
+    shell.use(name)
     decoy = write(tmp_path / "decoy", {".hatch-skills/mine": ""})
     shell.env |= {"CDPATH": str(decoy)}
     odd = ["a/-it's $(x)", f"a/{'é' * 100}/{'b' * 150}", "_a b/x", "_[ab]/x", "_é/x"]
@@ -90,6 +93,32 @@ def test_odd_names_in_each_shell(shell, tmp_path, name):
     assert shell.copy(skills) == ""
     assert len(shell.outputs) == 1
     assert not list(shell.copies.glob(".upload-*"))
+
+
+@pytest.mark.parametrize("name", ["dash", "bash", "busybox"])
+def test_a_folder_that_the_model_made_first_gets_the_skills_files(shell, name):
+    shell.use(name)
+    odd = dict.fromkeys([".env.example", "..x", "[a] b/-c", "scripts/x", "scripts/edited"], "Ours")
+    skills, mine = one_skill(**odd), {"out.txt": "Mine", "scripts/edited": "Mine"}
+    write(shell.own(skills), mine)
+    assert shell.copy(skills) == ""
+    expected = {path: text.encode() for path, text in (odd | mine).items()}
+    assert tree(shell.own(skills)) == expected | {"SKILL.md": skills["a"].read_bytes("SKILL.md")}
+
+
+def test_a_folder_is_not_filled_through_a_link(shell):
+    skills, users = one_skill(**{"scripts/x": ""}), write(shell.folder / "users", {"mine": ""})
+    (write(shell.own(skills), {"out.txt": ""}) / "scripts").symlink_to(users)
+    assert "scripts is a link" in shell.copy(skills)
+    assert os.listdir(users) == ["mine"]
+
+
+def test_a_full_disk_leaves_no_empty_gitignore(shell):
+    shell.precede("sh", "trap '' XFSZ; ulimit -f 0")
+    assert "could not be copied" in shell.copy()
+    (shell.bin / "sh").unlink()
+    assert shell.copy() == ""
+    assert (shell.copies / ".gitignore").read_text() == "*\n"
 
 
 @pytest.mark.parametrize("has_gzip", [True, False], ids=["gzip", "no gzip"])
@@ -158,7 +187,8 @@ def test_another_run_that_comes_between_fails_no_copy(shell, program, code):
     assert sorted(os.listdir(shell.own())) == ["SKILL.md", "x"]
 
 
-def test_the_sweep_takes_only_old_uploads(shell):
+def test_the_sweep_takes_only_old_uploads_and_needs_no_free_space(shell):
+    shell.precede("tar", "exit 2")
     write(shell.copies, {".upload-1.tar": "", ".upload-2.tar": "", "b/.upload-own": ""})
     for path in (".upload-1.tar", "b/.upload-own", "b"):
         os.utime(shell.copies / path, (0, 0))

@@ -73,9 +73,8 @@ def test_no_file_of_the_model_is_lost_and_each_folder_holds_its_version(tmp_path
             own = sandbox.folder / folder
             if action == "write":
                 path = f"{rng.choice([own.name, '_shared'])}/mine-{step}"
-                if own.exists():
-                    write(own.parent, {path: b"Mine"})
-                    expected[folder][path] = b"Mine"
+                write(own.parent, {path: b"Mine"})
+                expected[folder][path] = b"Mine"
             else:  # The model removes the skill's folder, and a later load must bring it back.
                 shutil.rmtree(own, ignore_errors=True)
                 expected[folder] = {p: d for p, d in expected[folder].items() if p[0] == "_"}
