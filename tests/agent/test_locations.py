@@ -56,6 +56,25 @@ def test_any_other_path_stays(text):
     assert loaded(text).startswith(f"{text}\n")
 
 
+NAMESAKES = """
+cp pdf.conf /etc/pdf/pdf.conf | Keep notes in ~/pdf/pdf.conf | GET /api/pdf/assets | cd $PDF_DIR
+mkdir out/pdf/assets/ | PATH=$PDF_HOME/scripts | <pdf-root>/pdf.conf | node_modules/pdf/pdf.conf
+"""
+WITH_DATA = FILES | {"pdf.conf": "", "assets/a.csv": ""}
+
+
+@pytest.mark.parametrize("text", cells(NAMESAKES))
+def test_a_folder_that_only_bears_the_skills_name_stays(text):
+    answer = loaded(f"{text}\nRun ~/kit/pdf/x.py", WITH_DATA)
+    assert answer.startswith(f"{text}\nRun HERE/x.py\n")
+
+
+@pytest.mark.parametrize("start", ["~/kit/pdf", "<pdf-path>"])
+def test_a_spelling_that_leads_to_a_script_is_replaced_throughout(start):
+    text = "cd @; cat @/assets/a.csv | @/scripts/x.py"
+    assert loaded(text.replace("@", start), WITH_DATA).startswith(text.replace("@", "HERE"))
+
+
 def test_locations_rewrites_the_same_paths():
     skills = one_skill("pdf", "Run $SKILL_DIR/x.py", **FILES)
     text = skills.tools(locations=True)[0]("pdf")
