@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from hatch_skills._agent.lookup import BadCallError, echo, shortened
-from hatch_skills._model.files import File
 from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._runner.interpreters import is_script
 from hatch_skills._runner.local import refusal
@@ -26,7 +25,8 @@ _DEFINES = re.compile(
     rb"^(?:(?:async )?def \w+\(|class \w+[:(]|module\.exports|export [^=\n]+[({])", re.MULTILINE
 )
 _STARTS = re.compile(
-    rb"__main__|\.argv|\.main\b|parse_args|^(?:\w+|asyncio\.run|sys\.exit)\(|^(?:for|while) ",
+    rb"__main__|\.argv|\.main\b|parse_args|^(?:for|while) "
+    rb"|^(?:\w+|asyncio\.run|sys\.exit)\((?!\)\s*\{)",
     re.MULTILINE,
 )
 
@@ -49,9 +49,7 @@ def how_to_run(skill: Skill, runner: object) -> str:
     """
     scripts = sorted(scripts_of(skill), key=lambda path: path not in skill.instructions)
     reasons = []
-    for path in scripts:
-        if _is_library(content_of(skill).file(path)):
-            continue
+    for path in _programs(skill, scripts):
         if not (reason := refusal(runner, skill, path)):
             return _HOW_TO_RUN.format(skill.name, f"path={json.dumps(path, ensure_ascii=False)}")
         reasons.append(reason)
@@ -60,15 +58,21 @@ def how_to_run(skill: Skill, runner: object) -> str:
     return _HOW_TO_RUN.format(skill.name, "its path") if scripts else ""
 
 
-def _is_library(script: File) -> bool:
-    """Whether a script only defines things for other code to use."""
-    try:
-        content = script.read()
-    except SkillError:
-        return False
-    if script.path.endswith("__init__.py"):
-        return True
-    return bool(_DEFINES.search(content)) and not _STARTS.search(content)
+def _programs(skill: Skill, scripts: list[str]) -> Iterator[str]:
+    """Yield the scripts that are no library. Those with no sign of being a program come last."""
+    doubtful = []
+    for path in scripts:
+        content = b""
+        with suppress(SkillError):
+            content = content_of(skill).file(path).read()
+        starts = _STARTS.search(content)
+        if path.endswith("__init__.py") or (_DEFINES.search(content) and not starts):
+            continue
+        if starts or content.startswith(b"#!"):
+            yield path
+        else:
+            doubtful.append(path)
+    yield from doubtful
 
 
 def parse_arguments(args: object) -> list[str]:

@@ -203,8 +203,14 @@ def advice(files):
 
 @pytest.mark.parametrize(
     "library",
-    [{"a.py": LIBRARY}, {"a/__init__.py": ""}, {"a.js": "module.exports = {};"}],
-    ids=["module", "package", "JavaScript"],
+    [
+        {"a.py": LIBRARY},
+        {"a/__init__.py": ""},
+        {"a.js": "module.exports = {};"},
+        {"config.py": "RATE = 1"},
+        {"common.sh": "greet() {\n  echo Hello\n}"},
+    ],
+    ids=["module", "package", "JavaScript", "constants", "shell functions"],
 )
 @pytest.mark.parametrize(
     "program",
