@@ -146,6 +146,38 @@ def test_a_retry_after_a_providers_error_runs_the_script_once(approving):
     assert (approving.names["homes"] / "2/paid").read_text() == "x"
 
 
+def test_a_double_click_approves_no_later_call_with_the_same_id(approving):
+    call = "run_skill_script", {"name": "pay", "path": "go.py"}, "call_0"
+    approving.steps = [call, call]
+    [key] = approving.send("POST", "/2/messages?message=Pay").json()["approve"]
+    approving.at_once("POST", ["/2/approvals"] * 2, json={key: True})
+    assert (approving.names["homes"] / "2/paid").read_text() == "x"
+
+
+def test_a_chat_goes_on_after_an_approval_that_failed_before_its_script(approving):
+    approvals, home = pause(approving), approving.names["homes"] / "2"
+    home.rmdir()
+    home.write_text("In the way of the runner.")
+    assert approving.send("POST", "/2/approvals", json=approvals).status_code == 500
+    home.unlink()
+    assert approving.send("POST", "/2/messages?message=Well?").text == '{"answer":"Done."}'
+    assert not (home / "paid").exists()
+
+
+def test_a_client_that_lost_the_question_is_asked_again(approving):
+    approvals = pause(approving)
+    refusal = approving.send("POST", "/2/messages?message=Well?").json()
+    assert refusal["detail"]["approve"].keys() == approvals.keys()
+
+
+@needs_bubblewrap
+def test_a_providers_error_loses_no_command_that_has_run(sandboxed):
+    sandboxed.steps = [("run_command", {"command": "echo $((6 * 7070))"}), ModelHTTPError(529, "m")]
+    assert sandboxed.send("POST", "/1/messages?message=Go").status_code == 500
+    sandboxed.send("POST", "/1/messages?message=Well?").raise_for_status()
+    assert "42420" in sandboxed.seen
+
+
 def test_the_file_tools_write_a_scripts_input():
     rows = load_skills("weather_agent")["feels-like"].read_text("assets/readings.csv")
     script = {"name": "feels-like", "path": "scripts/feels_like.py", "args": ["in.csv"]}
