@@ -56,11 +56,12 @@ def _print_queries(queries: QueryResults, with_agent: bool) -> None:
 
 def _print_gaps(code: CodeResults, queries: QueryResults, is_ok: bool) -> None:
     print_text(
-        "Not checked: what the instructions' own commands need, and programs that a script starts"
+        "Not checked: what the instructions' commands need, programs that a script starts, "
+        "and guarded or late imports"
     )
     if scripts := code.unchecked_scripts:
         count = counted(len(scripts), "script")
-        print_text(f"Not checked: {count} in other languages than Python: {_some_of(scripts)}")
+        print_text(f"Not checked: {count} without the suffix .py: {_some_of(scripts)}")
     has_run_a_query = queries.outcomes.total() > queries.outcomes["skipped"]
     if not (code.modules or code.scripts or has_run_a_query):
         advice = " Add queries, as eval_queries.json in a skill."

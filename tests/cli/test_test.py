@@ -165,7 +165,7 @@ def test_it_says_what_it_did_not_check(cli, tmp_path):
     status, output, _ = cli("test", folder)
     assert status == 0
     assert "Not checked: what the instructions' own commands need" in output
-    assert "Not checked: 1 script in other languages than Python: slides/go.js" in output
+    assert "Not checked: 1 script without the suffix .py: slides/go.js" in output
     assert json.loads(cli("test", folder, "--json")[1])["unchecked_scripts"] == ["slides/go.js"]
 
 

@@ -50,7 +50,7 @@ def _code_by_folder(source: Source, skills: list[Skill]) -> list[list[CodeFile]]
 
 
 def unchecked_scripts(skills: list[Skill]) -> list[str]:
-    """Return the scripts in other languages than Python, each as `skill/path`."""
+    """Return the scripts without the suffix .py, each as `skill/path`."""
     found = []
     for skill in skills:
         for path, file in sorted(content_of(skill).files().items()):
