@@ -1,5 +1,6 @@
 """A conversation while the set of skills, their values and their code change."""
 
+import asyncio
 import json
 import logging
 
@@ -234,6 +235,20 @@ class TestStoredRunState:
         chat.approve_from_storage({"mark": later})
         assert [each.name for each in tmp_path.iterdir()] == ran
 
+    def test_it_takes_the_context_that_is_passed_to_the_run(self, mode):
+        from agents import function_tool
+
+        class WithContext(OpenAIAgents):
+            def _arguments(self, request):
+                return super()._arguments(request) | {"context": self.context}
+
+        tools = [function_tool(refund, needs_approval=True)]
+        options = {"tools": tools, "values": dict, "preload": ["a", "p"]}
+        chat = WithContext(OpenAIAgents.create(WITH_TOOL | release(p="${plan}"), **options), mode)
+        assert chat.say("Hi", ("refund", {}), context={"plan": "GOLD"})
+        chat.approve_from_storage({})
+        assert "GOLD" in chat.last.text
+
     def test_it_runs_unchanged_code_beside_a_session(self, tmp_path, mode):
         from agents import SQLiteSession
 
@@ -300,23 +315,63 @@ class TestReusedContext:
         assert "refund" not in chat.requests[0].tools
         assert "BODY" in chat.last.text
 
+    @pytest.mark.parametrize("mode", ["async", "stream"])
+    def test_it_carries_nothing_from_a_run_that_ended_in_another_agent(self, wrapper, mode):
+        from agents import Agent
 
-def test_the_agents_own_hooks_still_run():
-    from agents import Agent, AgentHooks
+        agent = OpenAIAgents.create(WITH_TOOL, tools=[refund])
+        agent.handoffs = [Agent("plain", model=agent.model, handoffs=[agent])]
+        away, back = ("transfer_to_plain", {}), ("transfer_to_desk", {})
+        (first := OpenAIAgents(agent, mode)).say("Hi", load(), away, back, away, context=wrapper)
+        assert "refund" in first.requests[3].tools
+        (chat := OpenAIAgents(agent, mode)).say("Hi", load(), context=wrapper)
+        assert "refund" not in chat.requests[0].tools
+        assert "BODY" in chat.last.text
 
-    class Hooks(AgentHooks):
-        async def on_start(self, *details):
-            events.append("start")
+    def test_it_carries_nothing_to_another_agent(self, wrapper):
+        from agents import MaxTurnsExceeded
 
-        async def on_tool_end(self, *details):
-            events.append("tool")
+        one, other = (OpenAIAgents.create(WITH_TOOL, tools=[refund]) for _ in range(2))
+        with pytest.raises(MaxTurnsExceeded):
+            OpenAIAgents(one).say("Hi", load(), *[SEARCH] * 30, context=wrapper)
+        (chat := OpenAIAgents(other)).say("Hi", context=wrapper)
+        assert "refund" not in chat.last.tools
 
-        async def on_end(self, *details):
-            events.append("end")
+    def test_it_carries_no_value_from_a_run_that_never_asked_the_model(self, wrapper):
+        from agents import function_tool
 
-    events = []
-    OpenAIAgents(OpenAIAgents.create(release(), base=Agent("a", hooks=Hooks()))).say("Hi", load())
-    assert events == ["start", "tool", "end"]
+        async def is_enabled(context, agent):
+            await asyncio.sleep(0.01)
+            return {"SECOND-PLAN": True}[context.context]
+
+        options = {"preload": ["a"], "values": lambda plan: {"plan": plan}}
+        agent = OpenAIAgents.create(release(a="${plan}"), **options)
+        agent.tools.append(function_tool(refund, is_enabled=is_enabled))
+        with pytest.raises(KeyError):
+            OpenAIAgents(agent).say("Hi", context=wrapper)
+        wrapper.context = "SECOND-PLAN"
+        (chat := OpenAIAgents(agent)).say("Hi", context=wrapper)
+        assert "SECOND-PLAN" in chat.last.text
+
+    @pytest.mark.parametrize("between", [[], ["Hello"]], ids=["at once", "after another chat"])
+    def test_a_run_can_be_restored_into_it(self, wrapper, between):
+        from agents import function_tool
+
+        agent = OpenAIAgents.create(WITH_TOOL, tools=[function_tool(refund, needs_approval=True)])
+        (chat := OpenAIAgents(agent)).say("Hi", load(), ("refund", {}), context=wrapper)
+        stored = chat.result.to_state().to_string(context_serializer=lambda context: {})
+        for message in between:
+            OpenAIAgents(agent).say(message, context=wrapper)
+        chat.approve_from_storage(wrapper, stored)
+        assert "REFUNDED" in chat.last.text
+
+    def test_a_run_that_is_stored_late_gets_nothing_of_a_later_chat(self, wrapper, tmp_path):
+        options = {"runner": LocalRunner(tmp_path, allow_external=True), "needs_approval": True}
+        agent = OpenAIAgents.create(release(a="A", b="B"), commands=True, **options)
+        assert (chat := OpenAIAgents(agent)).say("Hi", RUN, context=wrapper)
+        OpenAIAgents(agent).say("/b SALARY", context=wrapper)
+        chat.approve_from_storage()
+        assert "SALARY" not in chat.last.text
 
 
 @with_records

@@ -90,8 +90,7 @@ def with_skills(
         agent = with_workspace(agent, copy_skills)
     managed = [*(_OwnTool(runs, schema).tool for schema in SCHEMAS), *bound]
     offered = [_only_when_offered(runs, tool) for tool in managed]
-    hooks = runs.hooks(agent.hooks)
-    return agent.clone(instructions=instructions, tools=[*agent.tools, *offered], hooks=hooks)
+    return agent.clone(instructions=instructions, tools=[*agent.tools, *offered])
 
 
 class _OwnTool:

@@ -9,7 +9,10 @@ from operator import is_
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from agents import Agent, AgentHooks, RunContextWrapper, ToolApprovalItem
+from agents import Agent, RunContextWrapper, ToolApprovalItem
+
+# The SDK gives each run, and each resumed one, a new id. Nothing public tells a run from the next.
+from agents.agent_tool_state import get_agent_tool_state_scope as run_id_of
 
 from hatch_skills import Workspace
 from hatch_skills.integrations._answers import short_digest
@@ -21,6 +24,9 @@ from hatch_skills.integrations._setup import Setup
 
 Context = RunContextWrapper[Any]
 
+_last_seen: WeakKeyDictionary[Context, tuple[str | None, object]] = WeakKeyDictionary()
+"""The run's id and input that each context had when an agent with skills last saw it."""
+
 
 @dataclass
 class Notes:
@@ -31,7 +37,7 @@ class Notes:
     """
 
     chat: str = ""
-    """A digest of the user's messages. A context may be used again, for another chat."""
+    """A digest of the user's messages. The notes hold for no other chat."""
     loads: Loads = field(default_factory=dict)
     """A stored run must offer its tools before it gets its input back."""
     answers: list[str] = field(default_factory=list)
@@ -56,10 +62,9 @@ class AgentRun:
 
     run: Run
     chat: str
-    """As in `Notes`, or "" until a stored run has its input back."""
+    """As in `Notes`, or "" until a stored run without notes has its input back."""
     last_input: object = None
     has_asked_model: bool = False
-    has_handed_off: bool = False
     workspace: Workspace | None = None
 
 
@@ -70,9 +75,12 @@ class Runs:
         self.setup = setup
         self._agent = agent
         self._states: WeakKeyDictionary[Context, asyncio.Future[AgentRun]] = WeakKeyDictionary()
+        self._origins: WeakKeyDictionary[Context, tuple[str | None, int]] = WeakKeyDictionary()
+        """What each state was made for: the run's id, and the application's object."""
         self._by_usage: WeakValueDictionary[int, Context] = WeakValueDictionary()
 
     async def get(self, context: Context) -> AgentRun:
+        self._leave_earlier_run(context)
         state = await self._state(context)
         # A restored run gets its input late, and another agent's turn may have loaded skills.
         if state.last_input is not context.turn_input:
@@ -90,7 +98,7 @@ class Runs:
         (Notes() if is_empty else notes).store(context, self._agent)
 
     def context_of_run(self, derived: Context) -> Context:
-        """Return the context of the run that a tool's or a hook's context belongs to.
+        """Return the context of the run that a tool's context belongs to.
 
         That is a context of its own, which shares the `usage` and the input items of the run.
         """
@@ -102,34 +110,21 @@ class Runs:
                 return each
         return derived
 
-    def hooks(self, own: Any) -> Any:
-        """Return the agent's `own` hooks, with ours that notice where a run begins and ends."""
-        own, hooks = own or AgentHooks(), AgentHooks()
-        for name in dir(hooks):
-            if name.startswith("on_"):
-                setattr(hooks, name, getattr(own, name))
-
-        async def on_start(context: Context, agent: Any) -> None:
-            await self._on_start(self.context_of_run(context))
-            await own.on_start(context, agent)
-
-        async def on_end(context: Context, agent: Any, output: Any) -> None:
+    def _leave_earlier_run(self, context: Context) -> None:
+        """Drop what an earlier run has left in a context that is used again."""
+        run_id = run_id_of(context)
+        last_id, last_input = _last_seen.get(context, (run_id, None))
+        if last_id != run_id and last_input is context.turn_input:
+            # A `RunState` was restored into it, with its own notes. Its input comes later.
+            context.turn_input = []
+        elif last_id != run_id:
             Notes().store(context, self._agent)
-            await own.on_end(context, agent, output)
+        _last_seen[context] = run_id, context.turn_input
 
-        async def on_handoff(context: Context, agent: Any, source: Any) -> None:
-            (await self.get(context)).has_handed_off = True
-            await own.on_handoff(context, agent=agent, source=source)
-
-        vars(hooks).update(on_start=on_start, on_end=on_end, on_handoff=on_handoff)
-        return hooks
-
-    async def _on_start(self, context: Context) -> None:
-        """Work the inputs out again, unless they are those of a run that has just resumed."""
-        if context in self._states and (state := await self._state(context)).has_asked_model:
-            self._forget(context, state)
-            if not state.has_handed_off:  # An earlier run has used this context, and did not end.
-                Notes().store(context, self._agent)
+        origin = run_id, id(context.context)
+        if self._origins.get(context) != origin:
+            self._origins[context] = origin
+            self._states.pop(context, None)
 
     def _forget(self, context: Context, state: AgentRun) -> None:
         future = self._states.get(context)
@@ -159,7 +154,7 @@ class Runs:
         ):
             inputs.log_command(_text(last.get("content")))
         self.keep(context, notes, run)
-        return AgentRun(run, _chat_of(context), context.turn_input)
+        return AgentRun(run, notes.chat, context.turn_input)
 
 
 def history_of(context: Context) -> History:
