@@ -1,14 +1,15 @@
 """Keeps a script from running in another version than the one that was called and approved."""
 
+import json
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hatch_skills import ToolCall
 from hatch_skills.integrations._loaded import LoadedSkills
 
 MAY_HAVE_CHANGED = (
     "Nothing was run, because the skill may have changed since this call was made. Load the skill. "
-    "Call it again after that."
+    "Call it again after that, by its exact name."
 )
 
 
@@ -21,8 +22,10 @@ class Evidence(NamedTuple):
     """From each skill's latest load."""
     has_lost_records: bool = False
 
-    def allows_running(self, call: ToolCall, skills: LoadedSkills, *, is_approved: bool) -> bool:
-        """Whether a call may run. An approved script needs proof that its version is the same."""
+    def allows_running(
+        self, call: ToolCall, arguments: Any, skills: LoadedSkills, *, is_approved: bool
+    ) -> bool:
+        """Whether a call may run. An approved script needs proof that it is the same code."""
         if call.skill is None or call.args is None:
             return True
         name = call.skill.name
@@ -30,8 +33,12 @@ class Evidence(NamedTuple):
             return False
         if not is_approved:
             return True
-        now = skills.version(name)
-        return now is not None and (name in self.recorded or self.loaded.get(name) == now)
+        if (now := skills.version(name)) is None:
+            return False
+        given = json.loads(arguments) if isinstance(arguments, str) else arguments
+        if given["name"] != name:  # At the pause, this spelling may have meant another skill.
+            return name in self.recorded and self.recorded.keys() <= skills.inputs.skills.keys()
+        return name in self.recorded or self.loaded.get(name) == now
 
     def allows_pausing(self, call: ToolCall, skills: LoadedSkills) -> bool:
         """Whether an approval could be told from one for the version of the latest load.

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from subprocess import CompletedProcess
 
 import pytest
 
@@ -179,6 +180,41 @@ def test_a_shared_file_makes_a_new_version(framework, tmp_path):
     assert chat.last.text.count("This skill has changed") == 1
 
 
+def with_script(name):
+    return parse_skill(markdown(), name=name, files={"go.py": f"open({name!r}, 'w')"})
+
+
+# This name means the skill x-a while there is one, and otherwise the skill a.
+RUN_LOOSELY = "run_skill_script", {"name": "x:a", "path": "go.py"}
+ONLY_A, BOTH = SkillSet([with_script("a")]), SkillSet(map(with_script, ["a", "x-a"]))
+
+
+def approve_in(chat, agent):
+    chat.agent = agent
+    return chat.approve_from_storage() if isinstance(chat, OpenAIAgents) else chat.decide(True)
+
+
+@every_framework
+@pytest.mark.parametrize(
+    ("later", "calls", "ran"),
+    [
+        pytest.param(BOTH, [RUN_LOOSELY], ["x-a"], id="no release"),
+        pytest.param(ONLY_A, [RUN_LOOSELY], [], id="the skill has left"),
+        pytest.param(ONLY_A, [RUN_LOOSELY, RUN], ["a"], id="beside a call of the other"),
+    ],
+)
+def test_an_approval_runs_no_other_skill_that_the_name_now_means(framework, later, calls, ran):
+    def runner(skill, path, args, stdin=None):
+        started.append(skill.name)
+        return CompletedProcess([], 0, "", "")
+
+    started, options = [], {"runner": runner, "needs_approval": True}
+    chat = framework(framework.create(BOTH, **options))
+    assert chat.say("Hi", load(), calls)
+    approve_in(chat, framework.create(later, **options))
+    assert started == ran
+
+
 class TestApprovalWithoutRecords:
     @pytest.fixture
     def page(self, provider, tmp_path):
@@ -203,6 +239,12 @@ class TestApprovalWithoutRecords:
         page.approve(release(later))
         assert [each.name for each in tmp_path.iterdir()] == ran
         assert provider.count("Load the skill. Call it again") == (not ran)
+
+    def test_a_loose_name_runs_nothing(self, page, provider, tmp_path):
+        assert page.say("Hi", load(), load("x-a"), RUN_LOOSELY, context=BOTH)
+        page.approve(ONLY_A)
+        assert list(tmp_path.iterdir()) == []
+        assert provider.count("by its exact name") == 1
 
     def test_a_call_does_not_pause_while_the_latest_load_is_of_another_version(
         self, page, tmp_path
@@ -368,7 +410,7 @@ class TestReusedContext:
     def test_a_run_that_is_stored_late_gets_nothing_of_a_later_chat(self, wrapper, tmp_path):
         options = {"runner": LocalRunner(tmp_path, allow_external=True), "needs_approval": True}
         agent = OpenAIAgents.create(release(a="A", b="B"), commands=True, **options)
-        assert (chat := OpenAIAgents(agent)).say("Hi", RUN, context=wrapper)
+        (chat := OpenAIAgents(agent)).say("Hi", RUN, context=wrapper)
         OpenAIAgents(agent).say("/b SALARY", context=wrapper)
         chat.approve_from_storage()
         assert "SALARY" not in chat.last.text

@@ -41,7 +41,7 @@ class OwnCall:
 
     def run(self, **arguments: object) -> object:
         call = self.skills.chat.resolve(self.tool, arguments)
-        if not self._is_same_version(call):
+        if not self._is_same_version(call, arguments):
             return MAY_HAVE_CHANGED
         if not self.is_approved and self.skills.inputs.must_ask(call):
             return _NOT_APPROVED
@@ -49,15 +49,15 @@ class OwnCall:
 
     async def arun(self, **arguments: object) -> object:
         call = self.skills.chat.resolve(self.tool, arguments)
-        if not self._is_same_version(call):
+        if not self._is_same_version(call, arguments):
             return MAY_HAVE_CHANGED
         if not self.is_approved and await self.skills.inputs.amust_ask(call):
             return _NOT_APPROVED
         return self._output(call, await self.skills.arun(call, _SIGNALS, self.workspace))
 
-    def _is_same_version(self, call: ToolCall) -> bool:
+    def _is_same_version(self, call: ToolCall, arguments: object) -> bool:
         evidence = Evidence(self.record.versions if self.record else {}, self.loaded_versions)
-        return evidence.allows_running(call, self.skills, is_approved=self.is_approved)
+        return evidence.allows_running(call, arguments, self.skills, is_approved=self.is_approved)
 
     def _output(self, call: ToolCall, answer: Answer) -> object:
         result = answer.result

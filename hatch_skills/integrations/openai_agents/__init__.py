@@ -118,7 +118,7 @@ class _OwnTool:
             recorded = notes_of(context).versions.get(call_id, {})
             evidence = Evidence(recorded, history_of(context).loaded_versions())
             is_approved = bool(context.is_tool_approved(RUN, call_id))
-            if not evidence.allows_running(call, skills, is_approved=is_approved):
+            if not evidence.allows_running(call, arguments, skills, is_approved=is_approved):
                 return MAY_HAVE_CHANGED
         answer = await skills.arun(call, (AgentsException,), state.workspace)
         result = answer.result

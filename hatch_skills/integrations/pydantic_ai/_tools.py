@@ -74,7 +74,7 @@ def own_tools(setup: Setup) -> list[Tool[Any]]:
             inputs, workspace = await _surroundings(setup, ctx)
             skills = LoadedSkills(inputs, loads)
             call = skills.chat.resolve(name, arguments)
-            if await _may_run(call, skills, Evidence(*evidence), ctx.tool_call_approved):
+            if await _may_run(call, arguments, skills, Evidence(*evidence), ctx.tool_call_approved):
                 result, repeat = await skills.arun(call, _SIGNALS, workspace)
             else:
                 result, repeat = Answer(ToolResult(MAY_HAVE_CHANGED, "error"))
@@ -94,10 +94,10 @@ def own_tools(setup: Setup) -> list[Tool[Any]]:
 
 
 async def _may_run(
-    call: ToolCall, skills: LoadedSkills, evidence: Evidence, is_approved: bool
+    call: ToolCall, arguments: object, skills: LoadedSkills, evidence: Evidence, is_approved: bool
 ) -> bool:
     """Whether a call may run now. This raises to pause the run if the call needs approval."""
-    if not evidence.allows_running(call, skills, is_approved=is_approved):
+    if not evidence.allows_running(call, arguments, skills, is_approved=is_approved):
         return False
     if is_approved or not await skills.inputs.amust_ask(call):
         return True
