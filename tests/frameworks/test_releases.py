@@ -215,6 +215,14 @@ def test_an_approval_runs_no_other_skill_that_the_name_now_means(framework, late
     assert started == ran
 
 
+@every_framework
+def test_a_release_that_needs_no_approval_does_not_pause_again(framework, tmp_path):
+    runner = LocalRunner(tmp_path, allow_external=True)
+    chat = framework(framework.create(release(), runner=runner, needs_approval=True))
+    assert chat.say("Hi", RUN)
+    assert approve_in(chat, framework.create(release(), runner=runner)) == []
+
+
 class TestApprovalWithoutRecords:
     @pytest.fixture
     def page(self, provider, tmp_path):

@@ -282,7 +282,8 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
             update[_INPUTS_KEY] = _Kept(run.skills.inputs)
         if workspace:
             update[_WORKSPACE_KEY] = _Kept(workspace)
-        if self._setup.needs_approval:
+        # An earlier release may have needed approval, and its calls must not stay pending.
+        if pending or request.state.get("hatch_skills_pending"):
             update["hatch_skills_pending"] = {
                 call_id: resolved_arguments(call) for call_id, call in pending.items()
             }
