@@ -223,6 +223,16 @@ def test_a_release_that_needs_no_approval_does_not_pause_again(framework, tmp_pa
     assert approve_in(chat, framework.create(release(), runner=runner)) == []
 
 
+def test_a_standing_approval_needs_no_load(tmp_path):
+    options = {"runner": LocalRunner(tmp_path, allow_external=True), "needs_approval": True}
+    chat = OpenAIAgents(OpenAIAgents.create(release(), preload=["a"], **options))
+    chat.say("Hi", RUN, RUN)
+    state = chat.result.to_state()
+    state.approve(chat.result.interruptions[0], always_approve=True)
+    assert chat._run(state) == []
+    assert "Nothing was run" not in chat.last.text
+
+
 class TestApprovalWithoutRecords:
     @pytest.fixture
     def page(self, provider, tmp_path):

@@ -117,7 +117,9 @@ class _OwnTool:
         if self._name == RUN:
             recorded = notes_of(context).versions.get(call_id, {})
             evidence = Evidence(recorded, history_of(context).loaded_versions())
-            is_approved = bool(context.is_tool_approved(RUN, call_id))
+            # A call of this very run has not waited, though `always_approve` marks it as approved.
+            has_waited = not state.has_asked_model
+            is_approved = has_waited and bool(context.is_tool_approved(RUN, call_id))
             if not evidence.allows_running(call, arguments, skills, is_approved=is_approved):
                 return MAY_HAVE_CHANGED
         answer = await skills.arun(call, (AgentsException,), state.workspace)
