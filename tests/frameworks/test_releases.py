@@ -7,7 +7,7 @@ from subprocess import CompletedProcess
 
 import pytest
 
-from hatch_skills import LocalRunner, SkillSet, check_skills, parse_skill
+from hatch_skills import LocalRunner, SkillError, SkillSet, check_skills, parse_skill
 from support.browser import Browser
 from support.chats import DeepAgents, LangChain, OpenAIAgents, PydanticAI
 from support.projects import markdown, write
@@ -85,6 +85,16 @@ def test_two_capabilities_each_append_their_catalog_and_withdraw_once(provider):
     assert provider.count("is withdrawn") == provider.count("skill c is withdrawn") == 1
     assert provider.count("Use for d.") == 1
     assert_only_grows(provider.requests, "anthropic")
+
+
+def test_two_capabilities_refuse_different_skills_of_one_name():
+    from hatch_skills.integrations.pydantic_ai import SkillsCapability
+
+    uploaded = check_skills({"a.md": markdown()}).skills
+    ours = SkillsCapability(WITH_TOOL, tools=[refund]).prefix_tools("own")
+    chat = PydanticAI(PydanticAI.create(uploaded, others=[ours]))
+    with pytest.raises(SkillError, match="different skills that are called 'a'"):
+        chat.say("Hi", load())
 
 
 def test_a_fallback_model_gets_the_catalog(provider):

@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
+from hatch_skills import SkillSet
+from hatch_skills.exceptions import InvalidValueError
 from hatch_skills.integrations._approval import versions_of
 from hatch_skills.integrations._loaded import RUN, TOOL_NAMES
 from hatch_skills.integrations._records import RECORD_KEY
@@ -168,7 +170,9 @@ class _SkillsOfRun(AbstractCapability[Any]):
             announce_tools(ctx, request_context.messages, names)
             for other in _unwrapped(ctx.capabilities.values(), _SkillsOfRun):
                 if other._run is not self._run:
-                    self._elsewhere.update(other._run.skills.inputs.skills)
+                    theirs = other._run.skills.inputs.skills
+                    _require_one_skill_a_name(self._run.skills.inputs.skills, theirs)
+                    self._elsewhere.update(theirs)
         return request_context
 
     async def before_tool_validate(
@@ -232,6 +236,16 @@ class _ModelWithAdditions(WrapperModel):
         async with super().request_stream(*args, **kwargs) as stream:
             _store_record(stream, self._run)
             yield stream
+
+
+def _require_one_skill_a_name(ours: SkillSet, theirs: SkillSet) -> None:
+    """A history has loads by name alone, so a load of one such skill would load the other too."""
+    for name in sorted(ours.keys() & theirs.keys()):
+        if (ours[name].kind, ours[name].digest) != (theirs[name].kind, theirs[name].digest):
+            raise InvalidValueError(
+                f"Two capabilities of this agent have different skills that are called {name!r}. "
+                "Leave one out, or join the sets with `|` in one SkillsCapability."
+            )
 
 
 def _store_record(response: ModelResponse | StreamedResponse, run: Run) -> None:
