@@ -149,6 +149,19 @@ def test_an_image_is_described_to_a_model_that_may_not_take_it(provider, framewo
     assert provider.count(PNG) == 0
 
 
+@pytest.mark.parametrize(("api", "attached"), [("responses", True), ("chat", False)])
+def test_the_runs_provider_decides_what_a_models_name_takes(provider, api, attached):
+    from agents import OpenAIProvider, RunConfig, Runner
+    from openai import AsyncOpenAI
+
+    client = AsyncOpenAI(base_url=provider.url, api_key="dummy", max_retries=0)
+    models = OpenAIProvider(openai_client=client, use_responses=api == "responses")
+    provider.steps = [read("map.png")]
+    agent = OpenAIAgents.create(SKILLS, model="any")
+    result = Runner.run_sync(agent, "Hi", run_config=RunConfig(model_provider=models))
+    assert (PNG in str(result.to_input_list())) == attached
+
+
 @pytest.mark.parametrize(
     ("name", "model"),
     [("ChatAnthropicBedrock", ON_BEDROCK), ("ChatAnthropicMantle", "anthropic.claude-opus-5-5")],

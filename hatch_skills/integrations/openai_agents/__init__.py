@@ -26,6 +26,7 @@ try:
         Agent,
         AgentsException,
         FunctionTool,
+        Model,
         OpenAIResponsesModel,
         ToolOutputFileContent,
         ToolOutputImage,
@@ -168,9 +169,9 @@ def _takes_media(tool_context: Any) -> bool:
     """Whether the run's model is known to take an image or a PDF in a tool's result."""
     config, agent = tool_context.run_config, tool_context.agent
     model = (config and config.model) or getattr(agent, "model", None)
-    if isinstance(model, str):  # A prefix, such as "litellm/", names another provider.
-        return "/" not in model.removeprefix("openai/")
-    return model is None or isinstance(model, OpenAIResponsesModel)
+    if config and not isinstance(model, Model):
+        model = config.model_provider.get_model(model)
+    return isinstance(model, OpenAIResponsesModel)
 
 
 def _media(call: ToolCall, result: ToolResult) -> ToolOutputImage | ToolOutputFileContent:
