@@ -164,7 +164,7 @@ def test_it_says_what_it_did_not_check(cli, tmp_path):
     folder = write(tmp_path / "slides", files)
     status, output, _ = cli("test", folder)
     assert status == 0
-    assert "Not checked: what the instructions' own commands need" in output
+    assert "Not checked: what the instructions' commands need" in output
     assert "Not checked: 1 script without the suffix .py: slides/go.js" in output
     assert json.loads(cli("test", folder, "--json")[1])["unchecked_scripts"] == ["slides/go.js"]
 
