@@ -231,9 +231,12 @@ def _excuse_links_to_forced_files(
     project: Project, bundle: DiscoveredBundle, walker: Walker
 ) -> None:
     """A link that serves the checkout loses nothing if `force-include` adds its target."""
+    if not walker.links:
+        return
+    forced = [project.real_path(file.path) for file in bundle.forced_files()]
     for link in walker.links:
         target = project.real_path(link)
-        if any(project.real_path(f.path).is_relative_to(target) for f in bundle.forced_files()):
+        if any(path.is_relative_to(target) for path in forced):
             walker.excuse_link(link)
 
 
