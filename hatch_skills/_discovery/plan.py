@@ -13,7 +13,7 @@ from hatch_skills._discovery.project.outside import PROJECT_PATH_FILE, path_in_r
 from hatch_skills._discovery.results import BundleContents, DiscoveredBundle, SourceFile
 from hatch_skills._model import manifest
 from hatch_skills._model.files import FileInfo, measure_path
-from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file
+from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file, with_ancestors
 from hatch_skills._model.problems import Code, Problem
 
 
@@ -72,7 +72,7 @@ class ArchivePlan:
     @cached_property
     def _folders(self) -> set[str]:
         parents = {path.rpartition("/")[0] for path in self.files}
-        return parents.union(*map(ancestors, parents))
+        return with_ancestors(parents)
 
 
 def plan_sdist(

@@ -12,7 +12,7 @@ from hatch_skills._discovery.project.config import Project
 from hatch_skills._hatch.exclusion import SkillFileFilter, other_files, search_mapped_files
 from hatch_skills._hatch.patches import destination_of, selected_files
 from hatch_skills._hatch.project import selecting
-from hatch_skills._model.names import ancestors
+from hatch_skills._model.names import ancestors, with_ancestors
 from hatch_skills._model.problems import Problem
 
 
@@ -61,9 +61,7 @@ def _wheel_sources(plan: ArchivePlan, file_filter: SkillFileFilter) -> list[str]
 
 def _unused_sources(project: Project, in_use: Iterable[str]) -> Iterator[str]:
     """Yield the sources of `force-include` of which the hook has left out every file."""
-    with_folders = set()
-    for path in in_use:
-        with_folders.update([path, *ancestors(path)])
+    with_folders = with_ancestors(in_use)
     for source in project.force_include:
         relative = project.relative_path(source)
         if relative and relative not in with_folders and os.path.exists(source):

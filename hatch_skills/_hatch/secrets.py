@@ -19,7 +19,7 @@ from hatch_skills._discovery.results import SourceFile
 from hatch_skills._discovery.scan.links import LinkResolver, has_skill_below, is_link
 from hatch_skills._discovery.scan.secrets import is_dotenv
 from hatch_skills._discovery.scan.walk import secret_problem
-from hatch_skills._model.names import SKILL_FILE, ancestors, join
+from hatch_skills._model.names import SKILL_FILE, ancestors, join, with_ancestors
 from hatch_skills._model.problems import Problem
 
 
@@ -73,8 +73,7 @@ def _real_path(links: LinkResolver, root: str, path: str) -> str:
 def _marks(root: Path, paths: Collection[str]) -> Iterator[str]:
     """Yield the paths and the files around them that mark a skill or a package, shipped or not."""
     yield from paths
-    parents = set(map(parent, paths))
-    for folder in parents.union(*map(ancestors, parents)):
+    for folder in with_ancestors(set(map(parent, paths))):
         if folder.endswith(os.pardir):
             continue  # It is above the project's root.
         on_disk = root / folder

@@ -114,8 +114,10 @@ def _check_limits(entries: list[tuple[str, bytes]]) -> None:
         limit = f"{limits.SKILL_BYTES >> 30} GiB"
     elif any(path.count("/") > limits.FOLDER_LEVELS for path, _ in entries):
         limit = f"{limits.FOLDER_LEVELS} folders deep"
-    elif any(len(name.encode()) > 255 for path, _ in entries for name in path.split("/")):
-        limit = "255 bytes for a file's name"
+    elif any(
+        len(name.encode()) > limits.NAME_BYTES for path, _ in entries for name in path.split("/")
+    ):
+        limit = f"{limits.NAME_BYTES} bytes for a file's name"
     else:
         return
     raise ValueError(f"the skill is over the limit of {limit}")

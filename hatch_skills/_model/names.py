@@ -4,11 +4,12 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 
+from hatch_skills._model.limits import NAME_BYTES
+
 SKILL_FILE = "SKILL.md"
 MAX_NAME_LENGTH = 64
 MAX_DESCRIPTION_LENGTH = 1024
 MAX_COMPATIBILITY_LENGTH = 500
-_MAX_FOLDER_BYTES = 255
 
 # The placeholders that stand for a skill's folder in its instructions.
 PLACEHOLDER = r"\$\{(?:CLAUDE_)?SKILL_DIR\}|\{baseDir\}"
@@ -36,8 +37,8 @@ def name_error(name: str) -> str | None:
         return "has no letter or digit"
     if len(normal) > MAX_NAME_LENGTH:
         return f"has {len(normal)} characters, over the limit of {MAX_NAME_LENGTH}"
-    if len(normal.encode()) > _MAX_FOLDER_BYTES:
-        return f"is over the limit of {_MAX_FOLDER_BYTES} bytes for a folder name"
+    if len(normal.encode()) > NAME_BYTES:
+        return f"is over the limit of {NAME_BYTES} bytes for a folder name"
     if name != normal:
         return f"is not lower-case words joined by hyphens, like {normal!r}"
     return None
@@ -57,6 +58,14 @@ def ancestors(path: str) -> Iterator[str]:
     """Yield the folders above a slash-separated path, nearest first."""
     while path := path.rpartition("/")[0]:
         yield path
+
+
+def with_ancestors(paths: Iterable[str]) -> set[str]:
+    """Return slash-separated paths together with all the folders above them."""
+    found = set()
+    for path in paths:
+        found.update([path, *ancestors(path)])
+    return found
 
 
 def filter_shared(paths: Collection[str], roots: Iterable[str]) -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
 from hatch_skills._discovery.scan.junk import files_below
-from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file, join
+from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file, join, with_ancestors
 
 _SKILLS_FOLDER = re.compile(r"(?:.*[/_.-])?skills", re.DOTALL)
 _SAMPLES = re.compile(r"(?:.*/)?(?:tests?|examples?|fixtures)")
@@ -61,8 +61,7 @@ class FileTree:
         return self.paths[bisect_left(self.paths, f"{path}/") : bisect_left(self.paths, f"{path}0")]
 
     def folders(self) -> set[str]:
-        parents = set(map(parent, self.paths))
-        return parents.union(*map(ancestors, parents))
+        return with_ancestors(set(map(parent, self.paths)))
 
     def main_files(self) -> list[str]:
         return [path for path in self.paths if self._is_main_file(path)]

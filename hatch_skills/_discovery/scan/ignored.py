@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from hatch_skills._discovery.results import Directory, Location
 from hatch_skills._discovery.scan.gitignore import escape
-from hatch_skills._model.names import ancestors
+from hatch_skills._model.names import with_ancestors
 from hatch_skills._model.problems import Code, Problem
 
 _EXAMPLES_SHOWN = 5
@@ -53,7 +53,7 @@ class IgnoredFiles:
     def _grouped(self, mixed_folders: set[str]) -> dict[Location, _Group]:
         if not self._names:
             return {}
-        mixed = mixed_folders.union(*map(ancestors, mixed_folders))
+        mixed = with_ancestors(mixed_folders)
         groups: dict[Location, _Group] = {}
         for directory, names in self._names.items():
             files = [directory.locate(name) for name in names.examples]

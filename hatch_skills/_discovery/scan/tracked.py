@@ -8,7 +8,7 @@ from pathlib import Path
 from hatch_skills._discovery.results import Tracked
 from hatch_skills._discovery.scan.git import is_sdist
 from hatch_skills._discovery.scan.links import LinkResolver
-from hatch_skills._model.names import ancestors, case_folded
+from hatch_skills._model.names import case_folded, with_ancestors
 from hatch_skills._model.problems import Code, Problem
 
 # `ls-files` would start the file monitor that the repository's settings name.
@@ -56,10 +56,7 @@ class TrackedFiles(Tracked):
         found, refusal = _ls_files(folder, "--recurse-submodules")
         if refusal:
             self._refusals.append(refusal)
-        paths = set()
-        for path in map(case_folded, found):
-            paths.update([path, *ancestors(path)])
-        return paths
+        return with_ancestors(map(case_folded, found))
 
 
 def _list_links(folder: Path) -> set[str]:
