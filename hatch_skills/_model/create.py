@@ -6,7 +6,13 @@ from typing import Any
 
 from hatch_skills._model import limits
 from hatch_skills._model.files import MemoryFiles
-from hatch_skills._model.names import SKILL_FILE, case_folded, is_relative_path, name_error
+from hatch_skills._model.names import (
+    SKILL_FILE,
+    ancestors,
+    case_folded,
+    is_relative_path,
+    name_error,
+)
 from hatch_skills._model.skill import Skill
 from hatch_skills._model.text import with_lf
 from hatch_skills.exceptions import InvalidValueError
@@ -132,8 +138,7 @@ def _check_paths(paths: list[str]) -> None:
             raise ValueError(f"{path!r} and {other!r} would be the same file")
         taken[case_folded(path)] = path
     for path in paths:
-        folder = path
-        while folder := folder.rpartition("/")[0]:
+        for folder in ancestors(path):
             if other := taken.get(case_folded(folder)):
                 raise ValueError(f"{other!r} is a file, so {path!r} cannot lie inside it")
 

@@ -54,9 +54,18 @@ def join(*parts: str) -> str:
     return "/".join(filter(None, parts))
 
 
+def parent(path: str) -> str:
+    """Return the folder of a slash-separated path, which is "" at the top."""
+    return path.rpartition("/")[0]
+
+
+def basename(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
 def ancestors(path: str) -> Iterator[str]:
     """Yield the folders above a slash-separated path, nearest first."""
-    while path := path.rpartition("/")[0]:
+    while path := parent(path):
         yield path
 
 
@@ -73,17 +82,20 @@ def filter_shared(paths: Collection[str], roots: Iterable[str]) -> list[str]:
 
     These are the shared files. Dot files and the files of a skill in such a folder are left out.
     """
-    starts = tuple(join(root, "_") for root in roots)
-    below = [(p, p[len(start) :]) for start in starts for p in paths if p.startswith(start)]
-    hidden = {p.rpartition("/")[0] for p, rest in below if rest.lower().endswith("/skill.md")}
+    below = []
+    for root in roots:
+        start = join(root, "_")
+        below += [(path, path[len(start) :]) for path in paths if path.startswith(start)]
+    hidden_skills = {parent(path) for path, rest in below if rest.lower().endswith("/skill.md")}
     return [
         path
         for path, rest in below
-        if "/" in rest
-        and "/." not in rest
-        and "_pycache__/" not in rest
-        and hidden.isdisjoint(ancestors(path))
+        if _is_plain_file_in_folder(rest) and hidden_skills.isdisjoint(ancestors(path))
     ]
+
+
+def _is_plain_file_in_folder(path: str) -> bool:
+    return "/" in path and "/." not in path and "_pycache__/" not in path
 
 
 def portable_path(shared: str, roots: Iterable[str]) -> str:

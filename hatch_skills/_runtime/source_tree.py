@@ -16,7 +16,7 @@ from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
 from hatch_skills._discovery.results import BundleContents, DiscoveredBundle, Report
 from hatch_skills._model.files import FileSource, MemoryFiles
 from hatch_skills._model.log import warn_once
-from hatch_skills._model.names import SKILL_FILE
+from hatch_skills._model.names import SKILL_FILE, parent
 from hatch_skills._model.problems import Code
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.bundle import Bundle
@@ -66,7 +66,7 @@ class SourceBundle(Bundle):
         skill = self._discovered.get(name)
         if skill is None or skill.kind != "packaged":
             return None
-        return os.path.dirname(skill.file.path), skill.file.display_path.rpartition("/")[0]
+        return os.path.dirname(skill.file.path), parent(skill.file.display_path)
 
     def report_problems(self) -> None:
         _raise_or_log(self.report, self._subject)

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from hatch_skills._discovery.project.tree import FileTree, parent
+from hatch_skills._discovery.project.tree import FileTree
 from hatch_skills._discovery.results import DiscoveredBundle, MarkdownSkill, SourceFile
 from hatch_skills._model import limits
 from hatch_skills._model.files import measure, measure_path
-from hatch_skills._model.names import join, portable_path
+from hatch_skills._model.names import basename, join, parent, portable_path
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.skill import Skill
 from hatch_skills._runtime.source_tree import SourceBundle
@@ -146,7 +146,7 @@ class _StandIns:
         for main in sorted(shipped):
             self._by_name[shipped[main].name].append(main)
         for member in self._tree.paths:
-            self._by_file_name[member.rpartition("/")[2]].append(member)
+            self._by_file_name[basename(member)].append(member)
 
     def namesakes(self, wanted: _WantedFile) -> list[str]:
         """Return the main files of the skills with the wanted name, the most complete first."""
@@ -156,7 +156,7 @@ class _StandIns:
         return sorted(found, key=lambda m: len(skill.resources.keys() - self._shipped[m].files))
 
     def with_same_end(self, wanted: _WantedFile) -> list[str]:
-        found = self._that_count(wanted, self._by_file_name[wanted.tail.rpartition("/")[2]])
+        found = self._that_count(wanted, self._by_file_name[basename(wanted.tail)])
         return [member for member in found if f"/{member}".endswith(f"/{wanted.tail}")]
 
     def _that_count(self, wanted: _WantedFile, members: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple, NoReturn
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.results import Report
 from hatch_skills._discovery.survey import is_packaged
-from hatch_skills._model.names import SKILL_FILE, join
+from hatch_skills._model.names import SKILL_FILE, join, parent
 from hatch_skills._model.problems import Problem
 from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.text import did_you_mean
@@ -96,7 +96,7 @@ class Source:
             return bundle.wheel_path(path[3:])
         if path == SKILL_FILE:
             return main
-        return join(main.rpartition("/")[0] if is_packaged(main) else main, path)
+        return join(parent(main) if is_packaged(main) else main, path)
 
     def is_rendered(self, skill: Skill) -> bool:
         """Whether a skill has its content, which a module skill lacks until it is imported."""

@@ -8,6 +8,7 @@ from unicodedata import normalize
 from hatch_skills._discovery.project.config import Dependencies
 from hatch_skills._discovery.results import BundleContents
 from hatch_skills._model.limits import MARKDOWN_BYTES
+from hatch_skills._model.names import parent, with_ancestors
 from hatch_skills._model.skill import POLICY_FILE, allows_model_invocation
 
 
@@ -39,8 +40,4 @@ class CheckContext:
 def with_folders(paths: Iterable[str]) -> set[str]:
     """Return the paths and their parent folders, in NFC since editors and file systems differ."""
     known = {normalize("NFC", path) for path in paths}
-    for folder in {path.rpartition("/")[0] for path in known}:
-        while folder and folder not in known:
-            known.add(folder)
-            folder = folder.rpartition("/")[0]
-    return known
+    return known | with_ancestors(set(map(parent, known)) - {""})

@@ -9,7 +9,7 @@ from typing import Any
 from hatch_skills._discovery.scan.file_names import is_valid_on_windows
 from hatch_skills._discovery.scan.gitignore import is_malformed
 from hatch_skills._model.manifest import MANIFEST_NAME
-from hatch_skills._model.names import is_relative_path
+from hatch_skills._model.names import basename, is_relative_path
 from hatch_skills._model.problems import LOSSES, Code, Problem
 from hatch_skills._model.text import did_you_mean
 
@@ -91,7 +91,7 @@ def _paths(key: str, value: object) -> tuple[str, ...]:
 def _package(key: str, value: object) -> str:
     if isinstance(value, str) and all(part.isidentifier() for part in value.split(".")):
         return value
-    example = re.sub(r"\W", "_", value.rpartition("/")[2]) if isinstance(value, str) else ""
+    example = re.sub(r"\W", "_", basename(value)) if isinstance(value, str) else ""
     raise _wrong_type(key, "an import name", value, f'"{example or "my_agent"}"')
 
 

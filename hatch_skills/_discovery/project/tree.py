@@ -8,16 +8,19 @@ from pathlib import Path
 
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS, SKILLS
 from hatch_skills._discovery.scan.junk import files_below
-from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file, join, with_ancestors
+from hatch_skills._model.names import (
+    SKILL_FILE,
+    ancestors,
+    is_skill_file,
+    join,
+    parent,
+    with_ancestors,
+)
 
 _SKILLS_FOLDER = re.compile(r"(?:.*[/_.-])?skills", re.DOTALL)
 _SAMPLES = re.compile(r"(?:.*/)?(?:tests?|examples?|fixtures)")
 _NOT_FOR_RELEASE = re.compile(rf"{_SAMPLES.pattern}|build|dist|.*\.egg-info")
 _IMPORT_ROOTS = ("src", "lib", "python")
-
-
-def parent(path: str) -> str:
-    return path.rpartition("/")[0]
 
 
 def is_named_for_skills(folder: str) -> bool:

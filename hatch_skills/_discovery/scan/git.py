@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hatch_skills._discovery.scan.gitignore import Patterns
+from hatch_skills._model.names import parent
 
 _CORE_SECTION = re.compile(r"(?ims)^[ \t]*\[core\](.*?)(?=^[ \t]*\[|\Z)")
 _IGNORE_CASE = re.compile(r'(?im)^[ \t]*ignorecase[ \t]*(?:=[ \t]*"?(\w*)|[#;]|$)')
@@ -33,7 +34,7 @@ class GitIgnore:
         return self._is_ignored(path[len(self._top) :].replace(os.sep, "/"), is_folder)
 
     def _is_ignored(self, inner: str, is_folder: bool) -> bool:
-        scope = self._scope_of(inner.rpartition("/")[0])
+        scope = self._scope_of(parent(inner))
         if scope is None:
             return True
         for start, patterns in scope.files:
@@ -50,7 +51,7 @@ class GitIgnore:
 
     def _enter(self, folder: str) -> _Scope:
         prefix = f"{folder}/" if folder else ""
-        above = self._scope_of(folder.rpartition("/")[0]) if folder else None
+        above = self._scope_of(parent(folder)) if folder else None
         # A submodule is a repository of its own, so the rules start afresh in it.
         if above is None or os.access(f"{self._top}{prefix}.git", os.F_OK):
             own, common = _git_folders(Path(self._top + prefix))

@@ -9,6 +9,7 @@ from hatch_skills._model.files import File
 from hatch_skills._model.names import (
     MAX_COMPATIBILITY_LENGTH,
     MAX_DESCRIPTION_LENGTH,
+    basename,
     is_skill_file,
 )
 from hatch_skills._model.skill import Skill, content_of
@@ -63,7 +64,7 @@ def _by_openai(skill: Skill, exported: Mapping[str, File]) -> Iterator[str]:
     if sum(_sizes(exported)) > 50 * _MB:
         yield "OpenAI refuses a zip of more than 50 MB"
     for path in skill.files:
-        if is_skill_file(path.rpartition("/")[2]):
+        if is_skill_file(basename(path)):
             yield f"OpenAI refuses a skill with a second SKILL.md, such as {path}"
 
 

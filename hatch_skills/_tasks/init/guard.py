@@ -7,6 +7,7 @@ from hatch_skills._discovery.results import Report, SourceFile
 from hatch_skills._discovery.scan.ignored import summarize_paths
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._hatch.prediction import shipped_files
+from hatch_skills._model.names import basename
 from hatch_skills._model.problems import Code
 from hatch_skills._tasks.init.options import Choice
 from hatch_skills._tasks.init.setuptools import wheel_of_setuptools
@@ -86,7 +87,7 @@ def _wheel_on_disk(config: Configuration) -> set[str]:
         paths = wheel_of_uv(config).values()
     else:
         paths = wheel_of_setuptools(config.root)
-    return {path for path in paths if not is_junk(path.rpartition("/")[2])}
+    return {path for path in paths if not is_junk(basename(path))}
 
 
 def _named(paths: Collection[str]) -> str:
