@@ -149,7 +149,7 @@ def discover_text(
     data: bytes, name: str | None, origin: str, paths: Iterable[str]
 ) -> tuple[MarkdownSkill | None, Report]:
     """Read and check a skill that is given as text. `paths` are the paths of its other files."""
-    file = SourceFile("", origin, origin, len(data), 0, False)
+    file = SourceFile("", origin, origin, len(data))
     kind: MarkdownKind = "packaged" if name is None else "flat"
     try:
         require_size_within_limit(file)

@@ -2,8 +2,7 @@
 
 import filecmp
 import os
-import posixpath
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from pathlib import Path
 
 from hatch_skills._discovery.folder_reader import FolderReader, TopSkillFile
@@ -20,7 +19,14 @@ from hatch_skills._discovery.scan.exclude import Exclude
 from hatch_skills._discovery.scan.junk import is_generated_code, is_junk
 from hatch_skills._discovery.scan.mapped import ForcedWalker
 from hatch_skills._discovery.scan.submodules import is_unfetched, unfetched_problem
-from hatch_skills._model.names import ancestors, is_skill_file, join
+from hatch_skills._model.names import (
+    ancestors,
+    basename,
+    is_skill_file,
+    join,
+    parent,
+    with_ancestors,
+)
 from hatch_skills._model.problems import Problem
 
 Files = dict[str, Location]
@@ -56,12 +62,9 @@ class ForcedReader:
     def _files_by_root(self) -> dict[str, Files]:
         project = self._project
         roots = {self._bundle.wheel_path(root): root for root in self._roots}
-        around_roots = {"", *(folder for root in roots for folder in ancestors(root))}
         own_folders = Folders(str(project.real_path(each)) for each in self._bundle.folders)
         found: dict[str, Files] = {}
-        for source, target in project.force_include.items():
-            if target not in around_roots and roots.keys().isdisjoint([target, *ancestors(target)]):
-                continue
+        for source, target in _entries_that_reach(project, roots):
             for path, destination in _expand(project, source, target):
                 top = _first_in(roots, [destination, *ancestors(destination)])
                 if top is None or own_folders.hold(str(project.real_path(path))):
@@ -69,7 +72,7 @@ class ForcedReader:
                 root, inner = roots[top], destination[len(top) + 1 :]
                 location = _locate(project, path, destination)
                 # What `force-include` names is wanted, even if it is a junk folder.
-                unnamed = destination[max(len(top), len(target)) + 1 :] or posixpath.basename(inner)
+                unnamed = destination[max(len(top), len(target)) + 1 :] or basename(inner)
                 if self._is_wanted(location, root, inner, unnamed):
                     found.setdefault(root, {})[inner] = location
         return found
@@ -141,8 +144,7 @@ class ForcedReader:
 
     def _take_extras(self, root: str, forced: Files) -> Files:
         """Take from the contents the plain files of each folder that gets a forced `SKILL.md`."""
-        main_files = (join(root, path).rpartition("/") for path in forced)
-        folders = {folder for folder, _, name in main_files if is_skill_file(name)}
+        folders = {parent(join(root, path)) for path in forced if is_skill_file(basename(path))}
         taken, kept = {}, []
         for path, file in self._contents.extras:
             if folders.isdisjoint(ancestors(path)):
@@ -152,6 +154,14 @@ class ForcedReader:
                 taken[path.removeprefix(f"{root}/")] = location
         self._contents.extras = kept
         return taken
+
+
+def _entries_that_reach(project: Project, roots: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Yield the entries of `force-include` whose target is above, at or below one of `roots`."""
+    above = {"", *with_ancestors(roots)}
+    for source, target in project.force_include.items():
+        if target in above or _first_in(roots, ancestors(target)):
+            yield source, target
 
 
 def _first_in(known: Container[str], paths: Iterable[str]) -> str | None:
@@ -177,16 +187,16 @@ def _expand(project: Project, source: str, target: str) -> Iterator[tuple[str, s
     if os.path.isfile(source):
         yield source, target
     above: dict[str, set[Path]] = {}
-    for parent, folders, names in os.walk(source, followlinks=True):
-        visited = above.get(os.path.dirname(parent), set())
-        if project.real_path(parent) in visited:
-            folders.clear()  # The links form a loop.
+    for folder, below, names in os.walk(source, followlinks=True):
+        visited = above.get(os.path.dirname(folder), set())
+        if project.real_path(folder) in visited:
+            below.clear()  # The links form a loop.
             continue
-        above[parent] = visited | {project.real_path(parent)}
-        folders.sort()
-        in_wheel = join(target, parent[len(source) + 1 :].replace(os.sep, "/"))
-        if not (folders or names) and is_unfetched(parent) and not project.is_sdist:
-            yield parent, in_wheel
+        above[folder] = visited | {project.real_path(folder)}
+        below.sort()
+        in_wheel = join(target, folder[len(source) + 1 :].replace(os.sep, "/"))
+        if not (below or names) and is_unfetched(folder) and not project.is_sdist:
+            yield folder, in_wheel
         for name in sorted(names):
-            if os.path.isfile(path := os.path.join(parent, name)):
+            if os.path.isfile(path := os.path.join(folder, name)):
                 yield path, join(in_wheel, name)

@@ -13,7 +13,14 @@ from hatch_skills._discovery.project.outside import PROJECT_PATH_FILE, path_in_r
 from hatch_skills._discovery.results import BundleContents, DiscoveredBundle, SourceFile
 from hatch_skills._model import manifest
 from hatch_skills._model.files import FileInfo, measure_path
-from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file, with_ancestors
+from hatch_skills._model.names import (
+    SKILL_FILE,
+    ancestors,
+    basename,
+    is_skill_file,
+    parent,
+    with_ancestors,
+)
 from hatch_skills._model.problems import Code, Problem
 
 
@@ -34,12 +41,12 @@ class ArchivePlan:
     """The absolute paths of the forced files that must stay out of the skills folders only."""
     excluded: set[str] = field(default_factory=set)
     """The files of `passed_over` that the hook's `exclude` drops."""
-    wheel_roots: list[str] = field(default_factory=list)
+    wheel_roots: set[str] = field(default_factory=set)
     """The paths of the skills folders in the wheel."""
     files: dict[str, PlannedFile] = field(default_factory=dict)
     """The files to add, by their path in the archive."""
-    roots: set[str] = field(default_factory=set)
-    """The `wheel_roots`, if the archive is a wheel that gets the skills."""
+    is_wheel: bool = False
+    """Whether the archive is a wheel that gets the skills, and no sdist or editable wheel."""
     skill_folders: set[str] = field(default_factory=set)
     only_in_wheel: list[str] = field(default_factory=list)
     """In an sdist's plan, the withheld files that a wheel built from the project would have."""
@@ -59,11 +66,12 @@ class ArchivePlan:
 
     def unlisted_skills(self, paths: Iterable[str]) -> Iterator[Problem]:
         """Report each `SKILL.md` that is in a skills folder of the wheel but not in the plan."""
+        if not self.is_wheel:
+            return
         for path in paths:
-            folder, _, filename = path.rpartition("/")
-            root, _, name = folder.rpartition("/")
+            root, _, name = parent(path).rpartition("/")
             is_ours = path in self.files or name.startswith(("_", "."))
-            if is_skill_file(filename) and root in self.roots and not is_ours:
+            if is_skill_file(basename(path)) and root in self.wheel_roots and not is_ours:
                 cause = (
                     "the wheel would have this skill and the manifest lack it, so nothing loads it"
                 )
@@ -71,8 +79,7 @@ class ArchivePlan:
 
     @cached_property
     def _folders(self) -> set[str]:
-        parents = {path.rpartition("/")[0] for path in self.files}
-        return with_ancestors(parents)
+        return with_ancestors(set(map(parent, self.files)))
 
 
 def plan_sdist(
@@ -113,7 +120,7 @@ def _sdist_candidates(
 def outline_wheel(bundles: list[DiscoveredBundle]) -> ArchivePlan:
     """Plan the paths of a wheel's files. No file is read, so the plan has no digests."""
     plan = plan_withholding_only(bundles)
-    plan.roots = set(plan.wheel_roots)
+    plan.is_wheel = True
     for bundle in bundles:
         contents, package = bundle.contents, bundle.package.replace(".", "/")
         base = bundle.wheel_path("")
@@ -158,7 +165,7 @@ def plan_withholding_only(bundles: list[DiscoveredBundle]) -> ArchivePlan:
         plan.withheld.update(bundle.contents.withheld)
         plan.passed_over.update(bundle.contents.passed_over)
         plan.excluded.update(bundle.contents.excluded)
-        plan.wheel_roots += _wheel_roots(bundle)
+        plan.wheel_roots.update(_wheel_roots(bundle))
     return plan
 
 

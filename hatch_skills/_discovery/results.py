@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from hatch_skills._model.names import filter_shared, join
+from hatch_skills._model.names import filter_shared, join, parent
 from hatch_skills._model.problems import (
     Code,
     FatalProblemError,
@@ -28,9 +28,9 @@ class SourceFile(NamedTuple):
     """The path for messages: as the author configured it, with slashes and links unresolved."""
     manifest_source: str
     """The path for the manifest, which is the same from a checkout and from an sdist."""
-    size: int
-    modified_ns: int
-    executable: bool
+    size: int = 0
+    modified_ns: int = 0
+    executable: bool = False
     content: bytes | None = None
     """The content of a small file, cached when the file was listed."""
 
@@ -149,7 +149,7 @@ class MarkdownSkill(NamedTuple):
     @property
     def folder(self) -> str:
         """The bundle path of the main file's folder, which the skill's links start from."""
-        return self.bundle_path.rpartition("/")[0]
+        return parent(self.bundle_path)
 
     def files_by_path(self) -> dict[str, SourceFile]:
         others = {f"{self.folder}/{path}": file for path, file in self.resources.items()}

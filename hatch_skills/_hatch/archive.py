@@ -53,7 +53,7 @@ def filtering(builder: Any, file_filter: SkillFileFilter) -> AbstractContextMana
         file_filter.search(files)
         return file_filter.admit(files, named)
 
-    return patches.filtering(builder, file_filter.is_no_link_in_skill, admit)
+    return patches.filtering(builder, file_filter.is_link_in_skill, admit)
 
 
 def _other_files(

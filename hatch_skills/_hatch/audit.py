@@ -12,6 +12,7 @@ from hatch_skills._discovery.results import Folders
 from hatch_skills._discovery.scan.links import LinkResolver, is_link
 from hatch_skills._discovery.scan.secrets import is_secret
 from hatch_skills._model.files import measure, measure_path
+from hatch_skills._model.names import parent
 from hatch_skills._model.problems import Code, Problem
 
 _BUILD_AGAIN = "let whatever writes to it finish, then build again"
@@ -29,7 +30,7 @@ def audit(
         return problems
     for archive in archives:
         problems += _leaks(plan, archive, _harmless(plan, admitted, named))
-        if plan.roots:
+        if plan.is_wheel:
             record = _read_record(archive)
             problems += [*_wrong_digests(plan, record), *plan.unlisted_skills(record)]
     return problems
@@ -90,7 +91,7 @@ def _leaks(plan: ArchivePlan, archive: str, harmless_files: Iterable[str]) -> It
     members = {
         content: name
         for content, name in members.items()
-        if name not in plan.files and not name.rpartition("/")[0].endswith(".dist-info")
+        if name not in plan.files and not parent(name).endswith(".dist-info")
     }
     if not members:
         return

@@ -41,15 +41,12 @@ class SkillFileFilter:
         inside = (each[len(real_root) :] for each in real_folders if each.startswith(real_root))
         self._folders = {*plan.source_folders, *(os.path.join(root, each) for each in inside)}
 
-    def may_enter(self, folder: str) -> bool:
-        """Whether Hatch's own walk may enter a folder. The plan has all of a skills folder."""
-        return folder not in self._folders and not self.is_link_in_skill(folder)
+    def skips(self, folder: str) -> bool:
+        """Whether Hatch's own walk stays out of a folder. The plan has all of a skills folder."""
+        return folder in self._folders or self.is_link_in_skill(folder)
 
     def is_link_in_skill(self, path: str) -> bool:
         return self._leads_through_skills(os.path.dirname(path)) and is_link(path)
-
-    def is_no_link_in_skill(self, path: str) -> bool:
-        return not self.is_link_in_skill(path)
 
     def covers(self, path: str) -> bool:
         """Whether a path leads through a skills folder, or is a link into one."""
@@ -109,9 +106,9 @@ def other_files(
     builder: Any, plan: ArchivePlan, file_filter: SkillFileFilter
 ) -> tuple[list[IncludedFile], list[Problem]]:
     """Return the project's other files, and a problem for each that collides with the skills."""
-    roots = Folders(map(os.path.normpath, plan.roots))
+    roots = Folders(map(os.path.normpath, plan.wheel_roots if plan.is_wheel else ()))
     discovered = plan.withheld | plan.passed_over | {file.path for file in plan.sources}
-    selected = selected_files(builder, file_filter.may_enter)
+    selected = selected_files(builder, file_filter.skips)
     file_filter.search(selected)
     files, clashes = [], []
     for file in selected:
@@ -130,7 +127,7 @@ def other_files(
 def search_mapped_files(wheel: Any, file_filter: SkillFileFilter) -> list[IncludedFile]:
     """Find the secrets in a wheel's data, scripts and extra metadata, and return those files."""
     found = []
-    for files in mapped_files(wheel, file_filter.is_no_link_in_skill):
+    for files in mapped_files(wheel, file_filter.is_link_in_skill):
         file_filter.search(files)
         found += files
     return found

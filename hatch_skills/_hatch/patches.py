@@ -45,27 +45,27 @@ def around_archive(config: Any, context: Callable[[], AbstractContextManager[Non
     config.set_build_data = wrapped
 
 
-def selected_files(builder: Any, may_enter: PathTest) -> list[IncludedFile]:
-    """Return the files that the builder selects, from the folders that `may_enter` allows."""
+def selected_files(builder: Any, skips: PathTest) -> list[IncludedFile]:
+    """Return the files that the builder selects, without the folders that `skips` names."""
     with ExitStack() as stack:
         for name in ("recurse_project_files", *_WALKS_OF_MAPS):
-            stack.enter_context(_overriding(builder, name, _pruned(builder, name, may_enter)))
+            stack.enter_context(_overriding(builder, name, _pruned(builder, name, skips)))
         return list(_required(builder, "recurse_included_files")())
 
 
-def mapped_files(wheel: Any, may_enter: PathTest) -> list[list[IncludedFile]]:
+def mapped_files(wheel: Any, skips: PathTest) -> list[list[IncludedFile]]:
     """Return the files of `shared-data`, of `shared-scripts` and of `extra-metadata`."""
-    recurse, config = _pruned(wheel, "recurse_explicit_files", may_enter), wheel.config
+    recurse, config = _pruned(wheel, "recurse_explicit_files", skips), wheel.config
     maps = (config.shared_data, config.shared_scripts, config.extra_metadata)
     return [list(recurse(sources)) for sources in maps if sources]
 
 
 @contextmanager
-def filtering(builder: Any, may_enter: PathTest, admit: Admit) -> Iterator[None]:
+def filtering(builder: Any, skips: PathTest, admit: Admit) -> Iterator[None]:
     """Filter the files that the builder takes from maps of sources, such as `shared-data`."""
 
     def filtered(name: str) -> Callable[[dict[str, str]], list[IncludedFile]]:
-        recurse = _pruned(builder, name, may_enter)
+        recurse = _pruned(builder, name, skips)
         return lambda sources: admit(list(recurse(sources)), sources)
 
     with ExitStack() as stack:
@@ -105,8 +105,8 @@ def unsupported(what: str) -> Problem:
     )
 
 
-def _pruned(builder: Any, name: str, may_enter: PathTest) -> Callable[..., Any]:
-    """Return a copy of the builder's method whose walk enters only what `may_enter` allows.
+def _pruned(builder: Any, name: str, skips: PathTest) -> Callable[..., Any]:
+    """Return a copy of the builder's method whose walk stays out of what `skips` names.
 
     Filtering afterwards is not enough: hatchling visits each folder once, so a link in a skill
     would take the place of the folder that it leads to. The method finds `safe_walk` among its
@@ -116,7 +116,7 @@ def _pruned(builder: Any, name: str, may_enter: PathTest) -> Callable[..., Any]:
 
     def walk(top: str) -> Iterator[tuple[str, list[str], list[str]]]:
         for parent, directories, files in safe_walk(top):
-            directories[:] = [each for each in directories if may_enter(os.path.join(parent, each))]
+            directories[:] = [each for each in directories if not skips(os.path.join(parent, each))]
             yield parent, directories, files
 
     own_globals = method.__globals__ | {"safe_walk": walk}

@@ -26,7 +26,7 @@ def predict_wheel(project: Project, read: TomlReader = read_toml) -> tuple[Repor
         others, clashes = other_files(wheel, plan, file_filter)
     if project.guards_sdist:
         with selecting(SdistBuilder, project.root, read) as sdist:
-            file_filter.search(selected_files(sdist, file_filter.may_enter))
+            file_filter.search(selected_files(sdist, file_filter.skips))
     unchanged = _by_destination(others)
     for bundle in report.bundles:
         rewritten = bundle.contents.rewritten()

@@ -47,13 +47,12 @@ def other_files_of_sdist(
 def _wheel_sources(plan: ArchivePlan, file_filter: SkillFileFilter) -> list[str]:
     """Return the sources of the wheel's files. This also finds the secrets among them."""
     with selecting(WheelBuilder, file_filter.project.root) as wheel:
-        files = selected_files(wheel, file_filter.may_enter)
+        files = selected_files(wheel, file_filter.skips)
         file_filter.search(files)
         mapped = search_mapped_files(wheel, file_filter)
-    roots = set(plan.wheel_roots)
     sources = [file.path for file in mapped]
     for file in files:
-        is_among_skills = not roots.isdisjoint(ancestors(destination_of(file)))
+        is_among_skills = not plan.wheel_roots.isdisjoint(ancestors(destination_of(file)))
         if not (is_among_skills and file.path in plan.passed_over):
             sources.append(file.path)
     return [path for path in sources if file_filter.allows(path)]

@@ -14,12 +14,12 @@ from hatch_skills._discovery.project.guarded import (
     has_dotenv_name,
     inside_guarded,
 )
-from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
+from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills
 from hatch_skills._discovery.results import SourceFile
 from hatch_skills._discovery.scan.links import LinkResolver, has_skill_below, is_link
 from hatch_skills._discovery.scan.secrets import is_dotenv
 from hatch_skills._discovery.scan.walk import secret_problem
-from hatch_skills._model.names import SKILL_FILE, ancestors, join, with_ancestors
+from hatch_skills._model.names import SKILL_FILE, ancestors, basename, join, parent, with_ancestors
 from hatch_skills._model.problems import Problem
 
 
@@ -43,23 +43,27 @@ def find_secrets(
     for destination, source in files.items():
         real = real_paths[source]
         inner = join(
-            inside_guarded(real, guarded_on_disk) or "",
-            inside_guarded(destination, guarded_in_archive) or "",
+            inside_guarded(real, guarded_on_disk), inside_guarded(destination, guarded_in_archive)
         )
-        if not inner:
-            continue
-        shown = (project.relative_path(source) or real) if is_link(source) else real
-        if has_dotenv_name(inner, source):
-            # A folder called `.env` gets one message.
-            folders = (p for p in ancestors(shown) if is_dotenv(p.rpartition("/")[2]))
-            yield source, secret_problem(next(folders, shown))
-        elif has_credentials(source) and not _is_artifact(project, source, real):
-            yield source, secret_problem(shown, shown, project.rules.artifacts_table)
+        if inner and (problem := _secret_problem(project, source, real, inner)):
+            yield source, problem
+
+
+def _secret_problem(project: Project, source: str, real: str, inner: str) -> Problem | None:
+    """Return a problem if a file is a secret. `inner` is its path below a guarded folder."""
+    shown = (project.relative_path(source) or real) if is_link(source) else real
+    if has_dotenv_name(inner, source):
+        # A folder called `.env` gets one message.
+        folders = (each for each in ancestors(shown) if is_dotenv(basename(each)))
+        return secret_problem(next(folders, shown))
+    if has_credentials(source) and not _is_artifact(project, source, real):
+        return secret_problem(shown, shown, project.rules.artifacts_table)
+    return None
 
 
 def _is_artifact(project: Project, source: str, real: str) -> bool:
     paths = {real, project.relative_path(source) or real}
-    return any(project.rules.is_artifact(SourceFile(source, p, p, 0, 0, False)) for p in paths)
+    return any(project.rules.is_artifact(SourceFile(source, p, p)) for p in paths)
 
 
 def _real_path(links: LinkResolver, root: str, path: str) -> str:

@@ -13,6 +13,7 @@ from hatch_skills._discovery.scan.git import GitIgnore, gitignore_for, is_sdist
 from hatch_skills._discovery.scan.gitignore import Patterns
 from hatch_skills._discovery.scan.links import LinkResolver
 from hatch_skills._discovery.scan.tracked import TrackedFiles
+from hatch_skills._model.names import basename
 
 
 class FileSelection:
@@ -128,7 +129,7 @@ def _is_broad(pattern: str) -> bool:
 
     A pattern that names a folder needs no test here, because it does not match the file itself.
     """
-    return set(pattern.strip().rpartition("/")[2]) == {"*"}
+    return set(basename(pattern.strip())) == {"*"}
 
 
 def _without_gitignore(builder: Any) -> Any:

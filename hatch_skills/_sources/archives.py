@@ -16,7 +16,7 @@ from hatch_skills._discovery.project.guarded import (
     has_dotenv_name,
     inside_guarded,
 )
-from hatch_skills._discovery.project.tree import FileTree, parent
+from hatch_skills._discovery.project.tree import FileTree
 from hatch_skills._discovery.results import FileRules, Report, SourceFile
 from hatch_skills._discovery.scan.git import PKG_INFO, is_sdist
 from hatch_skills._discovery.survey import (
@@ -31,7 +31,7 @@ from hatch_skills._discovery.survey import (
 from hatch_skills._discovery.unpack import Wheel
 from hatch_skills._model import limits
 from hatch_skills._model.manifest import MANIFEST_NAME
-from hatch_skills._model.names import ancestors, join
+from hatch_skills._model.names import ancestors, join, parent
 from hatch_skills._model.problems import Code, FatalProblemError, Problem, sorted_problems
 from hatch_skills._runtime.built import BuiltBundle
 from hatch_skills._sources.projects import discover_untrusted
@@ -43,7 +43,7 @@ _MARK_OF_A_BUILD = re.compile(rf"\A[^/]+\.dist-info/|/{re.escape(MANIFEST_NAME)}
 
 
 def is_archive(path: Path) -> bool:
-    """Whether a path is a wheel, an sdist or a zipped application."""
+    """Whether a path is a wheel, an sdist or a zipped application, and no zip of skills."""
     is_named = path.name.endswith((".whl", ".zip", ".pyz", ".tar.gz"))
     return is_named and path.is_file() and not is_upload(path)
 
@@ -83,21 +83,14 @@ def _open_wheel(path: Path, archive: Archive, for_check: bool, is_artifact: File
     metadata, built = wheel.core_metadata(), _bundles(wheel)
     tree = FileTree.of_folder(archive.root, wheel.members)
     own_paths = {own_path(tree, each) for each in tree.packaged_skills()}
-    listed_folders = {folder for bundle in built for folder in _wheel_folders(bundle)}
+    listed_folders = _wheel_folders(built)
     wheel.require_safe(_files_at(tree, listed_folders), own_paths)
     report = None
     if for_check or not built:
-        python = str(message_from_string(metadata).get("Requires-Python", ""))
         needed = _files_to_read(tree, listed_folders) - _listed_files(built)
         wheel.require_safe(needed, own_paths)
         wheel.unpack(needed, archive.root)
-        found = find_skills(tree)
-        unlisted = [each for each in found if listed_folders.isdisjoint(ancestors(each))]
-        rules = FileRules(is_artifact=is_artifact)
-        report = survey(archive.root, tree, found, unlisted, rules, python)
-        if not built and not unlisted:
-            fix = "tell your build backend to ship the skills folder as package data"
-            report.problems.append(Code.NO_SKILLS(".", "the wheel has no skill", fix))
+        report = _survey_unlisted(archive.root, tree, built, metadata, is_artifact)
         if for_check:
             wheel.require_intact()
             report = _with_shipped_secrets(report, tree, is_artifact, listed_folders, needed)
@@ -106,6 +99,20 @@ def _open_wheel(path: Path, archive: Archive, for_check: bool, is_artifact: File
     archive = archive._replace(members=wheel.members, open=wheel.open, core_metadata=metadata)
     roots = [path.absolute() / folder for folder in wheel.import_roots()]
     return Source(str(path), bundles, report, roots, archive=archive)
+
+
+def _survey_unlisted(
+    root: Path, tree: FileTree, built: list[BuiltBundle], metadata: str, is_artifact: FileTest
+) -> Report:
+    """Read and check the skills of an unpacked wheel that no manifest lists."""
+    found, listed_folders = find_skills(tree), _wheel_folders(built)
+    unlisted = [each for each in found if listed_folders.isdisjoint(ancestors(each))]
+    python = str(message_from_string(metadata).get("Requires-Python", ""))
+    report = survey(root, tree, found, unlisted, FileRules(is_artifact=is_artifact), python)
+    if not built and not unlisted:
+        fix = "tell your build backend to ship the skills folder as package data"
+        report.problems.append(Code.NO_SKILLS(".", "the wheel has no skill", fix))
+    return report
 
 
 def _open_sdist(path: Path, archive: Archive, for_check: bool, is_artifact: FileTest) -> Source:
@@ -152,12 +159,16 @@ def _bundles(wheel: Wheel) -> list[BuiltBundle]:
         if folders.isdisjoint(ancestors(path)):  # A skill may have a file of that name too.
             wheel.require_safe([path], ())
             bundles.append(BuiltBundle(parent(path).replace("/", "."), wheel.folder_of(path)))
-            folders |= _wheel_folders(bundles[-1])
+            folders |= _wheel_folders(bundles[-1:])
     return bundles
 
 
-def _wheel_folders(bundle: BuiltBundle) -> set[str]:
-    return {join(*str(bundle.package).split("."), folder) for folder in bundle.skills_folders()}
+def _wheel_folders(bundles: list[BuiltBundle]) -> set[str]:
+    folders: set[str] = set()
+    for bundle in bundles:
+        package = str(bundle.package).replace(".", "/")
+        folders.update(join(package, folder) for folder in bundle.skills_folders())
+    return folders
 
 
 def _listed_files(bundles: list[BuiltBundle]) -> set[str]:
@@ -223,7 +234,7 @@ def _with_shipped_secrets(
 def _is_secret(tree: FileTree, path: str, guarded: set[str], is_artifact: FileTest) -> bool:
     on_disk, inner = tree.on_disk(path), inside_guarded(path, guarded)
     # In `._name` macOS keeps a file's attributes, and none of its content.
-    if inner is None or os.path.basename(path).startswith("._"):
+    if not inner or os.path.basename(path).startswith("._"):
         return False
     if has_dotenv_name(inner, on_disk):
         return True

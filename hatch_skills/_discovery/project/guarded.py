@@ -8,11 +8,11 @@ import re
 from collections.abc import Collection, Container
 from pathlib import Path
 
-from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
+from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills
 from hatch_skills._discovery.scan.junk import is_environment
 from hatch_skills._discovery.scan.links import link_and_target
 from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
-from hatch_skills._model.names import SKILL_FILE, ancestors, join
+from hatch_skills._model.names import SKILL_FILE, ancestors, join, parent
 
 _OF_AN_EDITOR = re.compile(r"\.[\w-]+/skills")
 
@@ -32,12 +32,12 @@ def guarded_folders(tree: FileTree, read: Collection[str]) -> set[str]:
     return (folders - too_wide).union(read)
 
 
-def inside_guarded(path: str, guarded: Container[str]) -> str | None:
-    """Return the part of a path below the outermost guarded folder around it, if there is one."""
+def inside_guarded(path: str, guarded: Container[str]) -> str:
+    """Return the part of a path below the outermost guarded folder around it, or "" for none."""
     for folder in reversed(list(ancestors(path))):
         if folder in guarded:
             return path[len(folder) + 1 :]
-    return None
+    return ""
 
 
 def has_dotenv_name(inner: str, on_disk: str) -> bool:

@@ -6,6 +6,7 @@ a `!` pattern follows, and only git's way extends to nested `.gitignore` files.
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 _TOKEN = re.compile(
     r"\\.|\*+|\[[!^]?(?:\[:\w+:\]|\\.|[^\\])(?:\[:\w+:\]|\\.|[^]\\])*\]|.", re.DOTALL
@@ -19,20 +20,28 @@ _NAMED_CLASSES = {
 _NOTHING = "(?!)"
 
 
+class _Rule(NamedTuple):
+    regex: str
+    is_negated: bool
+    is_for_folders: bool
+
+
 class Patterns:
     """The lines of one `.gitignore`."""
 
     def __init__(self, lines: Iterable[str], ignores_case: bool = False) -> None:
         # In git the last matching line wins, and in a regex the first alternative, so reverse them.
-        rules = [rule for line in lines if (rule := _parse(line))][::-1]
-        self._ignores = [not is_negated for _, is_negated, _ in rules]
-        self._for_folders = _any_of((regex for regex, _, _ in rules), ignores_case)
-        self._for_files = _any_of((_NOTHING if only else r for r, _, only in rules), ignores_case)
+        self._rules = [rule for line in lines if (rule := _parse(line))][::-1]
+        for_files = (_NOTHING if rule.is_for_folders else rule.regex for rule in self._rules)
+        self._for_files = _any_of(for_files, ignores_case)
+        self._for_folders = _any_of((rule.regex for rule in self._rules), ignores_case)
 
     def decide(self, path: str, is_folder: bool) -> bool | None:
         """Return whether the path itself is ignored, or None if no line matches it."""
         match = (self._for_folders if is_folder else self._for_files).fullmatch(_bytewise(path))
-        return self._ignores[match.lastindex - 1] if match and match.lastindex else None
+        if match is None or match.lastindex is None:
+            return None
+        return not self._rules[match.lastindex - 1].is_negated
 
 
 def escape(path: str) -> str:
@@ -53,8 +62,7 @@ def _tokens(line: str) -> list[str]:
     return tokens
 
 
-def _parse(line: str) -> tuple[str, bool, bool] | None:
-    """Return the regex, whether the line is negated, and whether it is for folders only."""
+def _parse(line: str) -> _Rule | None:
     tokens = _tokens(line)
     if not tokens or tokens[0] == "#":
         return None
@@ -62,6 +70,10 @@ def _parse(line: str) -> tuple[str, bool, bool] | None:
         tokens = tokens[1:]
     if is_for_folders := tokens[-1:] == ["/"]:
         tokens = tokens[:-1]
+    return _Rule(_regex_of(tokens), is_negated, is_for_folders)
+
+
+def _regex_of(tokens: list[str]) -> str:
     # A pattern with a slash is anchored, and any other matches at every depth.
     regex = "" if any("/" in token for token in tokens) else "(?:.*/)?"
     if tokens[:1] == ["/"]:
@@ -76,7 +88,7 @@ def _parse(line: str) -> tuple[str, bool, bool] | None:
             regex += "(?:.*/)?" if skips_slash else ".*"
         else:
             regex += _translate(token)
-    return regex, is_negated, is_for_folders
+    return regex
 
 
 def _translate(token: str) -> str:

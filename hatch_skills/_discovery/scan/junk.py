@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hatch_skills._discovery.scan.links import has_skill_below, is_link
 from hatch_skills._model import limits
-from hatch_skills._model.names import is_skill_file, join
+from hatch_skills._model.names import basename, is_skill_file, join, parent
 
 ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 _ENVIRONMENT_ENTRIES = ENVIRONMENT_MARKS | {
@@ -56,6 +56,11 @@ def without_leftovers(directory: str, names: list[str], is_top: bool = False) ->
     names = [name for name in names if not _is_left_by_pip(directory, name, names)]
     if is_top or ENVIRONMENT_MARKS.isdisjoint(names) or any(map(is_skill_file, names)):
         return names
+    return _beside_environment(directory, names)
+
+
+def _beside_environment(directory: str, names: list[str]) -> list[str]:
+    """Return the author's own entries of a folder that is also a virtual environment."""
     others = [name for name in names if name.lower() not in _ENVIRONMENT_ENTRIES]
     if "pyvenv.cfg" in names or os.path.basename(directory) == "scripts":
         return others
@@ -74,9 +79,8 @@ def _is_left_by_pip(directory: str, name: str, siblings: list[str]) -> bool:
 
 def without_junk_paths(paths: Collection[str]) -> list[str]:
     """Return the paths that lie in no junk and no virtual environment."""
-    environments = {folder for folder, _, name in map(_split, paths) if name == "pyvenv.cfg"}
-    environments -= {folder for folder, _, name in map(_split, paths) if is_skill_file(name)}
-
+    environments = {parent(path) for path in paths if basename(path) == "pyvenv.cfg"}
+    environments -= {parent(path) for path in paths if is_skill_file(basename(path))}
     kept = [path for path in paths if not any(map(is_junk, path.split("/")))]
     if not environments:
         return kept
@@ -92,10 +96,6 @@ def _is_in_environment(path: str, environments: set[str]) -> bool:
     return False
 
 
-def _split(path: str) -> tuple[str, str, str]:
-    return path.rpartition("/")
-
-
 def files_below(root: Path) -> Iterator[str]:
     """Yield the path of each file below a folder, skipping junk folders and environments.
 
@@ -103,14 +103,17 @@ def files_below(root: Path) -> Iterator[str]:
     """
     for folder, below, names in os.walk(root):
         inner = "/".join(Path(folder).relative_to(root).parts)
+        entries = [name for name in below if not is_junk(name)] + names
         if inner:
             kept = set(without_leftovers(folder, [*below, *names]))
-            below[:] = [name for name in below if name in kept]
-            names = [name for name in names if name in kept]
-        below[:] = [name for name in below if not is_junk(name)]
-        closed = [name for name in below if _is_closed(os.path.join(folder, name))]
-        below[:] = [name for name in below if name not in closed]
-        yield from (join(inner, name) for name in names + closed)
+            entries = [name for name in entries if name in kept]
+        subfolders = set(below)
+        below.clear()
+        for name in entries:
+            if name in subfolders and not _is_closed(os.path.join(folder, name)):
+                below.append(name)
+            else:
+                yield join(inner, name)
 
 
 def _is_closed(folder: str) -> bool:

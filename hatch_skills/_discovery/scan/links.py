@@ -61,12 +61,17 @@ def link_as_text(file: SourceFile, tracked: Tracked | None = None) -> str | None
     if not target.isprintable():
         return None
     exists = os.path.exists(os.path.join(os.path.dirname(file.path), target))
-    is_page = target.endswith(".md") and (target[0] == "." or file.path.lower().endswith(".md"))
-    if exists and (is_page or target.startswith(("./", "../"))):
+    if exists and _reads_as_link(file.path, target):
         return target
     # A file such as `default.txt` may just hold a sibling's name, so only git can tell.
     may_be_link = exists or _PATH.fullmatch(target)
     return target if may_be_link and tracked and tracked.has_link(file.path) else None
+
+
+def _reads_as_link(path: str, text: str) -> bool:
+    """Whether the text of a file, which names another file, can hardly be its real content."""
+    is_page = text.endswith(".md") and (text[0] == "." or path.lower().endswith(".md"))
+    return is_page or text.startswith(("./", "../"))
 
 
 def has_skill_below(folder: str) -> bool:

@@ -50,7 +50,7 @@ class MemoryWalker(Walker):
             code = Code.SYMLINK if stat.S_ISLNK(file.mode) else Code.SPECIAL_FILE
             cause = "it is a link, or is no regular file, so it is left out"
             self._problems.append(code(location.display_path, cause, "replace it with a copy"))
-        elif self._passes_secret_check(source := file.at(location), name):
+        elif self._passes_secret_check(source := file.at(location)):
             return source
         self.withheld.append(location.path)
         return None

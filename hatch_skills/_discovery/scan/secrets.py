@@ -45,16 +45,21 @@ def is_credential(path: str, content: bytes | None = None) -> bool:
     data = _start_of(path) if content is None else content[: limits.SMALL_FILE_BYTES]
     if name == ".npmrc":
         return re.search(_NPM_TOKEN, decode_leniently(data)) is not None
-    if _MARKERS[0] not in data and not (b"\0" in data and any(m in data for m in _MARKERS)):
+    return _has_private_key(name, data)
+
+
+def _has_private_key(name: str, data: bytes) -> bool:
+    markers = _MARKERS if b"\0" in data else _MARKERS[:1]  # UTF-16 always has such a byte.
+    if not any(marker in data for marker in markers):
         return False
     text = decode_leniently(data)
     if os.path.splitext(name)[1] in _KEY_SUFFIXES and re.search(_START_OF_KEY, text):
         return True
-    lines = (
-        line for body in re.findall(_WHOLE_KEY, text) for line in re.findall(_BASE64_LINE, body)
-    )
-    # A placeholder such as XXXX... has few different characters.
-    return any(len(set(line)) >= 10 for line in lines)
+    for body in re.findall(_WHOLE_KEY, text):
+        for line in re.findall(_BASE64_LINE, body):
+            if len(set(line)) >= 10:  # A placeholder such as XXXX... has few different characters.
+                return True
+    return False
 
 
 def _original(name: str) -> str:

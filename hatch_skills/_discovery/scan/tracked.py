@@ -1,4 +1,4 @@
-"""Asks git which files it tracks. The answer decides how severe a problem is, never what ships."""
+"""Asks git which files it tracks, and which are links. The answer never makes a file ship."""
 
 import os
 from collections.abc import Callable

@@ -24,11 +24,7 @@ from hatch_skills._discovery.scan.junk import (
     without_leftovers,
 )
 from hatch_skills._discovery.scan.link_advice import link_problem
-from hatch_skills._discovery.scan.links import (
-    is_link,
-    link_and_target,
-    link_as_text,
-)
+from hatch_skills._discovery.scan.links import is_link, link_and_target, link_as_text
 from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
 from hatch_skills._discovery.scan.submodules import is_unfetched, unfetched_problem
 from hatch_skills._model import limits
@@ -190,22 +186,32 @@ class Walker:
                 self._problems.append(unreadable(display_path, error))
             return None
         is_folder = stat.S_ISDIR(status.st_mode) or (is_link(path, status) and os.path.isdir(path))
-        is_excluded = self._exclude.matches(inner, display_path, is_folder)
-        if is_excluded or (is_dotenv(name) and is_environment(path)):
-            pass  # Excluded by the author, or a virtual environment called .env: no warning.
-        elif is_dotenv(name):
-            self._problems.append(secret_problem(display_path))
-        elif is_link(path, status):
-            self._leave_out_link(SourceFile(*location, 0, 0, False), os.readlink(path), parent)
-        elif not (is_folder or stat.S_ISREG(status.st_mode)):
+        # `.env` is also a usual name for a virtual environment, which needs no warning.
+        is_venv = is_dotenv(name) and is_environment(path)
+        entry = None
+        if not is_venv and not self._exclude.matches(inner, display_path, is_folder):
+            entry = self._wanted_entry(parent, name, status)
+        if entry is None:
+            self.withheld.append(path)
+        return entry
+
+    def _wanted_entry(
+        self, parent: Directory, name: str, status: os.stat_result
+    ) -> SourceFile | Directory | None:
+        """Return an entry that the author has not excluded, or record why it may not ship."""
+        location = self._location(parent, name)
+        if is_dotenv(name):
+            self._problems.append(secret_problem(location.display_path))
+        elif is_link(location.path, status):
+            self._leave_out_link(SourceFile(*location), os.readlink(location.path), parent)
+        elif stat.S_ISDIR(status.st_mode):
+            return Directory(*location, f"{parent.inner}{name}/")
+        elif not stat.S_ISREG(status.st_mode):
             cause = "it is a socket, pipe or device, so it is left out"
             fix = "delete it, or add it to the hook's `exclude`"
-            self._problems.append(Code.SPECIAL_FILE(display_path, cause, fix))
-        elif is_folder:
-            return Directory(*location, f"{inner}/")
+            self._problems.append(Code.SPECIAL_FILE(location.display_path, cause, fix))
         elif self._ships(file := source_file(*location, status), parent, name):
             return file if is_skill_file(name) else self._limit_cached_content(file)
-        self.withheld.append(path)
         return None
 
     def _limit_cached_content(self, file: SourceFile) -> SourceFile:
@@ -216,11 +222,12 @@ class Walker:
         return self._rules.selects(file)
 
     def _ships(self, file: SourceFile, parent: Directory, name: str) -> bool:
-        if not self._passes_secret_check(file, name):
+        if not self._passes_secret_check(file):
             return False
         if not self._selects(file):
             is_loss = self._rules.is_meant_to_ship(file)
-            (self._ignored_but_tracked if is_loss else self._ignored).add(parent, name)
+            ignored = self._ignored_but_tracked if is_loss else self._ignored
+            ignored.add(parent, name)
         elif file.content is None and not os.access(file.path, os.R_OK):
             denied = PermissionError(0, "Permission denied")
             self._problems.append(unreadable(file.display_path, denied))
@@ -238,9 +245,9 @@ class Walker:
         if is_excluded or not self._rules.is_meant_to_ship(link):
             self.excuse_link(link.path)
 
-    def _passes_secret_check(self, file: SourceFile, name: str) -> bool:
+    def _passes_secret_check(self, file: SourceFile) -> bool:
         paths = link_and_target(file.path) if self._follows_links else [file.path]
-        if is_dotenv(name) or any(is_dotenv(os.path.basename(path)) for path in paths):
+        if any(is_dotenv(os.path.basename(path)) for path in paths):
             self._problems.append(secret_problem(file.display_path))
             return False
         has_credentials = any(is_credential(path, file.content) for path in paths)
