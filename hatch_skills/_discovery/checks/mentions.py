@@ -36,9 +36,8 @@ def missing_files(skill: MarkdownSkill, siblings: list[MarkdownSkill]) -> Iterat
     first_mentions: dict[str, int] = {}
     for number, path in _mentions(lines, skill.name, known):
         is_new = path not in known and path not in first_mentions
-        if is_new and not _belongs_to_sibling(
-            path, lines[max(number - 3, 0) : number + 3], siblings
-        ):
+        around = lines[max(number - 3, 0) : number + 3]
+        if is_new and not _belongs_to_sibling(path, around, siblings):
             first_mentions[path] = number
             if len(first_mentions) == MAX_REPORTED:
                 break
@@ -52,19 +51,26 @@ def missing_files(skill: MarkdownSkill, siblings: list[MarkdownSkill]) -> Iterat
 def _mentions(lines: list[str], name: str, known: set[str]) -> Iterator[tuple[int, str]]:
     explicit = re.compile(rf"(?:{PLACEHOLDER}|\bskills/{re.escape(name)})/({_PATH})")
     for number, (line, prose) in enumerate(zip(lines, outside_code_blocks(lines), strict=True)):
-        if "scripts" not in line and "references/" not in line:
-            continue
-        is_example = _SPEAKS_OF_EXAMPLES.search(_IN_USUAL_FOLDER.sub("", prose)) is not None
-        is_command = not prose or _SAYS_TO_RUN.search(prose) is not None
-        # A code span that holds a link is only an example of link syntax.
-        spans = (span[0] for span in CODE_SPAN.finditer(prose) if "](" not in span[0])
-        paths = list(_listed_references(prose))
-        for code in spans if prose else [line]:
+        if "scripts" in line or "references/" in line:
+            for path in [*_listed_references(prose), *_paths_in_code(line, prose, explicit, known)]:
+                yield number, path
+
+
+def _paths_in_code(
+    line: str, prose: str, explicit: re.Pattern[str], known: set[str]
+) -> Iterator[str]:
+    """Yield the skill's paths in a line's code spans or, if `prose` is empty, in a line of code."""
+    is_example = _SPEAKS_OF_EXAMPLES.search(_IN_USUAL_FOLDER.sub("", prose)) is not None
+    is_command = not prose or _SAYS_TO_RUN.search(prose) is not None
+    # A code span that holds a link is only an example of link syntax.
+    spans = [span[0] for span in CODE_SPAN.finditer(prose) if "](" not in span[0]]
+    for code in spans if prose else [line]:
+        for match in explicit.finditer(code):
             # Other folders may hold what a script writes at run time.
-            named = (match[1] for match in explicit.finditer(code))
-            paths += (path for path in named if path.startswith(("scripts/", "references/")))
-            paths += [] if is_example else _implicit_paths(code, is_command, known)
-        yield from ((number, path) for path in paths)
+            if match[1].startswith(("scripts/", "references/")):
+                yield match[1]
+        if not is_example:
+            yield from _implicit_paths(code, is_command, known)
 
 
 def _listed_references(prose: str) -> Iterator[str]:
@@ -72,7 +78,9 @@ def _listed_references(prose: str) -> Iterator[str]:
 
     Such a path is meant as the skill's file even if the skill has no `references/` folder.
     """
-    for match in _LISTED_REFERENCE.finditer(prose) if _TABLE_OR_LIST.match(prose) else ():
+    if not _TABLE_OR_LIST.match(prose):
+        return
+    for match in _LISTED_REFERENCE.finditer(prose):
         if not _SPEAKS_OF_EXAMPLES.search(match[1] or ""):
             yield match[2]
 

@@ -11,7 +11,7 @@ from hatch_skills._discovery.checks.skill import description_problems, name_prob
 from hatch_skills._discovery.results import ModuleSkill, SourceFile
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._model import limits
-from hatch_skills._model.names import name_error
+from hatch_skills._model.names import basename, name_error
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 _READER_IMPORT = re.compile(rb"\b(?:from|import)[ \t]+(?:[\w.]+, *)*hatch_skills\b")
@@ -21,14 +21,18 @@ _OWN_SCOPE = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda 
 def imports_reader(folders: Iterable[str], skipped: Container[str] = ()) -> bool:
     """Whether any Python file in `folders`, outside the `skipped` folders, imports hatch_skills."""
     for folder in folders:
-        for parent, below, names in os.walk(folder):
-            below[:] = [
-                n for n in below if not is_junk(n) and os.path.join(parent, n) not in skipped
-            ]
-            for path in (os.path.join(parent, name) for name in names if name.endswith(".py")):
-                if os.path.isfile(path) and _READER_IMPORT.search(_start_of(path)):
-                    return True
+        for path in _python_files(folder, skipped):
+            if _READER_IMPORT.search(_start_of(path)):
+                return True
     return False
+
+
+def _python_files(top: str, skipped: Container[str]) -> Iterator[str]:
+    for folder, below, names in os.walk(top):
+        below[:] = [n for n in below if not is_junk(n) and os.path.join(folder, n) not in skipped]
+        for name in names:
+            if name.endswith(".py") and os.path.isfile(path := os.path.join(folder, name)):
+                yield path
 
 
 def _start_of(path: str) -> bytes:
@@ -50,16 +54,24 @@ def assigns_skill(file: SourceFile) -> bool:
         nodes = list(_module_level_nodes(parse_python(source))) if b"skill" in source else []
     except CompileError:
         return file_imports_reader(file)
-    targets = [target for node in nodes if isinstance(node, ast.Assign) for target in node.targets]
-    targets += (node.target for node in nodes if isinstance(node, ast.AnnAssign))
-    named = (node for node in nodes if isinstance(node, ast.alias) and node.name != "*")
-    return any(map(_may_bind_skill, [*targets, *named]))
+    return any(map(_assigns_skill, nodes))
+
+
+def _assigns_skill(node: ast.AST) -> bool:
+    match node:
+        case ast.Assign(targets):
+            return any(map(_may_bind_skill, targets))
+        case ast.AnnAssign(target):
+            return _may_bind_skill(target)
+        case ast.alias(name) if name != "*":
+            return _may_bind_skill(node)
+    return False
 
 
 def read_module(
     bundle_path: str, file: SourceFile, requires_python: str
 ) -> tuple[ModuleSkill, list[Problem]]:
-    stem = bundle_path.rpartition("/")[2].removesuffix(".py")
+    stem = basename(bundle_path).removesuffix(".py")
     if any(char in stem for char in ".:\\"):
         cause, fix = "Python cannot import a module of this name", "use letters, digits and `_`"
         raise FatalProblemError(Code.FILE_NAME(file.display_path, cause, fix))
@@ -116,13 +128,7 @@ def _may_bind_skill(node: ast.AST) -> bool:
 
 def _creating_call(nodes: list[ast.AST], binding: ast.AST) -> ast.Call | None:
     """Return the call in `skill = create_skill(...)`, if the function comes from hatch_skills."""
-    spellings = set()
-    for node in nodes:
-        if isinstance(node, ast.ImportFrom) and node.module == "hatch_skills":
-            spellings |= {a.asname or a.name for a in node.names if a.name == "create_skill"}
-        elif isinstance(node, ast.Import):
-            ours = (a.asname or a.name for a in node.names if a.name == "hatch_skills")
-            spellings |= {f"{module}.create_skill" for module in ours}
+    spellings = set(_spellings_of_create_skill(nodes))
     for node in nodes:
         match node:
             case ast.Assign([target], ast.Call() as call) | ast.AnnAssign(
@@ -130,6 +136,19 @@ def _creating_call(nodes: list[ast.AST], binding: ast.AST) -> ast.Call | None:
             ) if target is binding and _dotted(call.func) in spellings:
                 return call
     return None
+
+
+def _spellings_of_create_skill(nodes: list[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and node.module == "hatch_skills":
+            yield from _bound_names(node.names, "create_skill")
+        elif isinstance(node, ast.Import):
+            for module in _bound_names(node.names, "hatch_skills"):
+                yield f"{module}.create_skill"
+
+
+def _bound_names(imported: list[ast.alias], name: str) -> list[str]:
+    return [alias.asname or name for alias in imported if alias.name == name]
 
 
 def _dotted(function: ast.expr) -> str | None:

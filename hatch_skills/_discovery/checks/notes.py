@@ -9,7 +9,7 @@ from hatch_skills._discovery.checks.context import CheckContext
 from hatch_skills._discovery.checks.keys import mistyped_keys
 from hatch_skills._discovery.checks.links import MAX_REPORTED, link_notes
 from hatch_skills._discovery.checks.mentions import missing_files
-from hatch_skills._discovery.checks.project import project_notes
+from hatch_skills._discovery.checks.project_notes import project_notes
 from hatch_skills._discovery.checks.scripts import CodeFile, is_code, script_notes
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.options import Options

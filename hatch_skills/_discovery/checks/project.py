@@ -5,16 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hatch_skills._discovery.checks.modules import imports_reader
-from hatch_skills._discovery.project.config import Project, has_uv_source, table_name
-from hatch_skills._discovery.project.layout import default_folders
-from hatch_skills._discovery.project.options import Options
+from hatch_skills._discovery.project.config import Project, table_name
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS
-from hatch_skills._discovery.results import DiscoveredBundle, Folders, Location, SourceFile
-from hatch_skills._discovery.scan.git import gitignore_for
+from hatch_skills._discovery.results import DiscoveredBundle, Location, SourceFile
 from hatch_skills._discovery.scan.ignored import how_to_ship, summarize_paths, tracked_but_ignored
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._model.manifest import MANIFEST_NAME
-from hatch_skills._model.names import SKILL_FILE, module_parent
+from hatch_skills._model.names import SKILL_FILE, module_parent, parent
 from hatch_skills._model.problems import Code, Problem
 
 _OTHER_BACKENDS = (
@@ -112,84 +109,6 @@ def _ignored_in_sdist(project: Project, bundle: DiscoveredBundle) -> Iterator[Pr
             yield Code.NOT_IN_SDIST(file.display_path, cause, fix)
 
 
-def project_notes(
-    project: Project, options: Options, bundles: list[DiscoveredBundle]
-) -> Iterator[Problem]:
-    yield from _unused_folders(project, options, bundles)
-    yield from _moved_skills(project, bundles)
-    yield from _bare_dependency(project)
-    yield from _forced_in_spite_of_git(project, bundles)
-
-
-def _forced_in_spite_of_git(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[Problem]:
-    git = gitignore_for(project.root)
-    files = [file for bundle in bundles for file in bundle.contents.source_files()]
-    for source in [] if project.is_sdist else project.force_include:
-        below = Folders([source])
-        ignored = [file for file in files if below.hold(file.path) and git.ignores(file.path)]
-        if all(project.sdist_ignores(f) and project.rules.tracked.has(f.path) for f in ignored):
-            continue  # There is none, or each has an error.
-        what = summarize_paths([file.display_path for file in ignored])
-        cause = f"git ignores {what}, which `force-include` ships all the same"
-        fix = "if it is not meant to ship, delete it, or let `force-include` name less"
-        if any(map(project.sdist_ignores, ignored)):
-            cause += ", but not in a wheel that is built from the sdist"
-            fix += f"; if it is, name it in `artifacts` of {project.rules.artifacts_table}"
-        yield Code.FORCED_IGNORED(ignored[0].display_path, cause, fix)
-
-
-def _moved_skills(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[Problem]:
-    for bundle in bundles:
-        package = project.package_named(bundle.package)
-        # A `target` of `.agents/skills` moves the skills on purpose.
-        if package is None or bundle.contents.keep_layout or bundle.target == LIBRARY_SKILLS:
-            continue
-        package_folder = project.root / package.path
-        packaged = (each for each in bundle.contents.skills if each.kind == "packaged")
-        own_folders = {Path(skill.file.path).parent: skill for skill in packaged}
-        for folder in map(Path, bundle.folders):
-            if package_folder not in folder.parents:
-                continue
-            source, skill = folder.relative_to(package_folder).as_posix(), own_folders.get(folder)
-            target = f"{bundle.target}/{skill.name}" if skill else bundle.target
-            if source != target:
-                what = f"the skill {skill.name!r}" if skill else "the skills folder"
-                cause = f"{what} is in {source}/ of its package, but is installed in {target}/"
-                fix = "if code opens it by path, set `keep-layout = true`"
-                if skill is None and len(bundle.folders) == 1:
-                    fix += f', or `target = "{source}"`'
-                yield project.report(Code.MOVED_SKILLS, "paths", cause, fix)
-
-
-def _bare_dependency(project: Project) -> Iterator[Problem]:
-    declared = (project.dependencies or {}).get("hatch-skills", [])
-    if any(each.url is None for each in declared) and has_uv_source(project.root):
-        cause = (
-            "only uv reads [tool.uv.sources], so the wheel names a bare hatch-skills, "
-            "which pip would look for on PyPI"
-        )
-        yield project.report(
-            Code.BARE_DEPENDENCY, "", cause, "run `hatch-skills init` to write the URL"
-        )
-
-
-def _unused_folders(
-    project: Project, options: Options, bundles: list[DiscoveredBundle]
-) -> Iterator[Problem]:
-    for folder in [] if options.paths else _unused_default_folders(project, bundles):
-        cause = "this skills folder is passed over, because another default folder comes first"
-        yield Code.UNUSED_FOLDER(folder, cause, "to ship both, list both in the hook's `paths`")
-
-
-def _unused_default_folders(project: Project, bundles: list[DiscoveredBundle]) -> Iterator[str]:
-    """Yield the default skills folders that hold Markdown but are not in use."""
-    used = {project.real_path(folder) for bundle in bundles for folder in bundle.folders}
-    for folder in default_folders(project):
-        path = project.root / folder
-        if project.real_path(path) not in used and any(path.glob("**/*.md")):
-            yield folder
-
-
 def check_package(
     project: Project, bundle: DiscoveredBundle, package_path: str
 ) -> Iterator[Problem]:
@@ -198,16 +117,15 @@ def check_package(
     if (project.root / (prefix + MANIFEST_NAME)).exists():
         cause = "the build writes this file, and this copy would hide edits to the skills"
         yield Code.PATH_CLASH(prefix + MANIFEST_NAME, cause, "delete it")
-    parents = {
-        module_parent(each.bundle_path.rpartition("/")[0]) for each in bundle.contents.modules
-    }
-    for name in (spelling for parent in parents for spelling in (f"{parent}.py", parent)):
-        path = project.root / (prefix + name)
-        is_ours = any(project.real_path(path) == project.real_path(each) for each in bundle.folders)
-        holds_something = path.is_file() or (
-            path.is_dir() and not all(map(is_junk, os.listdir(path)))
-        )
-        if holds_something and not is_ours:
-            module = f"{bundle.package}.{name.removesuffix('.py')}"
-            cause = f"the skills folder is imported as {module}, which this is too"
-            yield Code.SKILLS_MODULE_CLASH(prefix + name, cause, "rename it")
+    own_folders = set(map(project.real_path, bundle.folders))
+    for subpackage in {module_parent(parent(each.bundle_path)) for each in bundle.contents.modules}:
+        for name in (f"{subpackage}.py", subpackage):
+            path = project.root / (prefix + name)
+            if _holds_something(path) and project.real_path(path) not in own_folders:
+                module = f"{bundle.package}.{subpackage}"
+                cause = f"the skills folder is imported as {module}, which this is too"
+                yield Code.SKILLS_MODULE_CLASH(prefix + name, cause, "rename it")
+
+
+def _holds_something(path: Path) -> bool:
+    return path.is_file() or (path.is_dir() and not all(map(is_junk, os.listdir(path))))

@@ -65,14 +65,8 @@ def script_notes(
     files: Iterable[CodeFile], dependencies: Dependencies | None, requires_python: str
 ) -> Iterator[Problem]:
     for file in files:
-        try:
-            if file.is_python:
-                parse_python(file.content)
-        except CompileError as error:
-            if not needs_newer_python(required_python(file)[1] or requires_python):
-                fix = "correct the code; if it is a template, move it to assets/"
-                cause = f"the script does not compile: {error}"
-                yield Code.SCRIPT_SYNTAX(file.display_path, cause, fix, error.line)
+        if file.is_python:
+            yield from _syntax_notes(file, requires_python)
         for line, requirement in declared_requirements(file):
             if isinstance(requirement, str):
                 fix = "write PEP 508 requirements, such as `pypdf>=5`"
@@ -83,6 +77,16 @@ def script_notes(
                 cause = f"it requires {requirement}, but {reason}"
                 fix = f"add {str(requirement)!r} to `dependencies` in [project]"
                 yield Code.SCRIPT_REQUIREMENT(file.display_path, cause, or_use_uv(fix, file), line)
+
+
+def _syntax_notes(file: CodeFile, requires_python: str) -> Iterator[Problem]:
+    try:
+        parse_python(file.content)
+    except CompileError as error:
+        if not needs_newer_python(required_python(file)[1] or requires_python):
+            fix = "correct the code; if it is a template, move it to assets/"
+            cause = f"the script does not compile: {error}"
+            yield Code.SCRIPT_SYNTAX(file.display_path, cause, fix, error.line)
 
 
 def or_use_uv(fix: str, file: CodeFile) -> str:
