@@ -40,7 +40,7 @@ from hatch_skills._discovery.results import (
 from hatch_skills._discovery.scan.links import has_skill_below
 from hatch_skills._discovery.scan.walk import Listing, Walker
 from hatch_skills._model import limits
-from hatch_skills._model.names import SKILL_FILE, is_skill_file, join
+from hatch_skills._model.names import SKILL_FILE, basename, is_skill_file, join
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 _MARKED_SKILLS_ONLY = (Mode.FORCED, Mode.WITHOUT_HOOK)
@@ -216,11 +216,7 @@ class FolderReader:
                     Code.LIMIT(directory.display_path, cause, "flatten the tree")
                 )
             listing = self._walker.listing(directory)
-            # `force-include` can bring npm's packages, and their skills are not the author's.
-            entry = None if "/node_modules/" in f"/{directory.inner}" else _skill_file_in(listing)
-            if entry and self._is_page_about_skills(directory, entry, listing.files[entry]):
-                self._problems.append(_plain_page(listing.files[entry]))
-                entry = None
+            entry = self._main_file_in(directory, listing)
             if entry and hidden and self._mode is not Mode.WITHOUT_HOOK:
                 self._problems.append(_hidden_skill(directory))
                 if self._mode is not Mode.ONLY_SKILLS:
@@ -233,11 +229,19 @@ class FolderReader:
                 return self._read_category(directory, listing, hidden)
         return True
 
-    def _is_page_about_skills(self, directory: Directory, name: str, file: SourceFile) -> bool:
-        """Whether a `skill.md` inside a category is only a page, such as docs/api/skill.md."""
-        is_doubtful = name != SKILL_FILE and directory.inner.count("/") > 1
+    def _main_file_in(self, directory: Directory, listing: Listing) -> str | None:
+        """Return the name of the file that makes a folder a skill. A mere page gets a note."""
+        entry = _skill_file_in(listing)
+        # `force-include` can bring npm's packages, and their skills are not the author's.
+        if entry is None or "/node_modules/" in f"/{directory.inner}":
+            return None
+        # A `skill.md` inside a category may be a page about skills, such as docs/api/skill.md.
+        is_doubtful = entry != SKILL_FILE and directory.inner.count("/") > 1
         may_have_pages = self._mode in (*_MARKED_SKILLS_ONLY, Mode.UPLOAD)
-        return may_have_pages and is_doubtful and not declares_skill_key(file)
+        if may_have_pages and is_doubtful and not declares_skill_key(listing.files[entry]):
+            self._problems.append(_plain_page(listing.files[entry]))
+            return None
+        return entry
 
     def _read_category(self, directory: Directory, listing: Listing, hidden: bool) -> bool:
         self._add_extras(directory, listing.files)
@@ -333,7 +337,7 @@ def _merge_module_errors(
     modules = [each for each in problems if each.code == Code.MODULE_WITHOUT_SKILL.code]
     if len(modules) < (1 if "__init__.py" in listing.files else 2):
         return problems
-    names = ", ".join(each.path.rpartition("/")[2] for each in modules[:5])
+    names = ", ".join(basename(each.path) for each in modules[:5])
     cause = f"this looks like ordinary code, not a skills folder: no module binds `skill` ({names})"
     fix = (
         "set the hook's `paths` to the folder that holds your skills; "

@@ -18,7 +18,7 @@ from hatch_skills._discovery.folder_reader import FolderReader, TopSkillFile
 from hatch_skills._discovery.modes import Mode, in_mode
 from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS
-from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
+from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills
 from hatch_skills._discovery.results import (
     BundleContents,
     Directory,
@@ -38,7 +38,7 @@ from hatch_skills._discovery.scan.tracked import TrackedFiles
 from hatch_skills._discovery.scan.walk import source_file
 from hatch_skills._model.export_record import RECORD, read_record
 from hatch_skills._model.files import measure_path
-from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file
+from hatch_skills._model.names import SKILL_FILE, ancestors, basename, is_skill_file, parent
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 _ABOUT_A_FILE = {
@@ -261,7 +261,7 @@ def git_rules(root: Path, is_artifact: Callable[[SourceFile], bool] | None = Non
 
 
 def is_packaged(main_file: str) -> bool:
-    return is_skill_file(main_file.rpartition("/")[2])
+    return is_skill_file(basename(main_file))
 
 
 def own_path(tree: FileTree, main_file: str) -> str:
@@ -308,19 +308,23 @@ def group_skills(tree: FileTree, skills: Iterable[str]) -> list[SkillGroup]:
         else:
             top = tree.skills_folder(path)
             groups[parent(parent(path)) if top is None else top, False].append(path)
-    skill_groups = []
-    for (folder, is_one_skill), found in groups.items():
-        parts = [own_path(tree, path) for path in found]
-        if is_named_for_skills(folder) and not is_one_skill:
-            parts = [folder]
-        elif not is_one_skill and (
-            not is_packaged(found[0]) or tree.skills_folder(found[0]) == folder
-        ):
-            parts += tree.shared_folders(folder)
-        skill_groups.append(SkillGroup(folder, found, parts, is_one_skill))
+    skill_groups = [
+        SkillGroup(folder, found, _parts_to_read(tree, folder, found, is_one_skill), is_one_skill)
+        for (folder, is_one_skill), found in groups.items()
+    ]
     return sorted(
         skill_groups, key=lambda each: (each.folder not in tree.default_folders, each.folder)
     )
+
+
+def _parts_to_read(tree: FileTree, folder: str, skills: list[str], is_one_skill: bool) -> list[str]:
+    own_paths = [own_path(tree, path) for path in skills]
+    if is_one_skill:
+        return own_paths
+    if is_named_for_skills(folder):
+        return [folder]
+    is_skills_folder = not is_packaged(skills[0]) or tree.skills_folder(skills[0]) == folder
+    return own_paths + tree.shared_folders(folder) if is_skills_folder else own_paths
 
 
 def without_copies(tree: FileTree, skills: list[str]) -> list[str]:
@@ -355,7 +359,7 @@ def _is_written_as_skill(tree: FileTree, path: str) -> bool:
     # The top of the tree needs a description, because an issue template has a `name` too.
     is_skill = written_as_skill if parent(path) else looks_like_flat_skill
     try:
-        return is_skill(path.rpartition("/")[2], file_at(tree, path))
+        return is_skill(basename(path), file_at(tree, path))
     except FatalProblemError:
         return True  # The reader reports that it cannot be read.
 

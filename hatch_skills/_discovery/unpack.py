@@ -80,16 +80,9 @@ class Wheel:
         """Raise if a member that is about to be read is a link or exceeds the limits."""
         by_skill: defaultdict[str, list[int]] = defaultdict(list)
         for path in sorted(paths):
-            member, name = self.members[path], posixpath.basename(path)
-            if stat.S_ISLNK(member.external_attr >> 16):
-                raise link_error(path)
-            self._require_streamable(path)
-            most = _MAX_MANIFEST_BYTES if name == MANIFEST_NAME else limits.SKILL_BYTES
-            most = limits.MARKDOWN_BYTES if is_skill_file(name) else most
-            if member.file_size > most:
-                raise over_limit(path, f"{most >> 20:,} MiB")
+            self._require_safe_member(path)
             if folder := next((each for each in ancestors(path) if each in skill_folders), None):
-                by_skill[folder].append(member.file_size)
+                by_skill[folder].append(self.members[path].file_size)
         for folder, sizes in by_skill.items():
             if len(sizes) > limits.SKILL_FILES:
                 raise over_limit(folder, f"{limits.SKILL_FILES:,} files")
@@ -106,6 +99,16 @@ class Wheel:
                 with self.open(path) as stream:
                     while stream.read(_CHUNK_BYTES):
                         pass
+
+    def _require_safe_member(self, path: str) -> None:
+        member, name = self.members[path], posixpath.basename(path)
+        if stat.S_ISLNK(member.external_attr >> 16):
+            raise link_error(path)
+        self._require_streamable(path)
+        most = _MAX_MANIFEST_BYTES if name == MANIFEST_NAME else limits.SKILL_BYTES
+        most = limits.MARKDOWN_BYTES if is_skill_file(name) else most
+        if member.file_size > most:
+            raise over_limit(path, f"{most >> 20:,} MiB")
 
     def _require_streamable(self, path: str) -> None:
         if self.members[path].compress_type not in STREAMABLE:

@@ -14,7 +14,7 @@ from hatch_skills._discovery.folder_reader import FolderReader, TopSkillFile
 from hatch_skills._discovery.frontmatter.split import declares_skill_key
 from hatch_skills._discovery.modes import Mode
 from hatch_skills._discovery.project.packages import SKILLS
-from hatch_skills._discovery.project.tree import is_named_for_skills, parent
+from hatch_skills._discovery.project.tree import is_named_for_skills
 from hatch_skills._discovery.results import (
     BundleContents,
     Directory,
@@ -26,7 +26,7 @@ from hatch_skills._discovery.results import (
 )
 from hatch_skills._discovery.scan.ignored import summarize_paths
 from hatch_skills._discovery.scan.memory import MemoryFile, MemoryWalker
-from hatch_skills._model.names import SKILL_FILE, ancestors, is_skill_file
+from hatch_skills._model.names import SKILL_FILE, ancestors, basename, is_skill_file, parent
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.skill import bound_tools
 
@@ -78,13 +78,7 @@ def discover_upload(files: Files) -> Report:
 
 def _top_folder(files: Files) -> str:
     """Return the folder that is left after passing through those that only wrap the skills."""
-    packaged, with_pages = set(), set()
-    for path, file in files.items():
-        name, source = path.rpartition("/")[2], file.at(Location(path, path, path))
-        if name == SKILL_FILE or (is_skill_file(name) and declares_skill_key(source)):
-            packaged.add(parent(path))
-        elif _is_flat_skill(source):
-            with_pages.add(parent(path))
+    packaged, with_pages = _folders_with_skills(files)
     around_all = _common_folder(map(parent, files))
     if around_all in packaged and _GITHUB_FOLDER.fullmatch(around_all):
         return around_all
@@ -92,6 +86,18 @@ def _top_folder(files: Files) -> str:
     holders = {*map(parent, packaged), *filter(is_named_for_skills, with_pages)} or with_pages
     top = _common_folder(holders) if holders else parent(around_all)
     return next((each for each in reversed(_path_to(top)) if each in with_pages), top)
+
+
+def _folders_with_skills(files: Files) -> tuple[set[str], set[str]]:
+    """Return the folders of the packaged skills, and the folders that hold flat skills."""
+    packaged, with_pages = set(), set()
+    for path, file in files.items():
+        name, source = basename(path), file.at(Location(path, path, path))
+        if name == SKILL_FILE or (is_skill_file(name) and declares_skill_key(source)):
+            packaged.add(parent(path))
+        elif _is_flat_skill(source):
+            with_pages.add(parent(path))
+    return packaged, with_pages
 
 
 def _common_folder(folders: Iterable[str]) -> str:
@@ -104,7 +110,7 @@ def _path_to(folder: str) -> list[str]:
 
 
 def _is_flat_skill(file: SourceFile) -> bool:
-    name = file.display_path.rpartition("/")[2]
+    name = basename(file.display_path)
     return name.lower().endswith(".md") and not is_skill_file(name) and written_as_skill(name, file)
 
 

@@ -53,14 +53,7 @@ def files_of(upload: Upload, max_bytes: int) -> dict[str, MemoryFile]:
 
 
 def _read(members: Iterable[_Member], max_bytes: int) -> dict[str, MemoryFile]:
-    by_path: dict[str, _Member] = {}
-    for member in members:
-        path = safe_path(member.name.replace("\\", "/"), _RENAME)
-        if path == "." or by_path.setdefault(path, member) is not member:
-            cause = "two files have this path, or it names no file"
-            raise FatalProblemError(Code.BAD_ARCHIVE(path, cause, _RENAME))
-        if len(by_path) > limits.ARCHIVE_FILES:  # Junk does not count, but must end somewhere.
-            raise _too_many_files()
+    by_path = _by_path(members)
     paths = without_junk_paths(by_path)
     if len(paths) > limits.UPLOAD_FILES:
         raise _too_many_files()
@@ -71,6 +64,18 @@ def _read(members: Iterable[_Member], max_bytes: int) -> dict[str, MemoryFile]:
         if path.count("/") > 2 * limits.FOLDER_LEVELS:
             raise over_limit(path[:100], f"{2 * limits.FOLDER_LEVELS} folders deep")
     return {path: MemoryFile(by_path[path].read(), by_path[path].mode) for path in sorted(paths)}
+
+
+def _by_path(members: Iterable[_Member]) -> dict[str, _Member]:
+    by_path: dict[str, _Member] = {}
+    for member in members:
+        path = safe_path(member.name.replace("\\", "/"), _RENAME)
+        if path == "." or by_path.setdefault(path, member) is not member:
+            cause = "two files have this path, or it names no file"
+            raise FatalProblemError(Code.BAD_ARCHIVE(path, cause, _RENAME))
+        if len(by_path) > limits.ARCHIVE_FILES:  # Junk does not count, but must end somewhere.
+            raise _too_many_files()
+    return by_path
 
 
 def _of_mapping(files: Mapping[str, str | bytes]) -> Iterator[_Member]:

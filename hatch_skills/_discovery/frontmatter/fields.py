@@ -95,6 +95,9 @@ class _Resolver:
             if isinstance(raw, dict):
                 return {name: self._metadata_value(item) for name, item in raw.items()}
             raise self._wrong(key, "a map", "indent `key: value` lines below it", line)
+        return self._text_value(key, raw, line)
+
+    def _text_value(self, key: str, raw: Any, line: int) -> str:
         value = self.textual(raw)
         if not isinstance(value, str):
             self.as_written = False

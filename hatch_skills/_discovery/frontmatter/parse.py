@@ -71,12 +71,7 @@ def _require_mapping(tree: ParsedYaml, frontmatter: str, filename: str) -> None:
     if tree.value is None:
         tree.value = {}
     if isinstance(tree.value, dict):
-        # These parse, though not as meant: `description：a: b` and an indented `author：me`.
-        suspects = [line for key, line in tree.key_lines.items() if _SWALLOWED_KEY.match(key)]
-        if isinstance(metadata := tree.value.get("metadata"), str) and "：" in metadata:
-            suspects.append(tree.key_lines.get("metadata", 0) + 1)
-        if suspects and (typo := _common_typo(frontmatter, suspects, filename)):
-            raise FatalProblemError(typo)
+        _refuse_swallowed_keys(tree, frontmatter, filename)
         return
     first = frontmatter.count("\n", 0, len(frontmatter) - len(frontmatter.lstrip())) + 1
     what = "a list" if isinstance(tree.value, list) else "plain text"
@@ -91,6 +86,15 @@ def _require_mapping(tree: ParsedYaml, frontmatter: str, filename: str) -> None:
     )
 
 
+def _refuse_swallowed_keys(tree: ParsedYaml, frontmatter: str, filename: str) -> None:
+    """Raise for what parses, but not as meant: `description：a: b`, or an indented `author：me`."""
+    suspects = [line for key, line in tree.key_lines.items() if _SWALLOWED_KEY.match(key)]
+    if isinstance(metadata := tree.value.get("metadata"), str) and "：" in metadata:
+        suspects.append(tree.key_lines.get("metadata", 0) + 1)
+    if suspects and (typo := _common_typo(frontmatter, suspects, filename)):
+        raise FatalProblemError(typo)
+
+
 def _explain(error: yaml.YAMLError, frontmatter: str, filename: str) -> Problem:
     if disputed := _DISPUTED.search(frontmatter):
         return _invisible(frontmatter, disputed, filename)
@@ -102,9 +106,9 @@ def _explain(error: yaml.YAMLError, frontmatter: str, filename: str) -> Problem:
     # An unfinished key, quote or list is noticed lines later; the fault is where it began.
     culprit = began if re.search("simple key|quoted|flow", doing) else line
     cause = " ".join(filter(None, [getattr(error, "problem", str(error)), doing]))
-    return _common_typo(
-        frontmatter, [culprit, line, line - 1], filename
-    ) or Code.FRONTMATTER_SYNTAX(
+    if typo := _common_typo(frontmatter, [culprit, line, line - 1], filename):
+        return typo
+    return Code.FRONTMATTER_SYNTAX(
         filename,
         f"the frontmatter is not valid YAML: {cause}",
         "check the quotes, brackets and indentation here, and that --- closes the frontmatter",

@@ -11,6 +11,7 @@ from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.render import render_skill_file, with_name_line
 
 _COMMENT = re.compile(r"#.*")
+_HOLDER = {"flat": "file", "packaged": "folder"}
 
 
 def parse_markdown(
@@ -45,16 +46,16 @@ def parse_markdown(
         comments = _comments_by_key(tree, {key: lines[key] for key in values})
         content = render_skill_file(frontmatter, body, comments)
     skill = MarkdownSkill(
-        kind,
-        name,
-        frontmatter,
-        file,
-        content,
-        content != data,
-        resources,
-        len(content) - len(parts.body.encode()),
-        parts.body_line,
-        lines,
+        kind=kind,
+        name=name,
+        frontmatter=frontmatter,
+        file=file,
+        content=content,
+        rewritten=content != data,
+        resources=resources,
+        body_start=len(content) - len(parts.body.encode()),
+        body_line=parts.body_line,
+        key_lines=lines,
         bundle_path=f"{name}/{SKILL_FILE}",
     )
     return skill, problems + repairs + notes + renames
@@ -67,17 +68,22 @@ def _name(
         cause, fix = "the skill has no name", "add `name` to the frontmatter"
         raise FatalProblemError(Code.BAD_NAME(filename, cause, fix, line))
     label = normalize_name(declared or "") if label is None else label
-    holder = "file" if kind == "flat" else "folder"
     is_declared = kind == "packaged" and declared is not None
     wanted = declared if is_declared and declared else label
     name = normalize_name(wanted)
     if reason := name_error(name):
-        fix = "choose another `name`" if is_declared else f"rename the {holder}"
+        fix = "choose another `name`" if is_declared else f"rename the {_HOLDER[kind]}"
         raise FatalProblemError(
             Code.BAD_NAME(filename, f"the name {wanted[:80]!r} {reason}", fix, line)
         )
+    return name, _mismatch(kind, label, declared, name, filename, line)
 
-    # Report one problem, whether the frontmatter, the label or both differ from the name.
+
+def _mismatch(
+    kind: MarkdownKind, label: str, declared: str | None, name: str, filename: str, line: int
+) -> list[Problem]:
+    """Return one problem, whether the frontmatter, the label or both differ from the name."""
+    holder = _HOLDER[kind]
     differences, fixes = [], []
     if declared not in (None, name):
         differences.append(f"its frontmatter says {declared!r}")
@@ -86,9 +92,9 @@ def _name(
         differences.append(f"its {holder} is called {label!r}")
         fixes.append(f"rename the {holder} to {name}{'.md' if kind == 'flat' else ''}")
     if not differences:
-        return name, []
+        return []
     cause = f"the skill ships as {name!r}, but {' and '.join(differences)}"
-    return name, [Code.NAME_MISMATCH(filename, cause, ", and ".join(fixes), line)]
+    return [Code.NAME_MISMATCH(filename, cause, ", and ".join(fixes), line)]
 
 
 def _comments_by_key(tree: ParsedYaml, key_lines: dict[str, int]) -> dict[str, list[str]]:

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,10 +25,7 @@ from hatch_skills._discovery.project.packages import (
 )
 from hatch_skills._discovery.results import Directory
 from hatch_skills._discovery.scan.junk import is_environment, is_junk
-from hatch_skills._discovery.scan.submodules import (
-    FETCH_SUBMODULES,
-    is_unfetched,
-)
+from hatch_skills._discovery.scan.submodules import FETCH_SUBMODULES, is_unfetched
 from hatch_skills._model.names import ancestors
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.text import did_you_mean
@@ -58,14 +56,7 @@ class _Folder(NamedTuple):
 
 
 def assign_folders(project: Project, options: Options) -> tuple[list[Placement], list[Problem]]:
-    problems: list[Problem] = []
-    folders: list[_Folder] = []
-    for pattern in options.paths or _default_paths(project):
-        try:
-            folders += _matches(project, pattern, options.keep_layout)
-        except FatalProblemError as fatal:
-            problems.append(fatal.problem)
-
+    folders, problems = _configured_folders(project, options)
     owned: dict[Package, list[Directory]] = {}
     taken = _TakenFolders(project)
     for folder in folders:
@@ -82,6 +73,17 @@ def assign_folders(project: Project, options: Options) -> tuple[list[Placement],
         for package, paths in sorted(owned.items())
     ]
     return placements, problems
+
+
+def _configured_folders(project: Project, options: Options) -> tuple[list[_Folder], list[Problem]]:
+    folders: list[_Folder] = []
+    problems: list[Problem] = []
+    for pattern in options.paths or _default_paths(project):
+        try:
+            folders += _matches(project, pattern, options.keep_layout)
+        except FatalProblemError as fatal:
+            problems.append(fatal.problem)
+    return folders, problems
 
 
 def unfetched_submodules(project: Project, options: Options) -> list[str]:
@@ -129,7 +131,8 @@ def _matches(project: Project, pattern: str, keep_layout: bool) -> list[_Folder]
     if pattern.startswith("/") or pattern[1:2] == ":":
         cause = f"the path {pattern!r} is absolute, and so may lie outside the project"
         raise _bad_path(project, cause, "give a folder relative to pyproject.toml")
-    if folders := list((_outside if is_outside(pattern) else _inside)(project, pattern)):
+    find = _outside if is_outside(pattern) else _inside
+    if folders := list(find(project, pattern)):
         return folders
     if keep_layout and (path := _filled_by_force_include(project, pattern)):
         return [_project_folder(project, path, globbed=False)]
@@ -146,7 +149,8 @@ def _matches(project: Project, pattern: str, keep_layout: bool) -> list[_Folder]
 def _unfetched_along(project: Project, pattern: str) -> Iterator[str]:
     """Yield the unfetched submodules in which a pattern could have matched a folder."""
     for above in ancestors(pattern):
-        for folder in _glob(project.root, above) if has_wildcard(above) else [above]:
+        folders = _glob(project.root, above) if has_wildcard(above) else [above]
+        for folder in folders:
             if is_unfetched(project.root / folder):
                 yield folder
 
@@ -186,12 +190,8 @@ def _outside(project: Project, pattern: str) -> Iterator[_Folder]:
     for inner, globbed in _expand(base, in_repository):
         source = posixpath.normpath(f"{OUTSIDE}/{inner}")
         path = source if project.is_sdist else posixpath.relpath(f"/{inner}", f"/{project_path}")
-        yield _Folder(
-            path,
-            globbed,
-            Directory(str(base / inner), path, source),
-            project.real_path(base),
-        )
+        directory = Directory(str(base / inner), path, source)
+        yield _Folder(path, globbed, directory, project.real_path(base))
 
 
 def _expand(root: Path, pattern: str) -> list[tuple[str, bool]]:
@@ -237,7 +237,8 @@ class _TakenFolders:
             raise _bad_path(self._project, cause, "give the folder that holds only the skills")
         if real in self._taken:
             return False
-        for other in filter(None, [self._around_taken.get(real), *map(self._taken.get, parents)]):
+        above = (self._taken[each] for each in parents if each in self._taken)
+        if other := self._around_taken.get(real) or next(above, None):
             cause = f"of the skills folders {other} and {folder}, one lies inside the other"
             raise _bad_path(self._project, cause, "list only one of them")
         self._taken[real] = folder
@@ -252,11 +253,7 @@ def _parent_package(project: Project, folder: _Folder) -> Package | None:
     if not holders:
         return None
     top = max(holders, key=lambda each: len(each.path))
-    parts = []
-    for part in (top.inner(folder.path) or "").split("/")[:-1]:
-        if not part.isidentifier():
-            break
-        parts.append(part)
+    parts = list(takewhile(str.isidentifier, (top.inner(folder.path) or "").split("/")[:-1]))
     # `data/skills` belongs to the package around `data`, but each match of `agents/*/skills` is
     # an agent of its own, even if it has no code.
     while parts and not folder.globbed:
