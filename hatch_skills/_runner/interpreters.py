@@ -43,26 +43,41 @@ def launch_of(script: File, python: str | None, environment: Mapping[str, str]) 
     """Return how to start a script, with the interpreter's real path, or raise `SkillError`."""
     suffix = _suffix(script.path)
     launch = Shebang([], []) if suffix == ".py" else read_shebang(script, environment)
-    commands = [launch.words] if launch.words else [c.split() for c in _BY_SUFFIX.get(suffix, [])]
-    if not commands:
+    commands = [launch.words] if launch.words else _commands_for(script)
+    search_path = launch.variables().get("PATH", environment["PATH"])
+    is_typescript = not launch.words and _BY_SUFFIX[suffix] is _TYPESCRIPT
+    for program, *flags in commands:
+        path = _interpreter(program, script, python, search_path)
+        needs_types = is_typescript and program == "node"
+        if path and (not needs_types or _runs_typescript(path)):
+            return launch._replace(words=[path, *flags])
+    raise _not_installed(script, commands, python, is_typescript)
+
+
+def _commands_for(script: File) -> list[list[str]]:
+    """Return the commands to try for a script that has no `#!` line."""
+    if (commands := _BY_SUFFIX.get(_suffix(script.path))) is None:
         raise SkillError(
             f"{script.path} is not a script: it has no #! line, and its suffix is none of "
             f"{', '.join(_BY_SUFFIX)}. To see it, use read_skill_file."
         )
-    search_path = launch.variables().get("PATH", environment["PATH"])
-    is_typescript = not launch.words and _BY_SUFFIX[suffix] is _TYPESCRIPT
-    for program, *flags in commands:
-        if _is_python(program):
-            path = _find(python, search_path, is_exact=True) if python else _own_interpreter(script)
-        else:
-            path = _find(program, search_path, is_exact=False)
-        needs_types = is_typescript and program == "node"
-        if path and (not needs_types or _runs_typescript(path)):
-            return launch._replace(words=[path, *flags])
+    return [command.split() for command in commands]
+
+
+def _interpreter(program: str, script: File, python: str | None, search_path: str) -> str | None:
+    """Find a program. Any Python means the application's `python`, or else the agent's own."""
+    if not _is_python(program):
+        return _find(program, search_path, is_exact=False)
+    return _find(python, search_path, is_exact=True) if python else _own_interpreter(script)
+
+
+def _not_installed(
+    script: File, commands: list[list[str]], python: str | None, is_typescript: bool
+) -> SkillError:
     needed = " or ".join(python if python and _is_python(name) else name for name, *_ in commands)
     if is_typescript:
         needed += " 22.18 or later"
-    raise SkillError(
+    return SkillError(
         f"{script.path} needs {needed}, which is not installed here. Tell the user, or read "
         "the script with read_skill_file and do its work another way."
     )

@@ -49,15 +49,8 @@ class LocalRunner:
         allow_external: bool = False,
         wrap: Callable[[ScriptCommand], ScriptCommand] | None = None,
     ) -> None:
-        if not os.path.isdir(cwd):
-            raise InvalidValueError(f"{os.fspath(cwd)!r}, the `cwd`, is not a folder. Create it.")
-        if not isinstance(timeout, int | float) or not timeout > 0:
-            raise InvalidValueError(f"The timeout is a number of seconds above 0, not {timeout!r}.")
         self._env = dict(env or {})
-        if wrong := [key for key, value in self._env.items() if not isinstance(value, str)]:
-            raise InvalidValueError(f"The value of {wrong[0]!r} in `env` must be a string.")
-        if wrap is not None and not callable(wrap):
-            raise InvalidValueError(f"`wrap` is a function of a ScriptCommand, not {wrap!r}.")
+        _require_valid(cwd, timeout, self._env, wrap)
         self._wrap = wrap
         self._cwd = Path(cwd).resolve()
         self._timeout = timeout
@@ -95,8 +88,10 @@ class LocalRunner:
             raise InvalidValueError("The arguments must be a list of strings.")
         try:
             with ExitStack() as lease:
-                _, _, argv, env, cwd, _ = self._command(skill, path, args, lease)
-                return run_process(argv, cwd, env, stdin or "", self._timeout, cancellation)
+                command = self._command(skill, path, args, lease)
+                return run_process(
+                    command.argv, command.cwd, command.env, stdin or "", self._timeout, cancellation
+                )
         except subprocess.TimeoutExpired as expired:
             output = describe_output(str(expired.stdout), str(expired.stderr))
             raise SkillError(
@@ -132,6 +127,20 @@ class LocalRunner:
                 f"The scripts of skill {skill.name!r} may not run, because no package ships it. "
                 "The application can allow this with LocalRunner(allow_external=True)."
             )
+
+
+def _require_valid(
+    cwd: str | os.PathLike[str], timeout: object, env: Mapping[str, object], wrap: object
+) -> None:
+    if not os.path.isdir(cwd):
+        raise InvalidValueError(f"{os.fspath(cwd)!r}, the `cwd`, is not a folder. Create it.")
+    if not isinstance(timeout, int | float) or not timeout > 0:
+        raise InvalidValueError(f"The timeout is a number of seconds above 0, not {timeout!r}.")
+    for key, value in env.items():
+        if not isinstance(value, str):
+            raise InvalidValueError(f"The value of {key!r} in `env` must be a string.")
+    if wrap is not None and not callable(wrap):
+        raise InvalidValueError(f"`wrap` is a function of a ScriptCommand, not {wrap!r}.")
 
 
 def is_local(runner: object) -> TypeGuard[LocalRunner]:

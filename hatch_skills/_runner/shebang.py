@@ -34,9 +34,15 @@ def read_shebang(script: File, environment: Mapping[str, str]) -> Shebang:
     except ValueError as error:
         raise SkillError(f"The #! line of {script.path} cannot be followed: {error}.") from None
     words = [re.sub(r"\$\{(\w+)\}", lambda m: environment.get(m[1], ""), each) for each in words]
-    count = 0
-    while count < len(words) and (words[count].startswith("-") or "=" in words[count]):
-        count += 2 if words[count] in _OPTIONS_WITH_VALUE else 1
+    count = _count_settings(words)
     if count >= len(words):
         raise SkillError(f"The #! line of {script.path} names no program. Add one after `env`.")
     return Shebang(words[count:], words[:count])
+
+
+def _count_settings(words: list[str]) -> int:
+    """Return how many of the arguments of `env` stand before the program."""
+    count = 0
+    while count < len(words) and (words[count].startswith("-") or "=" in words[count]):
+        count += 2 if words[count] in _OPTIONS_WITH_VALUE else 1
+    return count
