@@ -7,9 +7,11 @@ from unicodedata import normalize
 from urllib.parse import unquote
 
 from hatch_skills._model.files import File
+from hatch_skills._model.folder import SkillsFolder
 from hatch_skills._model.names import (
     SKILL_FILE,
     ancestors,
+    basename,
     expand_placeholders,
     join,
     normalize_name,
@@ -56,17 +58,14 @@ def find_skill(skills: Mapping[str, Skill], name: object) -> Skill:
 
 def _named_by_path(skills: Mapping[str, Skill], path: str) -> Skill | None:
     folder = re.sub(r"(?i)(?:/SKILL)?\.md\Z", "", path.strip().replace("\\", "/").rstrip("/"))
-    if skill := skills.get(normalize_name(folder.rpartition("/")[2])):
+    if skill := skills.get(normalize_name(basename(folder))):
         return skill
     # With `keep-layout`, a skill's folder need not have the skill's name.
-    homes = (
-        (each, content_of(each).folder.kept_paths.get(each.name, "")) for each in skills.values()
-    )
-    matches = [
-        each
-        for each, main in homes
-        if main and f"/{folder}/skill.md".lower().endswith(f"/{main}".lower())
-    ]
+    matches = []
+    for skill in skills.values():
+        main = content_of(skill).folder.kept_paths.get(skill.name)
+        if main and f"/{folder}/skill.md".lower().endswith(f"/{main}".lower()):
+            matches.append(skill)
     return matches[0] if len(matches) == 1 else None
 
 
@@ -76,31 +75,44 @@ def find_file(skills: Mapping[str, Skill], skill: Skill, path: object) -> tuple[
     if given in own:
         return skill, content_of(skill).file(given)
     # A model may copy a link as it stands, with its fragment and its escapes.
-    forms = dict.fromkeys([given, unquote(given), unquote(given.partition("#")[0])])
+    forms = list(dict.fromkeys([given, unquote(given), unquote(given.partition("#")[0])]))
     spellings = [each for form in forms for each in _spellings(form, skill.name)]
     for spelling in spellings:
         if listed := _listed(spelling, own):
             return skill, content_of(skill).file(listed)
-        if outside := _by_real_path(skills, skill, spelling) or _shared_or_sibling(
-            skills, skill, spelling
-        ):
+        outside = _by_real_path(skills, skill, spelling)
+        if outside := outside or _shared_or_sibling(skills, skill, spelling):
             return outside
-    tidy = next(_spellings(list(forms)[-1], skill.name))
-    if len(same_name := [each for each in own if each.endswith(f"/{tidy}")]) == 1:
-        return skill, content_of(skill).file(same_name[0])
+    tidy = next(_spellings(forms[-1], skill.name))
+    if listed := _near_match(tidy, spellings, own):
+        return skill, content_of(skill).file(listed)
+    raise _not_a_file(skill, path, tidy)
+
+
+def _near_match(tidy: str, spellings: list[str], own: Collection[str]) -> str | None:
+    """Return the only file whose path ends like this, or else one in another letter case."""
+    same_name = [each for each in own if each.endswith(f"/{tidy}")]
+    if len(same_name) == 1:
+        return same_name[0]
     # Authors on macOS and Windows do not notice a link in the wrong letter case.
     any_case = {_caseless(each): each for each in own}
-    if listed := next(filter(None, map(any_case.get, map(_caseless, spellings))), None):
-        return skill, content_of(skill).file(listed)
-    folder = content_of(skill).folder
+    for spelling in spellings:
+        if listed := any_case.get(_caseless(spelling)):
+            return listed
+    return None
+
+
+def _not_a_file(skill: Skill, path: object, tidy: str) -> BadCallError:
+    """Return the answer for a path that names a folder, or nothing."""
+    own, folder = (SKILL_FILE, *skill.files), content_of(skill).folder
     start = f"/{folder.link_base(skill.name)}"
     shared = [posixpath.relpath(f"/{each}", start) for each in folder.shared_files()]
     if inside := [each for each in (*skill.files, *shared) if each.startswith(f"{tidy}/")]:
         lines = "\n".join(f"- {printable(each)}" for each in inside[: 5 * _MAX_LISTED])
-        raise BadCallError(f"{echo(path)} is a folder of {len(inside)} files:\n{lines}")
+        return BadCallError(f"{echo(path)} is a folder of {len(inside)} files:\n{lines}")
     choices = f"Its files are:\n{file_list(skill)}" if skill.files else f"It has only {SKILL_FILE}."
     hint = did_you_mean(tidy, [*own, *shared]) or did_you_mean(f"references/{tidy}", own)
-    raise NotFoundError(f"Skill {skill.name!r} has no file {echo(path)}.{hint} {choices}")
+    return NotFoundError(f"Skill {skill.name!r} has no file {echo(path)}.{hint} {choices}")
 
 
 def file_list(skill: Skill, *, counts_like_files: bool = False) -> str:
@@ -160,15 +172,20 @@ def _by_real_path(
     for target in targets:
         if listed := _listed(target, shared):
             return None, shared[listed]
-        for name in filter(skills.__contains__, folder.kept_paths):
-            other, home = skills[name], folder.link_base(name)
-            if target == folder.kept_paths[name] or (
-                target == home and folder.has_own_folder(name)
-            ):
-                return other, content_of(other).file(SKILL_FILE)
-            inner = target.removeprefix(f"{home}/")
-            if inner != target and (listed := _listed(inner, other.files)):
-                return other, content_of(other).file(listed)
+        for name in folder.kept_paths:
+            if name in skills and (inner := _inside_skill(folder, skills[name], target)):
+                return skills[name], content_of(skills[name]).file(inner)
+    return None
+
+
+def _inside_skill(folder: SkillsFolder, skill: Skill, target: str) -> str | None:
+    """Return the file of a skill that a path in a `keep-layout` package names."""
+    home = folder.link_base(skill.name)
+    is_its_folder = target == home and folder.has_own_folder(skill.name)
+    if is_its_folder or target == folder.kept_paths[skill.name]:
+        return SKILL_FILE
+    if target.startswith(f"{home}/"):
+        return _listed(target.removeprefix(f"{home}/"), skill.files)
     return None
 
 
@@ -183,8 +200,7 @@ def _shared_or_sibling(
     if not path.startswith("../"):
         return None
     # A link in a reference climbs more than one level, and models pass links on as they are.
-    path, folder = _without_parents(path), content_of(skill).folder
-    shared = {folder.portable_path(each): file for each, file in folder.shared_files().items()}
+    path, shared = _without_parents(path), content_of(skill).folder.portable_shared_files()
     if listed := _listed(path, shared):
         return None, shared[listed]
     name, _, inner = path.partition("/")

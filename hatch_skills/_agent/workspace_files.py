@@ -91,9 +91,8 @@ def _gzipped(data: bytes) -> bytes:
 
 def _files_of(skill: Skill) -> dict[str, File]:
     """Return a skill's own and shared files, at the paths that `as_directory` gives them."""
-    content, files = content_of(skill), {}
-    for path, file in content.folder.shared_files().items():
-        files[content.folder.portable_path(path)] = file
+    content = content_of(skill)
+    files = content.folder.portable_shared_files()
     for path, file in content.files().items():
         files[f"{skill.name}/{path}"] = file
     return files

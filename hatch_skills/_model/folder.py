@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from hatch_skills._model.files import File, FileSource, MemoryFiles, files_in, in_memory
-from hatch_skills._model.names import SKILL_FILE, is_skill_file, join, portable_path
+from hatch_skills._model.names import (
+    SKILL_FILE,
+    basename,
+    is_skill_file,
+    join,
+    parent,
+    portable_path,
+)
 
 
 class SkillsFolder:
@@ -44,10 +51,14 @@ class SkillsFolder:
     def portable_path(self, shared: str) -> str:
         return portable_path(shared, self.roots)
 
+    def portable_shared_files(self) -> dict[str, File]:
+        """Return the shared files by their path beside a skill's folder, as `_name/...`."""
+        return {self.portable_path(path): file for path, file in self.shared_files().items()}
+
     def link_base(self, name: str) -> str:
         """Return the folder that a skill's relative links start from."""
         if name in self.kept_paths:
-            return self.kept_paths[name].rpartition("/")[0]
+            return parent(self.kept_paths[name])
         return join(*self.roots[:1], name)
 
     def main_file(self, name: str) -> str:
@@ -100,7 +111,7 @@ class SkillsFolder:
 
     def has_own_folder(self, name: str) -> bool:
         """Whether a Markdown skill has a folder. Only flat skills with `keep-layout` do not."""
-        return is_skill_file(self.main_file(name).rpartition("/")[2])
+        return is_skill_file(basename(self.main_file(name)))
 
     def _directory_path(self, name: str) -> str:
         return (

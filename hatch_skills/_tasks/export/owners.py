@@ -125,8 +125,8 @@ def _owners_of_shared(export: Export, chosen: set[str], bare: str) -> dict[str, 
         owner = bundle.package or bare
         has_skills = bundle in in_use if owner in chosen else len(bundle) > 0
         if has_skills:
-            for path in bundle.shared_files():
-                shared.setdefault(export.format.top + bundle.portable_path(path), set()).add(owner)
+            for path in bundle.portable_shared_files():
+                shared.setdefault(export.format.top + path, set()).add(owner)
     return shared
 
 
