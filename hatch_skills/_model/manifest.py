@@ -81,22 +81,8 @@ def describe_portable(content: bytes, body: str, info: FileInfo) -> dict[str, An
 
 def parse(data: bytes, package: str) -> dict[str, Any]:
     """Parse a manifest, and validate all but its lists of files, which `listing` validates."""
-    try:
-        document = json.loads(data.decode())
-        # JSON can spell half a surrogate pair, which nothing could encode later. Looking for the
-        # backslash alone is much the faster test, so it goes first.
-        if b"\\" in data and b"\\u" in data:
-            json.dumps(document, ensure_ascii=False).encode()
-    except (ValueError, RecursionError) as error:
-        raise damaged(package, f"it is not valid JSON ({error})") from None
-    version = document.get("format") if isinstance(document, dict) else None
-    if type(version) is not int or version < 1:
-        raise damaged(package, "it has no format number")
-    if version > NEWEST_FORMAT:
-        raise SkillError(
-            f"The {MANIFEST_NAME} of package {package!r} has format {version}, and this reader "
-            f"knows formats up to {NEWEST_FORMAT}: upgrade hatch-skills."
-        )
+    document = _load_json(data, package)
+    version = _format_of(document, package)
     keep_layout, entries = version == KEEP_LAYOUT_FORMAT, document.get("skills")
     roots = document.get("roots") if keep_layout else [document.get("root")]
     if not isinstance(roots, list) or not all(map(_is_path, roots)):
@@ -107,6 +93,30 @@ def parse(data: bytes, package: str) -> dict[str, Any]:
         if not _is_valid_entry(entry) or (keep_layout and not _has_valid_location(entry)):
             raise damaged(package, f"skill number {number} lacks a field or has a wrong one")
     return cast(dict[str, Any], document)
+
+
+def _load_json(data: bytes, package: str) -> Any:
+    try:
+        document = json.loads(data.decode())
+        # JSON can spell half a surrogate pair, which nothing could encode later. Looking for the
+        # backslash alone is much the faster test, so it goes first.
+        if b"\\" in data and b"\\u" in data:
+            json.dumps(document, ensure_ascii=False).encode()
+    except (ValueError, RecursionError) as error:
+        raise damaged(package, f"it is not valid JSON ({error})") from None
+    return document
+
+
+def _format_of(document: object, package: str) -> int:
+    version = document.get("format") if isinstance(document, dict) else None
+    if type(version) is not int or version < 1:
+        raise damaged(package, "it has no format number")
+    if version > NEWEST_FORMAT:
+        raise SkillError(
+            f"The {MANIFEST_NAME} of package {package!r} has format {version}, and this reader "
+            f"knows formats up to {NEWEST_FORMAT}: upgrade hatch-skills."
+        )
+    return version
 
 
 def listing(described: object, owner: str, package: str) -> dict[str, FileInfo]:

@@ -11,7 +11,7 @@ from hatch_skills._model.content import SkillContent
 from hatch_skills._model.files import FileSource, digest_of, in_memory
 from hatch_skills._model.folder import SkillsFolder
 from hatch_skills._model.log import warn_once
-from hatch_skills._model.names import SKILL_FILE, split_tools
+from hatch_skills._model.names import SKILL_FILE, basename, parent, split_tools
 from hatch_skills._model.text import decode_leniently
 from hatch_skills.exceptions import SkillError
 
@@ -71,14 +71,11 @@ class Skill:
     def references(self) -> Mapping[str, str]:
         """The text files directly under `references/`, by file name."""
         if self._references is None:
-            self._references = MappingProxyType(
-                {
-                    path.removeprefix("references/"): self.read_text(path)
-                    for path in self.files
-                    if path.rpartition("/")[0] == "references"
-                    and self._content.file(path).is_text()
-                }
-            )
+            texts = {}
+            for path in self.files:
+                if parent(path) == "references" and self._content.file(path).is_text():
+                    texts[basename(path)] = self.read_text(path)
+            self._references = MappingProxyType(texts)
         return self._references
 
     @property
@@ -132,10 +129,9 @@ class Skill:
     def model_invocable(self) -> bool:
         """False if the skill opts out of use by a model, which hides it from catalog and tools."""
         if self._model_invocable is None:
+            has_policy = POLICY_FILE in self._content.source
             try:
-                policy = (
-                    self.read_bytes(POLICY_FILE) if POLICY_FILE in self._content.source else b""
-                )
+                policy = self.read_bytes(POLICY_FILE) if has_policy else b""
             except SkillError as error:
                 warn_once(f"{error} Until then the skill is hidden from the model.")
                 return False
@@ -231,7 +227,9 @@ def _as_text(value: Any) -> Any:
         return {key: _as_text(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_as_text(item) for item in value]
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value)
 
 
 def _read_only(value: Any) -> Any:

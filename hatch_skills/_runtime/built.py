@@ -1,7 +1,6 @@
 """The skills that a manifest describes, and their files in a folder or a zip."""
 
 import os
-import posixpath
 import stat
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
@@ -18,6 +17,7 @@ from hatch_skills._model.names import (
     filter_shared,
     is_relative_path,
     join,
+    parent,
 )
 from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.text import decode, with_lf
@@ -73,10 +73,11 @@ class _PackageData:
 
     def _walk(self, folder: str) -> Mapping[str, FileInfo]:
         top, files = str(self.locate(folder)), {}
-        for parent, _, names in os.walk(top):
-            for path in (os.path.join(parent, name) for name in names):
+        for below, _, names in os.walk(top):
+            for name in names:
+                status = os.lstat(path := os.path.join(below, name))
                 inner = os.path.relpath(path, top).replace(os.sep, "/")
-                files[inner] = _info((status := os.lstat(path)).st_size, status.st_mode)
+                files[inner] = _info(status.st_size, status.st_mode)
         return files
 
     @cached_property
@@ -84,11 +85,13 @@ class _PackageData:
         """The zip's files by folder. Cached, because listing any folder scans the whole zip."""
         zipped: Any = self._directory
         folders: dict[str, dict[str, FileInfo]] = {}
-        for member in zipped.root.infolist() if hasattr(zipped, "root") else []:
-            folder = path = member.filename[len(zipped.at) :]
+        if not hasattr(zipped, "root"):
+            return folders
+        for member in zipped.root.infolist():
+            path = member.filename[len(zipped.at) :]
             if member.filename.startswith(zipped.at) and is_relative_path(path):
                 info = _info(member.file_size, member.external_attr >> 16)
-                while folder := folder.rpartition("/")[0]:
+                for folder in ancestors(path):
                     folders.setdefault(folder, {})[path[len(folder) + 1 :]] = info
         return folders
 
@@ -152,7 +155,7 @@ class _StoredFiles(_SkillFiles):
 
     @property
     def _folder(self) -> str:
-        return posixpath.dirname(str(self._entry["path"]))
+        return parent(self._entry["path"])
 
     def open(self, path: str) -> IO[bytes]:
         return self.data.open(self._entry["path"]) if path == SKILL_FILE else super().open(path)
@@ -181,8 +184,7 @@ class _PortableFiles(_StoredFiles):
             return super().open(path)
         with super().open(path) as stream:
             data = stream.read(limits.MARKDOWN_BYTES)
-        # The body is located from the file's end, so after an edit it would start in the wrong
-        # place.
+        # The body is found from the file's end, so an edit would make it start in the wrong place.
         if len(data) != self.stored().listing()[path].size:
             raise ValueError("it has changed since the build")
         text = with_lf(decode(data))
@@ -245,7 +247,7 @@ class BuiltBundle(Bundle):
             frontmatter, kind, source = entry["frontmatter"], entry["kind"], entry["source"]
             if kind == "module":
                 bundle_path = self._module_path(entry)
-                folder = data.locate(join(self.target, bundle_path.rpartition("/")[0]))
+                folder = data.locate(join(self.target, parent(bundle_path)))
                 self._add_module(bundle_path, frontmatter, source, [folder])
             else:
                 files = files_class(data, entry)
@@ -257,7 +259,7 @@ class BuiltBundle(Bundle):
         """Return the package's skills folders, and the folder of any skill outside them."""
         roots = set(self.roots)
         alone = (path for path in self.kept_paths.values() if roots.isdisjoint(ancestors(path)))
-        folders = [*self.roots, *(path.rpartition("/")[0] for path in alone)]
+        folders = [*self.roots, *map(parent, alone)]
         return [join(self.target, folder) for folder in folders]
 
     def shared_files(self) -> dict[str, File]:

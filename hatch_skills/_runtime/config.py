@@ -14,8 +14,9 @@ def skills_in(config: object) -> Iterator[Skill]:
     if config is None:
         return
     # Do not iterate over these: a dict would yield its keys, and bytes their numbers.
-    is_one = isinstance(config, str | bytes | Mapping)
-    for entry in config if isinstance(config, Iterable) and not is_one else [config]:
+    if isinstance(config, str | bytes | Mapping) or not isinstance(config, Iterable):
+        config = [config]
+    for entry in config:
         if isinstance(entry, Skill):
             yield entry
         elif isinstance(entry, Mapping) and not isinstance(entry, MutableMapping):

@@ -29,9 +29,11 @@ def lasting_directory(skills: Collection[Skill]) -> Path:
 
 
 def skill_files(skills: Collection[Skill]) -> dict[str, File]:
-    return {
-        f"{s.name}/{path}": file for s in skills for path, file in content_of(s).files().items()
-    }
+    files = {}
+    for skill in skills:
+        for path, file in content_of(skill).files().items():
+            files[f"{skill.name}/{path}"] = file
+    return files
 
 
 def shared_files(skills: Collection[Skill]) -> dict[str, File]:
