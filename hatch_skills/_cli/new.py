@@ -27,16 +27,9 @@ def run(options: Namespace) -> int:
     folder = root / _folder(root, options.package)
     inner, content = template(name, options.format)
     path = folder / inner
-
-    existing = [
-        skill.origin
-        for skill in open_source(str(root)).skills
-        if skill.name == name and options.package in (None, skill.package)
-    ]
-    rivals = (path, folder / name, folder / f"{name}.md")
-    existing += [os.path.relpath(rival) for rival in rivals if os.path.lexists(rival)]
-    if existing:
-        raise SkillError(f"{existing[0]} already exists, so nothing was written.")
+    rivals = [path, folder / name, folder / f"{name}.md"]
+    if existing := _existing(root, name, options.package, rivals):
+        raise SkillError(f"{existing} already exists, so nothing was written.")
     path.parent.mkdir(parents=True, exist_ok=True)
     with open(path, "xb") as stream:
         stream.write(content)
@@ -45,6 +38,14 @@ def run(options: Namespace) -> int:
     else:
         print_text(f"Created {os.path.relpath(path)}")
     return SUCCESS
+
+
+def _existing(root: Path, name: str, package: str | None, paths: list[Path]) -> str | None:
+    """Return the origin of a skill of this name, or else the first of `paths` that exists."""
+    for skill in open_source(str(root)).skills:
+        if skill.name == name and package in (None, skill.package):
+            return skill.origin
+    return next((os.path.relpath(path) for path in paths if os.path.lexists(path)), None)
 
 
 def _folder(root: Path, package: str | None) -> str:

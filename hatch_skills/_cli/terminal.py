@@ -56,12 +56,8 @@ def print_table(headings: Sequence[str], rows: Sequence[Sequence[Cell]], width: 
     numeric = [not isinstance(rows[0][index], str) for index in range(len(widths))]
     room = max(width - sum(widths) - 2 * len(widths), 20) if width else 0
     for number, row in enumerate(cells):
-        padding = (" " * (wide - _width(cell)) for cell, wide in zip(row, widths, strict=False))
-        padded = [
-            pad + cell if right else cell + pad
-            for cell, pad, right in zip(row, padding, numeric, strict=False)
-        ]
-        line = "  ".join([*padded, shortened(row[-1], room) if room else row[-1]])
+        last = shortened(row[-1], room) if room else row[-1]
+        line = "  ".join([*map(_padded, row, widths, numeric), last])
         _write(sys.stdout, line if number else _paint(sys.stdout, "heading", line))
 
 
@@ -123,6 +119,11 @@ def _cell(value: Cell) -> str:
     if value is None:
         return "?"
     return f"{value:,}" if isinstance(value, int) else one_line(value)
+
+
+def _padded(cell: str, width: int, aligns_right: bool) -> str:
+    padding = " " * (width - _width(cell))
+    return padding + cell if aligns_right else cell + padding
 
 
 def _width(text: str) -> int:

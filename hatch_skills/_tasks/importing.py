@@ -42,7 +42,9 @@ def import_modules(source: Source) -> tuple[list[Skill], list[Problem]]:
     skills, problems = list(filter(source.is_rendered, source.skills)), []
     chosen = {skill.package for skill in source.skills}
     for bundle in source.bundles:
-        for stand_in, result in _import_bundle(bundle) if bundle.package in chosen else []:
+        if bundle.package not in chosen:
+            continue
+        for stand_in, result in _import_bundle(bundle):
             if isinstance(result, Skill):
                 skills.append(result)
             else:

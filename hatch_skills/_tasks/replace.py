@@ -44,13 +44,11 @@ def locked(folder: Path, warn: Callable[[str], None]) -> Iterator[Replace]:
         if unwritable:
             raise unwritable
         try:
-            for path, file in files.items():
-                if received:
-                    break
-                write_file(file, scratch / "new" / path)
-            for entry in [] if received else entries:
-                _move(folder / entry, scratch / "old" / entry, folder / entry, moves)
-                _move(scratch / "new" / entry, folder / entry, folder / entry, moves)
+            _stage(files, scratch / "new", received)
+            if not received:
+                for entry in entries:
+                    _move(folder / entry, scratch / "old" / entry, folder / entry, moves)
+                    _move(scratch / "new" / entry, folder / entry, folder / entry, moves)
         except BaseException:
             for origin, destination in reversed(moves):
                 destination.rename(origin)
@@ -70,6 +68,13 @@ def locked(folder: Path, warn: Callable[[str], None]) -> Iterator[Replace]:
             # Moves that could not be undone leave the old files in the scratch folder.
             if not (unwritable or moves):
                 _discard(scratch, warn)
+
+
+def _stage(files: Mapping[str, File], folder: Path, signals: list[int]) -> None:
+    for path, file in files.items():
+        if signals:
+            return
+        write_file(file, folder / path)
 
 
 def _make_when_free(scratch: Path, signals: list[int]) -> None:
@@ -106,7 +111,8 @@ def _discard(scratch: Path, warn: Callable[[str], None]) -> None:
 def _make_deletable(top: Path) -> None:
     for above, folders, files in os.walk(top):
         # Only on Windows does a file's own mode keep it from being deleted.
-        for name in folders + files if os.name == "nt" else folders:
+        names = folders + files if os.name == "nt" else folders
+        for name in names:
             if not os.path.islink(path := os.path.join(above, name)):
                 with suppress(OSError):
                     os.chmod(path, stat.S_IRWXU)

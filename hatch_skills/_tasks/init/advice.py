@@ -8,7 +8,7 @@ from pathlib import Path
 from hatch_skills._discovery.checks.modules import imports_reader
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.packages import SKILLS
-from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
+from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills
 from hatch_skills._discovery.results import Report
 from hatch_skills._discovery.survey import (
     find_skills,
@@ -17,25 +17,33 @@ from hatch_skills._discovery.survey import (
     project_skills,
     without_exports,
 )
+from hatch_skills._model.names import parent
 from hatch_skills._tasks.init.options import Choice
 
 
 def unshipped_folders(project: Project, choice: Choice) -> list[str]:
     """Return the `paths` that would ship the repository's other skills."""
-    root, tree, report = project.root, FileTree.of_folder(project.root), choice.report
-    seen = {project.real_path(f.path) for b in report.bundles for f in b.contents.source_files()}
-    seen.update(project.real_path(root / problem.path) for problem in report.errors)
-    seen.update(project.real_path(source) for source in choice.shipped_today)
+    tree, seen = FileTree.of_folder(project.root), _seen_files(project, choice)
+    own = project_skills(tree, find_skills(tree), git_rules(project.root))
     unshipped = [
         path
-        for path in without_exports(tree, project_skills(tree, find_skills(tree), git_rules(root)))
+        for path in without_exports(tree, own)
         if not path.startswith(".claude/") and project.real_path(path) not in seen
     ]
     folders: set[str] = set()
-    for group in (each for each in group_skills(tree, unshipped) if not each.is_one_skill):
-        is_whole = is_named_for_skills(group.folder)
-        folders.update([group.folder] if is_whole else map(parent, group.skills))
-    return sorted(folders) + _shared_in_monorepo(project, report)
+    for group in group_skills(tree, unshipped):
+        if not group.is_one_skill:
+            is_whole = is_named_for_skills(group.folder)
+            folders.update([group.folder] if is_whole else map(parent, group.skills))
+    return sorted(folders) + _shared_in_monorepo(project, choice.report)
+
+
+def _seen_files(project: Project, choice: Choice) -> set[Path]:
+    """Return the real paths of the files that ship, today or with the hook, or have an error."""
+    paths = [*choice.shipped_today, *(problem.path for problem in choice.report.errors)]
+    for bundle in choice.report.bundles:
+        paths += (file.path for file in bundle.contents.source_files())
+    return set(map(project.real_path, paths))
 
 
 def on_skills(choice: Choice, unshipped: list[str]) -> Iterator[str]:

@@ -107,9 +107,10 @@ def _implicit_backend(pyproject: TomlFile) -> str | None:
     )
     if has_files or (requires and _position(requires, "hatchling") is None):
         return "setuptools"
-    return next(
-        (each for each in ("setuptools", "poetry") if pyproject.get("tool", each) is not None), None
-    )
+    for tool in ("setuptools", "poetry"):
+        if pyproject.get("tool", tool) is not None:
+            return tool
+    return None
 
 
 def _require(file: TomlFile, table: str, key: str, url: str | None, replace_url: bool) -> bool:
@@ -121,12 +122,7 @@ def _require(file: TomlFile, table: str, key: str, url: str | None, replace_url:
     # A bare name without a uv source is the author's choice of a private index.
     if at is not None and not replace_url and (old["url"] or not has_uv_source(file.path.parent)):
         return bool(old["url"])
-    if url is None:
-        raise UsageError(
-            "This hatch-skills was not installed from a URL or a path. Pass --from URL."
-        )
-    marker = f" {old['marker']}" if old["marker"] else ""
-    new = f"hatch-skills{old['extras'] or ''} @ {url}{marker}"
+    new = _with_url(old, url)
     if file.get(table, key) is None:
         file.set([table], key, [new])
     elif at is None:
@@ -136,11 +132,22 @@ def _require(file: TomlFile, table: str, key: str, url: str | None, replace_url:
     return True
 
 
+def _with_url(requirement: re.Match[str], url: str | None) -> str:
+    """Return a requirement of hatch-skills with this URL, and with its extras and its marker."""
+    if url is None:
+        raise UsageError(
+            "This hatch-skills was not installed from a URL or a path. Pass --from URL."
+        )
+    marker = f" {requirement['marker']}" if requirement["marker"] else ""
+    return f"hatch-skills{requirement['extras'] or ''} @ {url}{marker}"
+
+
 def _position(requirements: list[str], name: str) -> int | None:
-    matches = map(_REQUIREMENT.match, requirements)
-    return next(
-        (at for at, m in enumerate(matches) if m and canonicalize_name(m["name"]) == name), None
-    )
+    for at, requirement in enumerate(requirements):
+        match = _REQUIREMENT.match(requirement)
+        if match and canonicalize_name(match["name"]) == name:
+            return at
+    return None
 
 
 def _refuse(reason: str) -> NoReturn:

@@ -3,16 +3,17 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from hatch_skills._discovery.classify import PRIVATE_PREFIXES
 from hatch_skills._discovery.project.config import Project, TomlReader
-from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills, parent
+from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills
 from hatch_skills._discovery.results import FileRules, Report
 from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._discovery.survey import find_skills, group_skills, is_packaged, survey
 from hatch_skills._hatch.prediction import predict_wheel, shipped_files
-from hatch_skills._model.names import ancestors
+from hatch_skills._model.names import ancestors, parent
 from hatch_skills._model.problems import Code
 
 Table = dict[str, Any]
@@ -39,22 +40,24 @@ def choose_options(project: Project, read: TomlReader) -> Choice:
     wanted, unlisted = _split_listable(project, tree)
     in_defaults = _flat_and_module_skills(project, today, read)
 
-    def outcome(table: Table) -> tuple[tuple[int, int, int], Choice]:
-        report, unchanged = predict_wheel(replace(project, options=table), read)
-        errors = [each for each in report.errors if each.code != Code.NO_SKILLS.code]
-        seen = {os.path.normpath(project.root / each.path) for each in errors} | _listed(report)
-        missed = sum(today[path] not in seen for path in [*wanted, *in_defaults])
-        changed = [p for p in today if p not in unchanged and not any(map(is_junk, p.split("/")))]
-        return (missed, len(errors), len(changed)), Choice(
-            table, report, changed, unlisted, today.values()
-        )
-
-    outcomes = []
+    faults_and_choices = []
     for table in _tables(project, tree, wanted, in_defaults, unlisted):
-        outcomes.append(outcome(table))
-        if not any(outcomes[-1][0]):
-            break
-    return min(outcomes, key=lambda each: each[0])[1]
+        report, unchanged = predict_wheel(replace(project, options=table), read)
+        changed = [p for p in today if p not in unchanged and not any(map(is_junk, p.split("/")))]
+        choice = Choice(table, report, changed, unlisted, today.values())
+        faults = _faults(project, choice, [today[path] for path in [*wanted, *in_defaults]])
+        if not any(faults):
+            return choice
+        faults_and_choices.append((faults, choice))
+    _, best = min(faults_and_choices, key=itemgetter(0))
+    return best
+
+
+def _faults(project: Project, choice: Choice, skills: list[str]) -> tuple[int, int, int]:
+    """Count the worst first: the `skills` that a choice misses, its errors, its changed files."""
+    errors = [each for each in choice.report.errors if each.code != Code.NO_SKILLS.code]
+    seen = {os.path.normpath(project.root / each.path) for each in errors} | _listed(choice.report)
+    return sum(skill not in seen for skill in skills), len(errors), len(choice.changed)
 
 
 def _tables(
@@ -64,19 +67,22 @@ def _tables(
     if len(project.packages) > 1:
         owner = {"package": project.packages[0].name}
         yield from (owner, owner | KEEP)
-    # Do not list a whole folder in `paths` if it also holds a skill that cannot be listed.
-    mixed = {folder for path in unlisted for folder in ancestors(path)}
-    grouped: list[str] = []
-    for folder, skills, *_ in group_skills(tree, wanted):
-        is_skills_folder = is_named_for_skills(folder) or (
-            len(skills) > 1 and tree.skills_folder(skills[0])
-        )
-        grouped += [folder] if is_skills_folder and folder not in mixed else map(parent, skills)
-    for folders in (grouped, map(parent, wanted)):
+    for folders in (_grouped_folders(tree, wanted, unlisted), map(parent, wanted)):
         chosen = {*folders, *map(parent, flat)}
         outermost = (each for each in chosen if chosen.isdisjoint(ancestors(each)))
         if paths := sorted(filter(None, (_in_project(project, each) for each in outermost))):
             yield from ({"paths": paths}, {"paths": paths} | KEEP)
+
+
+def _grouped_folders(tree: FileTree, wanted: list[str], unlisted: Iterable[str]) -> Iterator[str]:
+    """Yield whole skills folders, unless they also hold a skill that cannot be listed."""
+    mixed = {folder for path in unlisted for folder in ancestors(path)}
+    for folder, skills, *_ in group_skills(tree, wanted):
+        has_several = len(skills) > 1 and tree.skills_folder(skills[0])
+        if (is_named_for_skills(folder) or has_several) and folder not in mixed:
+            yield folder
+        else:
+            yield from map(parent, skills)
 
 
 def _split_listable(project: Project, tree: FileTree) -> tuple[list[str], dict[str, str]]:
@@ -90,9 +96,8 @@ def _split_listable(project: Project, tree: FileTree) -> tuple[list[str], dict[s
     first: dict[object, str] = {}
     unlisted = {}
     for path, name in names.items():
-        if (is_packaged(path) and tree.lacks_own_folder(path)) or not _in_project(
-            project, parent(path)
-        ):
+        lacks_folder = is_packaged(path) and tree.lacks_own_folder(path)
+        if lacks_folder or not _in_project(project, parent(path)):
             unlisted[path] = "it has no folder of its own inside a package"
         elif (other := first.setdefault(name, path)) != path:
             unlisted[path] = f"it has the same name as {other}"

@@ -44,13 +44,20 @@ def carry_over(config: Configuration) -> list[str]:
     # uv_build puts little else into an sdist, and Hatch would put in the whole project.
     config.set(["build", "targets", "sdist"], "only-include", modules)
 
+    _keep_ignored_files(config, before, modules)
+    return [_ADVICE]
+
+
+def _keep_ignored_files(config: Configuration, before: dict[str, str], modules: list[str]) -> None:
+    """Name in `artifacts` the files of uv_build's wheel that Hatch would leave out."""
     root, after = config.root, shipped_files(config.root, config.read)
-    if lost := sorted(source for source, path in before.items() if path not in after):
-        if secrets := [path for path in lost if is_secret(str(root / path))]:
-            raise SkillError(f"uv_build ships {secrets[0]}, which git ignores and may hold secrets")
+    lost = sorted(source for source, path in before.items() if path not in after)
+    for path in lost:
+        if is_secret(str(root / path)):
+            raise SkillError(f"uv_build ships {path}, which git ignores and may hold secrets")
+    if lost:
         known = config.get(["build"], "artifacts") or []
         config.set(["build"], "artifacts", [*known, *_artifacts(root, lost, modules)])
-    return [_ADVICE]
 
 
 def wheel_of_uv(config: Configuration) -> dict[str, str]:

@@ -76,11 +76,10 @@ class Environment(NamedTuple):
             for each in _top_level_imports(tree):
                 anywhere = [*own, *nearby] if is_helper or each.follows_path_edit else []
                 top = each.module.partition(".")[0]
-                if top not in reported and not self._resolves(
-                    each.module, file.path, own, anywhere
-                ):
-                    reported.add(top)
-                    yield _unresolved(file, each)
+                if top in reported or self._resolves(each.module, file.path, own, anywhere):
+                    continue
+                reported.add(top)
+                yield _unresolved(file, each)
 
     def _unmet_requirements(self, file: CodeFile) -> Iterator[Problem]:
         for line, requirement in declared_requirements(file):
@@ -113,13 +112,18 @@ class Environment(NamedTuple):
         with suppress(InvalidVersion):
             if not wanted.specifier.contains(installed.version, prereleases=True):
                 return f"version {installed.version} of {wanted.name} is installed"
-        for each in sorted(wanted.extras):
-            if (key := (canonicalize_name(wanted.name), canonicalize_name(each))) in seen:
+        return self._lacking_of_extras(wanted, installed.requires or [], seen)
+
+    def _lacking_of_extras(
+        self, wanted: Requirement, requires: list[str], seen: set[tuple[str, str]]
+    ) -> str | None:
+        for extra in sorted(wanted.extras):
+            if (key := (canonicalize_name(wanted.name), canonicalize_name(extra))) in seen:
                 continue
             seen.add(key)
-            brought = (Requirement(text) for text in installed.requires or [] if "extra" in text)
-            if lacking := next(filter(None, (self._lacking(r, each, seen) for r in brought)), None):
-                return lacking
+            for text in requires:
+                if "extra" in text and (lacking := self._lacking(Requirement(text), extra, seen)):
+                    return lacking
         return None
 
     def _resolves(self, module: str, script: str, own: list[str], anywhere: list[str]) -> bool:
@@ -140,7 +144,9 @@ class Environment(NamedTuple):
             finders = (each for each in sys.meta_path if each is not PathFinder)
             return top == "__main__" or any(each.find_spec(top, None) for each in finders)
         # Other people's packages may make submodules up as they are imported, like `os.path`.
-        for name in below if top in self.own_packages else []:
+        if top not in self.own_packages:
+            return True
+        for name in below:
             spec = PathFinder.find_spec(name, list(spec.submodule_search_locations or []))
             if spec is None:
                 return False

@@ -44,13 +44,15 @@ def read_queries(
                 queries += _parse(skill, filename, data, must_be_queries)
             except FatalProblemError as fatal:
                 problems.append(fatal.problem)
-    names = {skill.name for skill in skills}
-    for name in extra.keys() - names if is_complete else ():
-        fix = f"name the file after its skill.{did_you_mean(name, names)}"
-        problems.append(
-            Code.BAD_QUERIES(extra[name].as_posix(), f"there is no skill {name!r}", fix)
-        )
+    if is_complete:
+        problems += _without_skill(extra, {skill.name for skill in skills})
     return queries, problems
+
+
+def _without_skill(files: dict[str, Path], names: set[str]) -> Iterator[Problem]:
+    for name in files.keys() - names:
+        fix = f"name the file after its skill.{did_you_mean(name, names)}"
+        yield Code.BAD_QUERIES(files[name].as_posix(), f"there is no skill {name!r}", fix)
 
 
 def _own_files(source: Source, skill: Skill) -> Iterator[tuple[str, bytes, bool]]:
@@ -63,9 +65,8 @@ def _own_files(source: Source, skill: Skill) -> Iterator[tuple[str, bytes, bool]
                 yield source.display_path(skill, path), skill.read_bytes(path), path == _MAIN_FILE
         return
     on_disk, shown = Path(home[0]), home[1]
-    for file in filter(
-        Path.is_file, [on_disk / _MAIN_FILE, *sorted(on_disk.glob("evals/**/*.json"))]
-    ):
+    candidates = [on_disk / _MAIN_FILE, *sorted(on_disk.glob("evals/**/*.json"))]
+    for file in filter(Path.is_file, candidates):
         path = file.relative_to(on_disk).as_posix()
         yield f"{shown}/{path}", file.read_bytes(), path == _MAIN_FILE
 
@@ -119,12 +120,14 @@ def _malformed(filename: str, cause: str, line: int | None) -> FatalProblemError
 
 def _lines_of(items: list[Any], text: str) -> Iterator[int | None]:
     """Yield the line on which each item starts. `json` keeps no positions, so search the text."""
-    starts, decoder = re.finditer(r'\{\s*["}]', text), json.JSONDecoder()
+    starts = re.finditer(r'\{\s*["}]', text)
     for item in items:
-        line = None
-        for start in starts if isinstance(item, dict) else ():
-            with suppress(ValueError):
-                if decoder.raw_decode(text, start.start())[0] == item:
-                    line = text.count("\n", 0, start.start()) + 1
-                    break
-        yield line
+        yield _next_line_with(item, starts) if isinstance(item, dict) else None
+
+
+def _next_line_with(item: object, starts: Iterator[re.Match[str]]) -> int | None:
+    for start in starts:
+        with suppress(ValueError):
+            if json.JSONDecoder().raw_decode(start.string, start.start())[0] == item:
+                return start.string.count("\n", 0, start.start()) + 1
+    return None
