@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 from hatch_skills._agent.toolbox import Toolbox
 from hatch_skills._agent.tools import RUN
 from hatch_skills._model.log import warn_once
-from hatch_skills._model.names import SKILL_FILE
+from hatch_skills._model.names import SKILL_FILE, basename
 from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._runner.protocol import AsyncRunner, Runner
 from hatch_skills._runtime.skillset import SkillSet
@@ -90,7 +90,8 @@ class _SkillSetExtension(Skills):
         skill, folder = self._locate(params.uri)
         prefix = f"{folder}/" if folder else ""
         children = {}
-        for path in sorted(content_of(skill).files()) if skill else []:
+        paths = sorted(content_of(skill).files()) if skill else []
+        for path in paths:
             if skill and path.startswith(prefix):
                 name, deeper, _ = path[len(prefix) :].partition("/")
                 children[name] = _folder(skill, prefix + name) if deeper else _file(skill, path)
@@ -135,7 +136,7 @@ def _file(skill: Skill, path: str) -> mcp_types.Resource:
     is_main = path == SKILL_FILE
     return mcp_types.Resource(
         uri=_uri(skill, path),
-        name=skill.name if is_main else path.rpartition("/")[2],
+        name=skill.name if is_main else basename(path),
         description=skill.description if is_main else None,
         mime_type=media_type_of(path),
         size=content_of(skill).file(path).info.size,
@@ -143,7 +144,7 @@ def _file(skill: Skill, path: str) -> mcp_types.Resource:
 
 
 def _folder(skill: Skill, path: str) -> mcp_types.Resource:
-    name = path.rpartition("/")[2]
+    name = basename(path)
     return mcp_types.Resource(uri=_uri(skill, path), name=name, mime_type="inode/directory")
 
 

@@ -331,24 +331,40 @@ def _first_prompt(request: Any, run: Run) -> dict[str, str]:
 
 def _record(response: ModelResponse[Any], run: Run) -> dict[str, ToolCall]:
     """Store the run's record on the response. Return the calls of scripts, by id."""
-    scripts = {}
-    for message in (each for each in response.result if isinstance(each, AIMessage)):
-        # Broken JSON would end the run. An empty call gets an answer that says what is missing.
-        for broken in [each for each in message.invalid_tool_calls if each["name"] in TOOL_NAMES]:
-            message.invalid_tool_calls.remove(broken)
-            message.tool_calls.append(
-                {"name": str(broken["name"]), "args": {}, "id": broken["id"], "type": "tool_call"}
-            )
-        # Parallel calls share no state, so which loads are repeats is settled here.
-        repeats = {}
-        for given in (each for each in message.tool_calls if each["name"] in (LOAD, RUN)):
-            call = run.skills.chat.resolve(given["name"], given["args"])
-            if call.tool == RUN:
-                scripts[str(given["id"])] = call
-            elif call.skill:
-                if run.has_in_view(call.skill.name):
-                    repeats[str(given["id"])] = call.skill.name
-                run.note_in_view(call.skill.name)
-        record = run.record(versions_of(list(scripts.values())), repeats)
-        message.response_metadata = message.response_metadata | {RECORD_KEY: record.to_json()}
+    scripts: dict[str, ToolCall] = {}
+    for message in response.result:
+        if isinstance(message, AIMessage):
+            _empty_broken_calls(message)
+            called, repeats = _settle_calls(message, run)
+            scripts |= called
+            record = run.record(versions_of(list(scripts.values())), repeats)
+            message.response_metadata = message.response_metadata | {RECORD_KEY: record.to_json()}
     return scripts
+
+
+def _empty_broken_calls(message: AIMessage) -> None:
+    """Broken JSON would end the run. An empty call gets an answer that says what is missing."""
+    for broken in [each for each in message.invalid_tool_calls if each["name"] in TOOL_NAMES]:
+        message.invalid_tool_calls.remove(broken)
+        message.tool_calls.append(
+            {"name": str(broken["name"]), "args": {}, "id": broken["id"], "type": "tool_call"}
+        )
+
+
+def _settle_calls(message: AIMessage, run: Run) -> tuple[dict[str, ToolCall], dict[str, str]]:
+    """Return the calls of scripts, and the skill of each repeated load, both by the call's id.
+
+    Parallel calls share no state, so which loads are repeats is settled before any of them runs.
+    """
+    scripts, repeats = {}, {}
+    for given in message.tool_calls:
+        if given["name"] not in (LOAD, RUN):
+            continue
+        call = run.skills.chat.resolve(given["name"], given["args"])
+        if call.tool == RUN:
+            scripts[str(given["id"])] = call
+        elif call.skill:
+            if run.has_in_view(call.skill.name):
+                repeats[str(given["id"])] = call.skill.name
+            run.note_in_view(call.skill.name)
+    return scripts, repeats

@@ -147,11 +147,8 @@ class Runs:
         inputs, notes = await self.setup.ainputs_for(context.context), notes_of(context)
         run = Run(inputs, history_of(context), notes.loads)
         is_new = bool(context.turn_input) and notes != Notes.of(context)
-        if (
-            is_new
-            and isinstance(last := context.turn_input[-1], dict)
-            and last.get("role") == "user"
-        ):
+        last = context.turn_input[-1] if is_new else None
+        if isinstance(last, dict) and last.get("role") == "user":
             inputs.log_command(_text(last.get("content")))
         self.keep(context, notes, run)
         return AgentRun(run, notes.chat, context.turn_input)
