@@ -1,5 +1,6 @@
 import os
 from contextlib import ExitStack
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -68,16 +69,22 @@ def install(request, on_path):
     return install
 
 
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
 @pytest.fixture
 def cli(capsys):
-    """Runs the command, and gives its status, output and errors."""
+    """Call it with the command's arguments to get an `Outcome`."""
 
     def cli(*arguments):
         try:
             status = main([str(argument) for argument in arguments])
         except SystemExit as stop:
             status = stop.code
-        return (status, *capsys.readouterr())
+        return Outcome(status, *capsys.readouterr())
 
     return cli
 

@@ -48,7 +48,8 @@ def run_console(text, root, env):
     for command, expected in re.findall(r"\$ hatch-skills (.*)\n((?:(?!\$ ).*\n)*)", text):
         call = ["-m", "hatch_skills", *shlex.split(command)]
         done = python(*call, cwd=root, env=env, stdin=subprocess.DEVNULL, check=False)
-        assert (done.returncode, "Traceback" in done.stderr) == ("error[" in expected, False), done
+        assert done.returncode == ("error[" in expected), done
+        assert "Traceback" not in done.stderr, done
         pattern = ".*".join(map(re.escape, expected.split("...")))
         assert re.fullmatch(pattern, done.stdout.replace(os.sep, "/"), re.DOTALL), done.stdout
 

@@ -22,7 +22,8 @@ def test_alone_it_shows_its_skills_and_their_origins():
     ]
     assert "skills/units.md" in origins["units"]
     assert "config.py" in origins["what-to-wear"]
-    assert (done.stdout.splitlines()[0], done.stderr) == ("== The agent has 6 skills ==", "")
+    assert done.stdout.splitlines()[0] == "== The agent has 6 skills =="
+    assert done.stderr == ""
 
 
 def test_alone_it_runs_a_script():

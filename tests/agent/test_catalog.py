@@ -5,6 +5,7 @@ import pytest
 
 from hatch_skills import SkillError, SkillSet, create_skill
 from support.projects import markdown, write
+from support.tools import by_name
 
 
 def skill(name, description="Use it."):
@@ -15,7 +16,9 @@ def test_the_order_is_stable_and_an_empty_set_gives_nothing():
     catalog = SkillSet([skill("b"), skill("a")]).catalog()
     assert catalog == SkillSet([skill("a"), skill("b")]).catalog()
     assert [each.text for each in ElementTree.fromstring(catalog).iter("name")] == ["a", "b"]
-    assert (SkillSet().catalog(), SkillSet().tools(), SkillSet().search("a")) == ("", [], [])
+    assert SkillSet().catalog() == ""
+    assert SkillSet().tools() == []
+    assert SkillSet().search("a") == []
 
 
 def test_an_author_s_text_stays_text():
@@ -31,7 +34,7 @@ def parts(catalog):
     return described, names, int((root.findtext("more") or "0").split()[0])
 
 
-@pytest.mark.parametrize("first", [[], ["s7", "s2"]])
+@pytest.mark.parametrize("first", [[], ["s7", "s2"]], ids=["sorted", "two first"])
 def test_every_budget_is_kept_and_detail_goes_before_skills(first):
     skills = SkillSet(skill(f"s{n}", "Use <it> & go. " * (n % 9 + 1)) for n in range(40))
     whole, stages = skills.catalog(first=first), []
@@ -55,7 +58,8 @@ def test_every_budget_is_kept_and_detail_goes_before_skills(first):
 def test_a_budget_is_used_well():
     skills = SkillSet(skill(f"skill-number-{n:03}", "Use it for this. " * 12) for n in range(300))
     described, names, _ = parts(skills.catalog(8000))
-    assert ([*described, *names], len(skills.catalog(8000)) > 7800) == (list(skills), True)
+    assert [*described, *names] == list(skills)
+    assert len(skills.catalog(8000)) > 7800
     assert len(skills.catalog(50_000)) > 49_000
     assert len(skills.catalog(3000)) > 2980
 
@@ -70,11 +74,9 @@ def test_when_to_use_joins_the_description(tmp_path):
     skills = SkillSet.from_path(
         write(tmp_path, {"a.md": markdown("Tides.\nwhen_to_use: A regatta.")})
     )
-    assert (parts(skills.catalog())[0], skills["a"].description) == (
-        {"a": "Tides. A regatta."},
-        "Tides.",
-    )
-    assert "- a: Tides. A regatta." in skills.tools()[2]("regatta")
+    assert parts(skills.catalog())[0] == {"a": "Tides. A regatta."}
+    assert skills["a"].description == "Tides."
+    assert "- a: Tides. A regatta." in by_name(skills.tools()).search_skills("regatta")
 
 
 def test_the_text_without_a_budget():
@@ -92,7 +94,8 @@ def test_a_skill_can_hide_from_the_model(tmp_path, flag):
     skills = SkillSet.from_path(write(tmp_path, files))
     load_skill, read_skill_file, _ = skills.tools()
     assert list(skills) == ["deploy", "shown"]
-    assert ("deploy" in skills.catalog(), "shown" in skills.catalog()) == (False, True)
+    assert "deploy" not in skills.catalog()
+    assert "shown" in skills.catalog()
     assert skills.search("deploys") == []
     assert load_skill("deploy").startswith("There is no skill")
     assert read_skill_file("deploy", "SKILL.md").startswith("There is no skill")

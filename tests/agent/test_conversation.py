@@ -11,6 +11,7 @@ from hatch_skills import LocalRunner, SkillError, SkillSet, create_skill, load_s
 from support.cancelling import assert_cancelling_ends_the_script
 from support.importing import importable
 from support.projects import markdown, write
+from support.tools import by_name
 
 SLOW = """
 import pathlib, subprocess, sys, time
@@ -48,11 +49,9 @@ def test_it_remembers_loads_and_their_tools():
     load, *_ = chat.tools()
     assert load("Orders") == "${other} for $15, $1 ${other}"
     assert load("orders") == "The skill orders is already loaded. Follow its instructions."
-    assert (chat.load("lore"), chat.loaded, chat.bound_tools) == (
-        "Body",
-        ("orders", "lore"),
-        ("a", "b", "c"),
-    )
+    assert chat.load("lore") == "Body"
+    assert chat.loaded == ("orders", "lore")
+    assert chat.bound_tools == ("a", "b", "c")
     assert SKILLS.conversation(loaded=["gone", "lore"]).loaded == ("lore",)
     assert SKILLS.conversation().loaded == ()
 
@@ -76,7 +75,8 @@ def test_of_many_loads_at_once_one_gets_the_text():
 def test_commands(message, starts):
     chat = SKILLS.conversation(values={"plan": "gold"})
     text = chat.command(message)
-    assert (text and text[: len(starts)], len(chat.loaded)) == (starts, bool(starts))
+    assert (text and text[: len(starts)]) == starts
+    assert len(chat.loaded) == bool(starts)
 
 
 def test_a_repeated_command_gives_its_new_arguments():
@@ -114,7 +114,9 @@ def test_only_a_script_brings_the_tool_that_runs_one(local):
 )
 def test_a_mistake_is_an_answer(local, tool, arguments, says):
     call = SKILLS.conversation(local, loaded=["refund"]).resolve(tool, arguments)
-    assert (call.args, call.run().outcome, says in call.run().text) == (None, "invalid", True)
+    assert call.args is None
+    assert call.run().outcome == "invalid"
+    assert says in call.run().text
 
 
 def test_a_call_is_resolved_before_anything_runs():
@@ -122,7 +124,9 @@ def test_a_call_is_resolved_before_anything_runs():
     call = chat.resolve(
         "run_skill_script", '{"name": "Orders", "path": "../refund/scripts/pay.py", "args": "a b"}'
     )
-    assert (call.skill.name, call.path, call.args) == ("refund", "scripts/pay.py", ["a", "b"])
+    assert call.skill.name == "refund"
+    assert call.path == "scripts/pay.py"
+    assert call.args == ["a", "b"]
 
 
 def test_only_a_signal_passes_through_a_runner():
@@ -152,7 +156,8 @@ def test_a_result_can_be_an_image(content, media_type):
         [create_skill(name="a", description="A.", instructions="", files={"x.png": content})]
     )
     result = skills.conversation().resolve("read_skill_file", {"name": "a", "path": "x.png"}).run()
-    assert (result.media_type, result.data) == (media_type, content if media_type else b"")
+    assert result.media_type == media_type
+    assert result.data == (content if media_type else b"")
 
 
 def png(width, height):
@@ -219,7 +224,7 @@ def test_an_async_runner():
         return CompletedProcess([], 0, "ran", "")
 
     chat = SKILLS.conversation(runner, loaded=["refund"])
-    assert "ran" in asyncio.run(chat.atools()[-1]("refund", "pay.py"))
+    assert "ran" in asyncio.run(by_name(chat.atools()).run_skill_script("refund", "pay.py"))
     assert (
         "ran" in chat.resolve("run_skill_script", {"name": "refund", "path": "pay.py"}).run().text
     )
@@ -233,12 +238,14 @@ def test_a_subclass_keeps_its_guard_when_called_async(tmp_path):
         def __call__(self, *arguments, **options):
             raise SkillError("No.")
 
-    run = SKILLS.conversation(Guarded(tmp_path), loaded=["refund"]).atools()[-1]
+    run = by_name(
+        SKILLS.conversation(Guarded(tmp_path), loaded=["refund"]).atools()
+    ).run_skill_script
     assert asyncio.run(run("refund", "pay.py")) == "No."
 
 
 def test_cancelling_ends_the_script_and_its_children(local, tmp_path):
-    run = SKILLS.conversation(local, loaded=["refund"]).atools()[-1]
+    run = by_name(SKILLS.conversation(local, loaded=["refund"]).atools()).run_skill_script
     assert_cancelling_ends_the_script(lambda: run("refund", "slow.py"), tmp_path)
 
 
@@ -248,7 +255,7 @@ def test_the_digest_is_the_same_by_every_route_and_is_logged(project, caplog, op
     caplog.set_level(logging.INFO, "hatch_skills.tools")
     for location in (project.wheel(), project.root / "src"):
         with importable(location):
-            load_skills("demo").tools()[0]("a")
+            by_name(load_skills("demo").tools()).load_skill("a")
     same, renamed = (
         parse_skill(markdown(), name="a", files={path: "X"}) for path in ("x.txt", "y")
     )

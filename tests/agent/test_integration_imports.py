@@ -10,7 +10,8 @@ def test_without_its_framework_an_integration_names_its_extra(module):
     code = f"import sys; sys.modules[{FRAMEWORKS[module]!r}] = None\n"
     code += f"import hatch_skills.integrations.{module}"
     said = python("-c", code, check=False).stderr.splitlines()[-1]
-    assert ("MissingExtraError" in said, f"`{module.replace('_', '-')}`" in said) == (True, True)
+    assert "MissingExtraError" in said
+    assert f"`{module.replace('_', '-')}`" in said
 
 
 def test_importing_the_package_imports_no_integration_and_no_tools():

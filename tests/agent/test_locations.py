@@ -3,6 +3,7 @@
 import pytest
 
 from support.sandbox import one_skill, relative_folder
+from support.tools import by_name
 
 FILES = {"scripts/x.py": "", "pdf/x.py": "", "x.py": "", "资料/表.csv": ""}
 
@@ -77,7 +78,7 @@ def test_a_spelling_that_leads_to_a_script_is_replaced_throughout(start):
 
 def test_locations_rewrites_the_same_paths():
     skills = one_skill("pdf", "Run $SKILL_DIR/x.py", **FILES)
-    text = skills.tools(locations=True)[0]("pdf")
+    text = by_name(skills.tools(locations=True)).load_skill("pdf")
     assert text.startswith(f"Run {skills['pdf'].directory()}/x.py\n")
 
 

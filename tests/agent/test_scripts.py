@@ -6,6 +6,7 @@ import pytest
 
 from hatch_skills import LocalRunner, SkillError, SkillSet, create_skill
 from support.projects import markdown, write
+from support.tools import by_name
 
 FILES = {
     "sea/tides/SKILL.md": markdown(body="Run {baseDir}/scripts/go.py."),
@@ -39,20 +40,21 @@ def recorded(skills, calls):
         calls.append((skill.name, path, args, stdin))
         return CompletedProcess([], 0, "x" * 100_000, "")
 
-    return skills.tools(runner=runner)[-1]
+    return by_name(skills.tools(runner=runner)).run_skill_script
 
 
 def test_only_a_runner_adds_the_tool_and_the_advice(skills):
     load, *_, run = skills.tools(runner=print)
-    assert (len(skills.tools()), run.__name__) == (3, "run_skill_script")
+    assert len(skills.tools()) == 3
+    assert run.__name__ == "run_skill_script"
     assert 'name="tides", path="scripts/go.py"' in load("tides")
-    assert "run_skill_script" not in load("plain") + skills.tools()[0]("tides")
+    assert "run_skill_script" not in load("plain") + by_name(skills.tools()).load_skill("tides")
     with pytest.raises(SkillError, match="Expected a runner"):
         skills.tools(runner=LocalRunner)
 
 
 def test_the_answer_has_the_status_and_both_outputs(skills, tmp_path):
-    run = skills.tools(runner=LocalRunner(tmp_path, allow_external=True))[-1]
+    run = by_name(skills.tools(runner=LocalRunner(tmp_path, allow_external=True))).run_skill_script
     expected = "Exit status: 1\n\nOutput:\n['a b']\n\nError output:\noops"
     assert run("tides", "scripts/go.py", ["a b"]) == expected
     assert "Pass the answers in stdin" in run("tides", "scripts/ask.py")
@@ -92,7 +94,8 @@ def test_arguments_in_other_forms(recorded, calls, args):
     ],
 )
 def test_bad_calls_run_nothing(recorded, calls, arguments, says):
-    assert (says in recorded("tides", *arguments), calls) == (True, [])
+    assert says in recorded("tides", *arguments)
+    assert calls == []
 
 
 def test_a_sibling_s_script_runs_as_that_skill(recorded, calls):
@@ -105,24 +108,25 @@ def test_a_runner_may_refuse_or_crash(skills, caplog):
         def runner(*arguments, **options):
             raise error
 
-        return skills.tools(runner=runner)[-1]("tides", "go.py")
+        return by_name(skills.tools(runner=runner)).run_skill_script("tides", "go.py")
 
     assert run_with(SkillError("The user said no.")) == "The user said no."
     answer = run_with(RuntimeError("key=secret"))
-    assert ("RuntimeError" in answer, "secret" in answer + caplog.text) == (True, False)
+    assert "RuntimeError" in answer
+    assert "secret" not in answer + caplog.text
 
 
 def test_locations(skills):
     folder = skills["tides"].directory()
-    answer = skills.tools(locations=True)[0]("tides")
+    answer = by_name(skills.tools(locations=True)).load_skill("tides")
     assert answer.startswith(f"Run {folder}/scripts/go.py.\n\nThis skill's folder is {folder}.")
     assert "{baseDir}" in skills["tides"].instructions
-    assert str(folder) not in skills.tools()[0]("tides")
+    assert str(folder) not in by_name(skills.tools()).load_skill("tides")
 
 
 def test_reading_beyond_the_skill(skills, tmp_path):
     other = SkillSet.from_path(write(tmp_path / "other", {"mine.md": markdown()}))
-    read = SkillSet([*skills.values(), *other.values()]).tools()[1]
+    read = by_name(SkillSet([*skills.values(), *other.values()]).tools()).read_skill_file
     assert (
         read("tides", "../_shared/style.md")
         == read("plain", "../../_shared/style.md")
@@ -170,7 +174,9 @@ def test_a_script_never_runs_on_garbled_arguments(recorded, calls, args, expecte
 
 
 def test_what_is_echoed_is_short(skills, tmp_path):
-    run = skills.tools(runner=lambda *call, stdin: CompletedProcess([], 0, "", ""))[-1]
+    run = by_name(
+        skills.tools(runner=lambda *call, stdin: CompletedProcess([], 0, "", ""))
+    ).run_skill_script
     assert len(run("tides", "go.py", "word " * 10_000)) < 400
 
 
@@ -178,12 +184,12 @@ def test_what_is_echoed_is_short(skills, tmp_path):
     "name", ["skills/wind", "/a/b/wind/SKILL.md", "C:\\skills\\wind\\", "wind.md"]
 )
 def test_a_skill_may_be_named_by_its_path(skills, name):
-    assert skills.tools()[0](name).startswith("Wind rules.")
+    assert by_name(skills.tools()).load_skill(name).startswith("Wind rules.")
 
 
 @pytest.mark.parametrize("path", ["caf%C3%A9.md", "caf\xe9.md#top", "./caf%C3%A9.md#a%20b"])
 def test_a_file_may_be_named_as_in_a_link(skills, path):
-    assert skills.tools()[1]("tides", path) == "Menu"
+    assert by_name(skills.tools()).read_skill_file("tides", path) == "Menu"
 
 
 def test_a_plugin_s_path_is_expanded_in_arguments(skills, tmp_path):
@@ -198,7 +204,7 @@ LIBRARY = "#!/usr/bin/env python3\nimport sys\nsys.path.insert(0, '.')\ndef help
 def advice(files):
     body = f"Import {next(iter(files))}."
     skill = create_skill(name="a", description="A.", instructions=body, files=files)
-    return SkillSet([skill]).tools(runner=print)[0]("a").rpartition("\n\n")[2]
+    return by_name(SkillSet([skill]).tools(runner=print)).load_skill("a").rpartition("\n\n")[2]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ A = {"a/SKILL.md": markdown(name="a")}
 @pytest.fixture
 def against(cli, project):
     def against(archive):
-        output = cli("check", archive, "--against", project.root, "--json")[1]
+        output = cli("check", archive, "--against", project.root, "--json").out
         return [(each["code"], each["path"]) for each in json.loads(output)["problems"]]
 
     return against

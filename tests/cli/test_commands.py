@@ -34,7 +34,7 @@ def source(request, demo):
 
 def test_reading_a_source_runs_none_of_its_code(cli, source, tmp_path):
     flag = ["--source", *source] if source else []
-    assert cli("check", *source)[0] == 0
+    assert cli("check", *source).status == 0
     status, output, _ = cli("list", *source, "--json")
     keys = ("name", "format", "files", "catalog_tokens", "loaded_tokens")
     assert [[row[key] for key in keys] for row in json.loads(output)] == [
@@ -42,7 +42,7 @@ def test_reading_a_source_runs_none_of_its_code(cli, source, tmp_path):
         ["tides", "packaged", ["map.png", "references/table.md", "skills-manifest.json"], 19, 4],
         ["units", "flat", [], 19, 110],
     ]
-    assert cli("list", *source)[1].splitlines()[3].split()[:5] == [
+    assert cli("list", *source).out.splitlines()[3].split()[:5] == [
         "units",
         "flat",
         "0",
@@ -51,10 +51,12 @@ def test_reading_a_source_runs_none_of_its_code(cli, source, tmp_path):
     ]
     assert cli("show", "tides", *flag) == (0, "Read the table.\n", "")
     assert cli("show", "tides", "references/table.md", *flag) == (0, "high\n", "")
-    assert json.loads(cli("search", "high", *source, "--json")[1])[0]["name"] == "tides"
+    assert json.loads(cli("search", "high", *source, "--json").out)[0]["name"] == "tides"
     for call in (["show", "style", *flag], ["export", *source, "--to", tmp_path / "out"]):
         status, output, errors = cli(*call)
-        assert (status, "style.py" in errors, "RAN" in output + errors) == (1, True, False)
+        assert status == 1
+        assert "style.py" in errors
+        assert "RAN" not in output + errors
     assert sorted(os.listdir(tmp_path / "out")) == ["tides", "units"]
 
 
@@ -63,27 +65,32 @@ def test_an_installed_package_renders_its_modules(cli, demo, on_path, editable):
     on_path(demo.install(editable))
     on_path(demo.scratch())  # The first entry stands for the folder of the script.
     assert cli("show", "style", "--source", "demo") == (0, "Be brief.\n", "RAN\n")
-    assert cli("verify", "demo")[0] == (2 if editable else 0)
+    assert cli("verify", "demo").status == (2 if editable else 0)
 
 
 def test_check_says_what_the_build_says_and_shows_the_line(cli, demo):
     write(demo.folder, {"a.md": markdown("Use when: x")})
     status, output, _ = cli("check")
     lines = output.splitlines()
-    assert (status, lines.pop(1)) == (0, "  2 | description: Use when: x")
+    assert status == 0
+    assert lines.pop(1) == "  2 | description: Use when: x"
     assert "\n".join(lines[:2]) in demo.build().output
-    assert cli("check", "--strict")[0] == 1
+    assert cli("check", "--strict").status == 1
     write(demo.folder, {"a.md": "Text"})
     status, output, _ = cli("check", "--json")
     [problem] = json.loads(output)["problems"]
-    assert (status, problem["path"], problem["line"]) == (1, "src/demo/skills/a.md", 1)
+    assert status == 1
+    assert problem["path"] == "src/demo/skills/a.md"
+    assert problem["line"] == 1
     status, output, errors = cli("list")
-    assert (status, "tides" in output, "error[no-header]" in errors) == (1, True, True)
+    assert status == 1
+    assert "tides" in output
+    assert "error[no-header]" in errors
 
 
 def test_show_as_json(cli, demo):
-    assert json.loads(cli("show", "tides", "--json")[1])["instructions"] == "Read the table."
-    encoded = json.loads(cli("show", "tides", "map.png", "--json")[1])["base64"]
+    assert json.loads(cli("show", "tides", "--json").out)["instructions"] == "Read the table."
+    encoded = json.loads(cli("show", "tides", "map.png", "--json").out)["base64"]
     assert base64.b64decode(encoded) == b"\x89\xff"
 
 
@@ -109,17 +116,20 @@ def test_show_as_json(cli, demo):
 def test_usage_errors_change_nothing(cli, demo, call, status, says):
     before = tree(demo.root)
     result = cli(*call)
-    assert (result[0], says in result[2], tree(demo.root)) == (status, True, before), result
+    assert result.status == status, result
+    assert says in result.err, result
+    assert tree(demo.root) == before, result
 
 
 @pytest.mark.parametrize("kind", ["flat", "packaged", "module"])
 @pytest.mark.parametrize("name", ["tides", "test-plan", "2048", "readme", "no"])
 def test_a_new_skill_passes_check(cli, project, monkeypatch, kind, name):
     monkeypatch.chdir(project.create().root)
-    assert cli("new", name, "--format", kind)[0] == 0
-    assert cli("check", "--strict")[0] == 0
-    [row] = json.loads(cli("list", "--json")[1])
-    assert (row["name"], row["format"]) == (name, kind)
+    assert cli("new", name, "--format", kind).status == 0
+    assert cli("check", "--strict").status == 0
+    [row] = json.loads(cli("list", "--json").out)
+    assert row["name"] == name
+    assert row["format"] == kind
     assert row["origin"].startswith("src/demo/skills/")
 
 
@@ -131,11 +141,12 @@ def test_new_follows_the_options(cli, project, monkeypatch):
 def test_several_bundles(cli, project, monkeypatch):
     files = {f"src/demo/{each}/skills/a.md": markdown(body=each) for each in ("air", "sea")}
     monkeypatch.chdir(project.create(options="paths = ['src/demo/*/skills']", files=files).root)
-    assert "demo.air:a" in cli("list")[1]
-    assert [cli(*call)[0] for call in (["show", "a"], ["new", "b"], ["search", "a"])] == [2, 2, 2]
-    assert cli("show", "a", "--package", "demo.sea")[1] == "sea\n"
+    assert "demo.air:a" in cli("list").out
+    for call in (["show", "a"], ["new", "b"], ["search", "a"]):
+        assert cli(*call).status == 2
+    assert cli("show", "a", "--package", "demo.sea").out == "sea\n"
     assert (
-        cli("new", "b", "--package", "demo.sea")[1]
+        cli("new", "b", "--package", "demo.sea").out
         == f"Created {Path('src/demo/sea/skills/b.md')}\n"
     )
 
@@ -150,11 +161,12 @@ def test_verify_a_wheel(cli, demo, tmp_path):
             archive.writestr(name, data)
     status, output, _ = cli("verify", wheel, "--json")
     paths = [each["path"] for each in json.loads(output)["differences"]]
-    assert (status, paths) == (1, ["map.png", "x", "style.py"])
-    assert cli("export", wheel, "--to", tmp_path / "out")[0] == 1
+    assert status == 1
+    assert paths == ["map.png", "x", "style.py"]
+    assert cli("export", wheel, "--to", tmp_path / "out").status == 1
     assert not (tmp_path / "out").exists()
     wheel.write_bytes(b"not a zip")
-    assert cli("verify", wheel)[0] == 1
+    assert cli("verify", wheel).status == 1
 
 
 def test_export_replaces_nothing_without_force(cli, demo, tmp_path):
@@ -162,14 +174,14 @@ def test_export_replaces_nothing_without_force(cli, demo, tmp_path):
     out = write(tmp_path / "out", {"units/old.md": "Old", "other/SKILL.md": "Theirs"})
     demo.link(out / "tides", demo.folder / "tides")
     before, sources = tree(out), tree(demo.folder)
-    assert (cli("export", "--to", out)[0], tree(out)) == (1, before)
-    assert cli("export", "--to", out, "--force")[0] == 0
+    assert cli("export", "--to", out).status == 1
+    assert tree(out) == before
+    assert cli("export", "--to", out, "--force").status == 0
     assert sorted(os.listdir(out)) == ["other", "tides", "units"]
-    assert (os.listdir(out / "units"), tree(out / "tides")) == (
-        ["SKILL.md"],
-        tree(demo.folder / "tides"),
-    )
-    assert (tree(demo.folder), (out / "tides").is_symlink()) == (sources, False)
+    assert os.listdir(out / "units") == ["SKILL.md"]
+    assert tree(out / "tides") == tree(demo.folder / "tides")
+    assert tree(demo.folder) == sources
+    assert not (out / "tides").is_symlink()
 
 
 def test_a_failed_export_leaves_the_folder_as_it_was(cli, demo, tmp_path, monkeypatch):
@@ -177,8 +189,10 @@ def test_a_failed_export_leaves_the_folder_as_it_was(cli, demo, tmp_path, monkey
     out = write(tmp_path / "out", {"units/old.md": "Old"})
     call = ["export", "--to", out, "--force"]
     done = python("-m", "hatch_skills", *call, check=False, preexec_fn=full_disk)
-    assert (done.returncode, "Cannot write 'big'" in done.stderr) == (1, True)
-    assert (os.listdir(out), tree(out)) == (["units"], {"units/old.md": b"Old"})
+    assert done.returncode == 1
+    assert "Cannot write 'big'" in done.stderr
+    assert os.listdir(out) == ["units"]
+    assert tree(out) == {"units/old.md": b"Old"}
 
     def interrupted_at_z(origin, destination):
         if destination == out / "z":
@@ -186,8 +200,9 @@ def test_a_failed_export_leaves_the_folder_as_it_was(cli, demo, tmp_path, monkey
         os.rename(origin, destination)
 
     monkeypatch.setattr(Path, "rename", interrupted_at_z)
-    assert cli(*call)[0] == 130
-    assert (os.listdir(out), tree(out)) == (["units"], {"units/old.md": b"Old"})
+    assert cli(*call).status == 130
+    assert os.listdir(out) == ["units"]
+    assert tree(out) == {"units/old.md": b"Old"}
 
 
 @needs_mcp
@@ -204,7 +219,8 @@ def test_an_author_s_code_that_raises_gives_no_traceback(cli, project, on_path):
             f"error: Package {name!r} raised KeyError(1) as it was imported.\n",
         )
     status, _, errors = cli("serve", "demo", "--config", "demo.config:skills")
-    assert (status, "raised KeyError('NO_KEY')" in errors) == (1, True)
+    assert status == 1
+    assert "raised KeyError('NO_KEY')" in errors
 
 
 def test_a_plugin_s_root_stands_for_its_skills_folder(cli, tmp_path):
@@ -220,9 +236,9 @@ def test_list_shows_each_licence(cli, tmp_path):
         "b/LICENSE.txt": "",
         "c.md": markdown(),
     }
-    rows = json.loads(cli("list", write(tmp_path, files), "--json")[1])
+    rows = json.loads(cli("list", write(tmp_path, files), "--json").out)
     assert [row["license"] for row in rows] == ["MIT", "see LICENSE.txt", None]
-    assert cli("list", tmp_path)[1].splitlines()[1].split()[5] == "MIT"
+    assert cli("list", tmp_path).out.splitlines()[1].split()[5] == "MIT"
 
 
 def test_annotations_for_github(cli, project, monkeypatch):
@@ -230,7 +246,8 @@ def test_annotations_for_github(cli, project, monkeypatch):
     monkeypatch.setenv("GITHUB_WORKSPACE", str(project.root.parent))
     status, output, _ = cli("check", project.root, "--output-format", "github", "--strict")
     renamed, tag, unquoted, summary = output.splitlines()
-    assert (status, summary[:29]) == (1, "1 skill, 0 errors, 2 warnings")
+    assert status == 1
+    assert summary[:29] == "1 skill, 0 errors, 2 warnings"
     file = "file=project/src/demo/skills/a%2Cb.md"
     assert renamed.startswith(f"::warning title=hatch-skills (name-mismatch),{file},line=1::src/")
     assert tag.startswith(f"::notice title=hatch-skills (tag-in-description),{file},line=2::")

@@ -18,8 +18,12 @@ def test_shared_files_are_replaced_one_by_one_and_only_with_force(cli, tmp_path)
     skills = write(tmp_path / "skills", {"a.md": markdown(), "_s/x": "New", "_s/same": "Same"})
     out = write(tmp_path / "out", {"_s/x": "Old", "_s/same": "Same", "_s/theirs": "Theirs"})
     status, _, errors = cli("export", skills, "--to", out)
-    assert (status, "already has _s/x," in errors, os.listdir(out)) == (1, True, ["_s"])
-    assert cli("export", skills, "--to", out, "--force")[1].startswith("1 skill and 2 shared files")
+    assert status == 1
+    assert "already has _s/x," in errors
+    assert os.listdir(out) == ["_s"]
+    assert cli("export", skills, "--to", out, "--force").out.startswith(
+        "1 skill and 2 shared files"
+    )
     assert tree(out / "_s") == {"x": b"New", "same": b"Same", "theirs": b"Theirs"}
 
 
@@ -52,7 +56,8 @@ def export(tmp_path):
 @pytest.mark.parametrize(("step", "file"), [("mkdir", "old"), ("rename", "SKILL.md")])
 def test_repeated_signals_leave_all_the_old_or_all_the_new(export, tmp_path, number, step, file):
     done = export(step, number)
-    assert (done.returncode != 0, done.stderr) == (True, "")
+    assert done.returncode != 0
+    assert done.stderr == ""
     assert sorted(os.listdir(tmp_path / "out")) == list("abcd")
     assert sorted(tree(tmp_path / "out")) == [f"{name}/{file}" for name in "abcd"]
 
@@ -64,7 +69,8 @@ def test_after_a_kill_nothing_is_lost_and_the_next_export_says_where_it_is(
     monkeypatch.setattr(replace, "_WAIT_SECONDS", 0.1)
     export("rename", signal.SIGKILL)
     status, _, errors = cli("export", tmp_path / "skills", "--to", tmp_path / "out", "--force")
-    assert (status, ".hatch-skills-export exists" in errors) == (1, True)
+    assert status == 1
+    assert ".hatch-skills-export exists" in errors
     assert sorted(
         path.read_text() for path in (tmp_path / "out").rglob("old") if path.is_file()
     ) == list("abcd")
@@ -86,7 +92,7 @@ def test_a_second_run_waits_for_one_that_has_read_the_record(cli, tmp_path, monk
         return record
 
     monkeypatch.setattr(sync, "read_record", overtaken)
-    assert cli(*first)[0] == 0
+    assert cli(*first).status == 0
     other_run.join()
     record = json.loads((out / ".hatch-skills.json").read_text())
     assert list(record["formats"]["folders"]) == ["../x", "../y"]
@@ -97,7 +103,7 @@ def test_a_signal_ends_the_wait_and_leaves_the_other_runs_lock(cli, tmp_path, mo
     write(tmp_path, {"skills/a.md": markdown(), "out/.hatch-skills-export/old/a": "Old"})
     naps = []
     monkeypatch.setattr("time.sleep", lambda _: naps.append(signal.raise_signal(signal.SIGINT)))
-    assert cli("export", tmp_path / "skills", "--to", tmp_path / "out")[0] == 130
+    assert cli("export", tmp_path / "skills", "--to", tmp_path / "out").status == 130
     assert len(naps) == 1
     assert tree(tmp_path / "out") == {".hatch-skills-export/old/a": b"Old"}
 
@@ -157,7 +163,7 @@ def test_what_cannot_be_deleted_is_named_and_blocks_no_later_run(cli, tmp_path, 
     [rest] = (tmp_path / "out").glob(".*")
     assert status == 0
     assert f"remain in {rest}" in errors
-    assert cli(*call)[0] == 0
+    assert cli(*call).status == 0
 
 
 def test_old_files_that_cannot_be_moved_back_are_kept(cli, tmp_path, monkeypatch):
@@ -169,5 +175,5 @@ def test_old_files_that_cannot_be_moved_back_are_kept(cli, tmp_path, monkeypatch
         os.rename(origin, destination)
 
     monkeypatch.setattr(Path, "rename", only_away)
-    assert cli("export", tmp_path / "skills", "--to", tmp_path / "out", "--force")[0] == 1
+    assert cli("export", tmp_path / "skills", "--to", tmp_path / "out", "--force").status == 1
     assert (tmp_path / "out/.hatch-skills-export/old/a/old").read_text() == "Mine"

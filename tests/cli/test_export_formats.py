@@ -3,6 +3,8 @@ import json
 import random
 import re
 import tarfile
+from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
@@ -18,13 +20,18 @@ urls = { Homepage = "https://example.invalid", Source = "https://example.invalid
 SKILLS = {"a/SKILL.md": markdown(), "a/run.sh": "#!/bin/sh\n", "b.md": markdown("Use for b.")}
 
 
+class Exported(NamedTuple):
+    folder: Path
+    warnings: str
+
+
 @pytest.fixture
 def export(cli, tmp_path):
     def export(source, form, status=0):
         out = tmp_path / f"out-{len(list(tmp_path.glob('out-*')))}"
         result = cli("export", source, "--to", out, "--format", form)
-        assert result[0] == status, result
-        return out, result[2]
+        assert result.status == status, result
+        return Exported(out, result.err)
 
     return export
 
@@ -43,7 +50,7 @@ def described(project):
 def test_every_source_gives_the_same_bytes(export, described, on_path, form):
     on_path(described.install())
     sources = described.root, described.wheel(), described.wheel("sdist"), "demo"
-    first, *others = (tree(export(source, form)[0]) for source in sources)
+    first, *others = (tree(export(source, form).folder) for source in sources)
     assert others == [first] * 3
 
 
@@ -61,7 +68,7 @@ def test_an_installed_package_keeps_its_metadata_however_its_version_is_spelled(
 
 
 def test_a_plugin(export, described):
-    files = tree(export(described.root, "plugin")[0])
+    files = tree(export(described.root, "plugin").folder)
     about = {
         "name": "my-agent-v2",
         "version": "1.0",
@@ -92,13 +99,13 @@ def test_a_dynamic_version_is_left_out(export, project):
         SKILLS,
         files={"pyproject.toml": PYPROJECT.replace('version = "1.0"', 'dynamic = ["version"]')},
     )
-    assert json.loads(tree(export(project.root, "plugin")[0])[".claude-plugin/plugin.json"]) == {
-        "name": "demo"
-    }
+    assert json.loads(
+        tree(export(project.root, "plugin").folder)[".claude-plugin/plugin.json"]
+    ) == {"name": "demo"}
 
 
 def test_a_site(export, described):
-    site = export(described.root, "well-known")[0] / ".well-known/agent-skills"
+    site = export(described.root, "well-known").folder / ".well-known/agent-skills"
     a, b = json.loads((site / "index.json").read_bytes())["skills"]
     assert [(each["type"], each["url"]) for each in (a, b)] == [
         ("archive", "a.tar.gz"),
@@ -129,10 +136,11 @@ def test_what_a_site_cannot_carry_is_named(export, project):
         "café.md": markdown(),
     }
     project.create(SKILLS | files)
-    assert lost_links(export(project.root, "plugin")[1]) == []
+    assert lost_links(export(project.root, "plugin").warnings) == []
     out, errors = export(project.root, "well-known", status=1)
     assert lost_links(errors) == [("a", "../_s/x.md"), ("a", "../b/SKILL.md"), ("a", "../b")]
-    assert ("café: it is left out" in errors, "caf" in str(tree(out))) == (True, False)
+    assert "café: it is left out" in errors
+    assert "caf" not in str(tree(out))
 
 
 def test_the_links_of_a_kept_layout_that_an_export_breaks(export, project):
@@ -145,7 +153,7 @@ def test_the_links_of_a_kept_layout_that_an_export_breaks(export, project):
     }
     project.create(files | {"_s/x": ""}, "keep-layout = true")
     for source in (project.root, project.wheel()):
-        assert lost_links(export(source, "folders")[1]) == [
+        assert lost_links(export(source, "folders").warnings) == [
             ("a", "../../_s/x"),
             ("a", "../../air/d/SKILL.md"),
             ("b", "_s/x"),

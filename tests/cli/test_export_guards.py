@@ -30,13 +30,13 @@ def export(cli, out):
 def test_sync_does_not_claim_an_identical_file_of_the_user_s(export, tmp_path, out):
     skills = write(tmp_path / "skills", {"a.md": markdown(), "_s/same": "Same"})
     write(out, {"_s/same": "Same"})
-    assert export(skills, "--sync")[0] == 0
+    assert export(skills, "--sync").status == 0
     (skills / "_s/same").unlink()
-    assert export(skills, "--sync", "--force")[0] == 0
+    assert export(skills, "--sync", "--force").status == 0
     assert (out / "_s/same").read_text() == "Same"
 
 
-@pytest.mark.parametrize("flags", [[], ["--sync"]])
+@pytest.mark.parametrize("flags", [[], ["--sync"]], ids=["plain", "sync"])
 def test_an_identical_skill_of_the_user_s_is_replaced_only_by_force(export, tmp_path, out, flags):
     files = {"a/SKILL.md": markdown(name="a")}
     write(out, files)
@@ -55,20 +55,22 @@ def test_a_file_that_two_sources_share_is_replaced_only_by_force(export, tmp_pat
     assert status == 1
     assert "already has _s/x," in errors
     assert errors.endswith("would be lost:\n  _s/x\n")
-    assert export(one, "--sync", "--force")[0] == 0
+    assert export(one, "--sync", "--force").status == 0
     # The file is now the first source's alone.
     (one / "_s/x").unlink()
-    assert export(one, "--sync")[0] == 0
+    assert export(one, "--sync").status == 0
     assert not (out / "_s").exists()
 
 
-@pytest.mark.parametrize("flags", [[], ["--sync"], ["--format", "plugin"]])
+@pytest.mark.parametrize(
+    "flags", [[], ["--sync"], ["--format", "plugin"]], ids=["plain", "sync", "plugin"]
+)
 def test_only_a_script_is_executable(export, tmp_path, out, flags):
     files = {"a/SKILL.md": markdown(), "a/run.sh": SCRIPT, "_s/shared.sh": SCRIPT}
     skills = write(tmp_path / "skills", files)
     (skills / "a/run.sh").chmod(0o755)
     (skills / "_s/shared.sh").chmod(0o755)
-    assert export(skills, *flags)[0] == 0
+    assert export(skills, *flags).status == 0
     executable = {path.name for path in out.rglob("*") if path.is_file() and is_executable(path)}
     assert executable == {"run.sh", "shared.sh"}
 
@@ -99,10 +101,10 @@ def test_sync_restores_a_lost_executable_bit(export, tmp_path, out):
     skills = write(tmp_path / "skills", {"a/SKILL.md": markdown(), "a/run.sh": SCRIPT})
     (skills / "a/run.sh").chmod(0o755)
     export(skills, "--sync")
-    assert export(skills, "--sync", "--check")[0] == 0
+    assert export(skills, "--sync", "--check").status == 0
     (out / "a/run.sh").chmod(0o644)
-    assert export(skills, "--sync", "--check")[0] == 1
-    assert export(skills, "--sync")[0] == 0
+    assert export(skills, "--sync", "--check").status == 1
+    assert export(skills, "--sync").status == 0
     assert is_executable(out / "a/run.sh")
 
 
@@ -130,7 +132,7 @@ def test_a_record_cannot_have_the_source_removed(export, out):
     record = json.loads((out / RECORD).read_text())
     record["formats"]["folders"]["skills"]["skills"] = {"files": {}}
     write(out, {RECORD: json.dumps(record)})
-    assert export(skills, "--sync", "--force")[0] == 2
+    assert export(skills, "--sync", "--force").status == 2
     assert (skills / "a.md").exists()
 
 
@@ -151,7 +153,7 @@ def test_a_record_with_one_fault_is_not_trusted_at_all(export, tmp_path, out, ve
     record["formats"]["folders"]["../skills"] |= entry
     write(out, {RECORD: json.dumps(record)})
     (skills / "b.md").unlink()
-    assert export(skills, "--sync", "--force")[0] == 0
+    assert export(skills, "--sync", "--force").status == 0
     assert (out / "b/SKILL.md").exists()
 
 
@@ -160,7 +162,7 @@ def test_a_file_that_the_user_has_deleted_is_not_reported_as_removed(export, tmp
     export(skills, "--sync")
     (skills / "_s/x").unlink()
     (out / "_s/x").unlink()
-    assert json.loads(export(skills, "--sync", "--json")[1])["removed"] == []
+    assert json.loads(export(skills, "--sync", "--json").out)["removed"] == []
 
 
 @windows_lacks("symbolic links without a privilege")
@@ -173,7 +175,7 @@ def test_what_is_no_regular_file_is_the_user_s_work(export, tmp_path, out, kind)
         os.mkfifo(copy)
     else:
         copy.symlink_to(skills / ("a/x.txt" if kind == "link" else "gone"))
-    assert export(skills, "--sync")[2].endswith("would be lost:\n  a/x.txt\n")
+    assert export(skills, "--sync").err.endswith("would be lost:\n  a/x.txt\n")
 
 
 def test_an_export_gives_the_signal_handlers_back(export, tmp_path):
@@ -197,7 +199,7 @@ def test_a_signal_stops_the_writing_unless_ignored(export, tmp_path, out, monkey
     handler = signal.SIG_IGN if is_ignored else lambda number, _: delivered.append(number)
     before = signal.signal(signal.SIGTERM, handler)
     try:
-        status = export(write(tmp_path / "skills", {"a.md": markdown(), "b.md": markdown()}))[0]
+        status = export(write(tmp_path / "skills", {"a.md": markdown(), "b.md": markdown()})).status
     finally:
         signal.signal(signal.SIGTERM, before)
     assert status == (0 if is_ignored else 130)
@@ -214,20 +216,20 @@ def test_an_export_may_run_in_a_thread(export, tmp_path):
 
 def test_the_folders_above_the_destination_are_made(cli, tmp_path):
     skills = write(tmp_path / "skills", {"a.md": markdown()})
-    assert cli("export", skills, "--to", tmp_path / "x/y/z")[0] == 0
+    assert cli("export", skills, "--to", tmp_path / "x/y/z").status == 0
 
 
 @pytest.mark.parametrize(("file", "to"), [("out/_s", "out"), ("out", "out/x/y")])
 def test_the_file_that_is_in_the_way_is_named(cli, tmp_path, file, to):
     write(tmp_path, {file: "Mine", "skills/a.md": markdown(), "skills/_s/x/y": ""})
-    errors = cli("export", tmp_path / "skills", "--to", tmp_path / to)[2]
+    errors = cli("export", tmp_path / "skills", "--to", tmp_path / to).err
     assert f"{tmp_path / file} is not a folder" in errors
 
 
 def test_a_subpackage_is_not_taken_for_a_package_of_the_same_name(export, project, tmp_path, out):
-    assert export(project.create({"a.md": markdown()}).root, "--sync")[0] == 0
+    assert export(project.create({"a.md": markdown()}).root, "--sync").status == 0
     write(tmp_path, {"acme/__init__.py": "", "acme/demo/__init__.py": ""})
-    assert export(tmp_path / "acme/demo", "--sync")[0] == 1
+    assert export(tmp_path / "acme/demo", "--sync").status == 1
     assert (out / "a/SKILL.md").exists()
 
 

@@ -36,13 +36,13 @@ def test_a_clone_is_neither_stale_nor_edited(sync, tmp_path, autocrlf, text, con
     before = tree(clone / "out")
     # Nothing tells a source from which only git took a CR from one that its author corrected.
     if not (converted == "skills/**" and autocrlf == "input" and text != "lf"):
-        assert sync(clone, "--check")[0] == 0
-        assert sync(clone)[0] == 0
+        assert sync(clone, "--check").status == 0
+        assert sync(clone).status == 0
         assert tree(clone / "out") == before
     write(clone / "skills", {"a/x.txt": "New"})
     for path in ("_s/x", "b.md"):
         (clone / "skills" / path).unlink()
-    assert sync(clone)[0] == 0
+    assert sync(clone).status == 0
     assert set(tree(clone / "out")) == {".hatch-skills.json", "a/SKILL.md", "a/x.txt"}
     assert (clone / "out/a/x.txt").read_text() == "New"
 
@@ -52,8 +52,8 @@ def test_a_clone_is_neither_stale_nor_edited(sync, tmp_path, autocrlf, text, con
 def test_a_script_that_was_corrected_from_crlf_syncs(sync, tmp_path, path, text):
     sync(write(tmp_path, {"skills/a/SKILL.md": markdown(), f"skills/{path}": TEXTS[text]}))
     write(tmp_path / "skills", {path: TEXTS["lf"]})
-    assert sync(tmp_path, "--check")[0] == 1
-    assert sync(tmp_path)[0] == 0
+    assert sync(tmp_path, "--check").status == 1
+    assert sync(tmp_path).status == 0
     assert (tmp_path / "out" / path).read_bytes() == b"One\nTwo\n"
 
 
@@ -61,7 +61,7 @@ def test_a_script_that_was_corrected_from_crlf_syncs(sync, tmp_path, path, text)
 def test_in_a_binary_file_every_byte_counts(sync, tmp_path, start):
     sync(write(tmp_path, {"skills/a/SKILL.md": markdown(), "skills/a/x": f"{start}\n"}))
     write(tmp_path, {"out/a/x": f"{start}\r\n"})
-    assert sync(tmp_path)[2].endswith("would be lost:\n  a/x\n")
+    assert sync(tmp_path).err.endswith("would be lost:\n  a/x\n")
 
 
 def test_a_site_gets_back_the_bytes_that_its_index_names(sync, tmp_path):
@@ -69,7 +69,7 @@ def test_a_site_gets_back_the_bytes_that_its_index_names(sync, tmp_path):
     site = tmp_path / "out/.well-known/agent-skills"
     page = site / "a/SKILL.md"
     page.write_bytes(page.read_bytes().replace(b"\n", b"\r\n"))
-    assert sync(tmp_path, "--format", "well-known")[0] == 0
+    assert sync(tmp_path, "--format", "well-known").status == 0
     [listed] = json.loads((site / "index.json").read_text())["skills"]
     assert listed["digest"] == f"sha256:{hashlib.sha256(page.read_bytes()).hexdigest()}"
 

@@ -48,10 +48,10 @@ def test_sync_leaves_what_a_first_export_of_the_choice_would(export, project, ou
     export(*flags, "--only", "b")
     chosen = tree(out)
     export(*flags)
-    assert export(*flags, "--only", "b", "--check")[0] == 1
-    assert export(*flags, "--only", "b")[0] == 0
+    assert export(*flags, "--only", "b", "--check").status == 1
+    assert export(*flags, "--only", "b").status == 0
     assert tree(out) | {RECORD: b""} == chosen | {RECORD: b""}
-    assert export(*flags, "--only", "b", "--check")[0] == 0
+    assert export(*flags, "--only", "b", "--check").status == 0
 
 
 def test_an_edited_copy_of_another_skill_is_kept(export, out):
@@ -70,8 +70,8 @@ def test_with_package_the_other_package_stays(export, project, out):
 
 def test_a_name_that_two_packages_have_matters_only_if_it_is_chosen(export, project):
     project.create(SKILLS, BOTH, TWO | {"src/two/skills/b.md": markdown()})
-    assert export("--only", "b")[0] == 2
-    assert export("--only", "c")[0] == 0
+    assert export("--only", "b").status == 2
+    assert export("--only", "c").status == 0
 
 
 def test_a_link_to_a_skill_that_is_not_chosen_is_named(export, project):

@@ -33,14 +33,14 @@ def sync(cli, project, out):
 def test_a_shared_file_belongs_to_the_packages_that_have_it(sync, project, out):
     sync()
     before = tree(out)
-    assert sync("--package", "demo")[0] == 0
+    assert sync("--package", "demo").status == 0
     assert tree(out) == before
     write(project.root, {"src/two/skills/_s/x": "New"})
-    assert sync("--package", "two")[0] == 0
+    assert sync("--package", "two").status == 0
     write(project.folder, {"_s/x": "New"})
     sync()
     (project.root / "src/two/skills/_s/x").unlink()
-    assert sync("--package", "two")[0] == 0
+    assert sync("--package", "two").status == 0
     assert (out / "_s/x").read_text() == "New"
 
 
@@ -48,20 +48,22 @@ def test_a_shared_file_belongs_to_the_packages_that_have_it(sync, project, out):
 def test_a_module_skill_that_stays_keeps_its_shared_files(sync, project, on_path, out, form):
     shutil.rmtree(project.folder / "a")
     on_path(write(project.folder, {"m.py": module("m"), "_m/x": "X"}).parents[1])
-    assert sync("--format", form, source="demo")[0] == 0
+    assert sync("--format", form, source="demo").status == 0
     sync("--format", form)
     assert list(out.rglob("_m/x"))
 
 
 @pytest.mark.parametrize("form", ["folders", "plugin", "well-known"])
-@pytest.mark.parametrize("gone", [["two/skills"], ["demo/skills"], ["two/skills", "demo/skills"]])
+@pytest.mark.parametrize(
+    "gone", [["two/skills"], ["demo/skills"], ["two/skills", "demo/skills"]], ids=" and ".join
+)
 def test_a_package_that_has_lost_its_last_skill_loses_its_copies(sync, project, out, form, gone):
     sync("--format", form)
     for path in gone:
         shutil.rmtree(project.root / "src" / path)
-    assert sync("--format", form, "--check")[0] == 1
-    assert sync("--format", form)[0] == 0
-    assert sync("--format", form, "--check")[0] == 0
+    assert sync("--format", form, "--check").status == 1
+    assert sync("--format", form).status == 0
+    assert sync("--format", form, "--check").status == 0
     left = {"a" if "demo/skills" not in gone else "", "b" if "two/skills" not in gone else ""}
     assert {path.parent.name for path in out.rglob("SKILL.md")} == left - {""}
 
@@ -75,7 +77,7 @@ def test_a_project_and_its_archives_know_its_former_packages(sync, project, out,
     shutil.rmtree(project.root / "src" / gone)
     packages = BOTH.replace(', "src/two"', "") if gone == "two" else BOTH
     write(project.root, {"pyproject.toml": head.replace('"demo"', '"Demo"') + packages})
-    assert sync(source=project.root if kind == "project" else project.wheel(kind))[0] == 0
+    assert sync(source=project.root if kind == "project" else project.wheel(kind)).status == 0
     assert set(tree(out)) == ONLY_A
 
 
@@ -84,9 +86,9 @@ def test_package_may_name_one_that_has_lost_its_skills(sync, project, out):
     shutil.rmtree(project.root / "src/two/skills")
     sync("--package", "demo")
     assert (out / "b").exists()
-    assert sync("--package", "two")[0] == 0
+    assert sync("--package", "two").status == 0
     assert set(tree(out)) == ONLY_A
-    assert sync("--package", "three")[0] == 2
+    assert sync("--package", "three").status == 2
 
 
 @pytest.mark.parametrize("kind", ["installed", "package", "bare", "repository"])
@@ -96,12 +98,12 @@ def test_any_source_may_lose_its_last_skill(sync, tmp_path, out, kind):
     write(home, {".git/HEAD" if kind == "repository" else "__init__.py": ""})
     source = {"installed": "solo", "bare": home / "skills"}.get(kind, home)
     with importable(home.parent):
-        assert sync(source=source)[0] == 0
+        assert sync(source=source).status == 0
         shutil.rmtree(home / ("skills/c" if kind == "bare" else "skills"))
-        assert sync(source=source)[0] == 0
+        assert sync(source=source).status == 0
         assert set(tree(out)) == ONLY_A
         (out / RECORD).unlink()
-        assert sync(source=source)[0] == 1
+        assert sync(source=source).status == 1
 
 
 def test_a_package_answers_only_for_itself(sync, project, on_path, out):
@@ -109,7 +111,7 @@ def test_a_package_answers_only_for_itself(sync, project, on_path, out):
     before = tree(out)
     on_path(project.root / "src")
     for source in ("demo", project.root / "src/demo"):
-        assert sync(source=source)[0] == 0
+        assert sync(source=source).status == 0
         assert tree(out) == before
 
 
@@ -119,7 +121,7 @@ def test_another_projects_package_is_left_alone(sync, project, tmp_path, out):
     other = Project(tmp_path / "other").create(
         {"c/SKILL.md": markdown(name="c")}, "", files, "acme"
     )
-    assert sync(source=other.root)[0] == 0
+    assert sync(source=other.root).status == 0
     assert (out / "b").exists()
     projects = json.loads((out / RECORD).read_text())["projects"]
     assert projects == {"acme": "acme", "demo": "demo", "two": "demo"}
@@ -128,7 +130,7 @@ def test_another_projects_package_is_left_alone(sync, project, tmp_path, out):
 def test_a_folder_that_a_project_does_not_ship_is_another_source(sync, project, out):
     files = {"__init__.py": "", "skills/c/SKILL.md": markdown(name="c")}
     sync(source=write(project.root / "src/tools", files))
-    assert sync()[0] == 0
+    assert sync().status == 0
     assert (out / "c").exists()
 
 
@@ -137,14 +139,14 @@ def test_skills_outside_any_package_are_known_by_their_projects_path(sync, tmp_p
     sync(source=root)
     write(root, {"pyproject.toml": WITHOUT_HOOK, "kit/__init__.py": ""})
     (root / "skills").rename(root / "kit/skills")
-    assert sync(source=root)[0] == 0
+    assert sync(source=root).status == 0
 
 
 def test_a_bare_folders_path_is_not_taken_for_a_package(sync, tmp_path, out):
     sync(source=write(out / "vendor/x", {"c.md": markdown()}))
     files = {"setup.py": "", "vendor/x/__init__.py": "", "kit/__init__.py": ""}
     root = write(tmp_path / "kit", files | {"kit/skills/d/SKILL.md": markdown(name="d")})
-    assert sync(source=root)[0] == 0
+    assert sync(source=root).status == 0
     assert (out / "c").exists()
 
 
@@ -152,11 +154,11 @@ def test_skills_that_cannot_be_read_are_not_taken_for_gone(sync, project, out):
     sync()
     before = tree(out)
     write(project.root, {"src/two/skills/b/SKILL.md": "No frontmatter"})
-    assert sync("--force")[0] == 1
+    assert sync("--force").status == 1
     assert tree(out) == before
 
 
-@pytest.mark.parametrize("packages", [["two"], ["demo", "two"]])
+@pytest.mark.parametrize("packages", [["two"], ["demo", "two"]], ids=" and ".join)
 @pytest.mark.parametrize("code", ["unfetched-submodule", "not-selected"])
 def test_skills_that_a_checkout_leaves_out_are_not_taken_for_gone(
     sync, project, out, packages, code
@@ -178,7 +180,7 @@ def test_skills_that_a_checkout_leaves_out_are_not_taken_for_gone(
     assert tree(out) == before
     # A loss is an error of the source, which `--force` does not lift.
     is_loss = code == "unfetched-submodule"
-    assert sync("--force")[0] == is_loss
+    assert sync("--force").status == is_loss
     assert (out / "b").exists() == is_loss
 
 
@@ -187,7 +189,7 @@ def test_two_projects_of_one_name_keep_their_own_copies(sync, project, tmp_path,
     write(other.root, {"pyproject.toml": WITHOUT_HOOK})
     sync()
     for source in (other.root, project.root, other.root):
-        assert sync(source=source)[0] == 0
+        assert sync(source=source).status == 0
         assert {path.parent.name for path in out.rglob("SKILL.md")} == {"a", "b", "c"}
 
 
@@ -196,8 +198,8 @@ def test_a_source_that_still_has_skills_syncs_though_a_file_is_left_out(sync, pr
     folder = project.folder if kind == "project" else project.root / "notes"
     source = project.root if kind == "project" else folder
     write(folder, {"c/SKILL.md": markdown(name="c")})
-    assert sync(source=source)[0] == 0
+    assert sync(source=source).status == 0
     project.link(folder / "c/references/link", "../SKILL.md")
     write(folder, {"c/new.txt": ""})
-    assert sync(source=source)[0] == 0
+    assert sync(source=source).status == 0
     assert (out / "c/new.txt").exists()

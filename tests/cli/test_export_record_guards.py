@@ -31,14 +31,14 @@ def recorded(out, form="folders"):
 
 def test_the_record_is_not_listed_among_the_changes(sync, tmp_path):
     skills = write(tmp_path / "skills", {"a.md": A})
-    assert json.loads(sync(skills, "--json")[1])["changed"] == ["a"]
+    assert json.loads(sync(skills, "--json").out)["changed"] == ["a"]
 
 
 def test_a_plugin_that_has_changed_its_source_needs_force_only_once(sync, project, tmp_path):
     other = wheel(tmp_path, {"acme/__init__.py": "", "acme/skills/b/SKILL.md": B})
-    assert sync(other, "--format", "plugin")[0] == 0
-    assert sync(project.create({"a.md": A}).root, "--format", "plugin", "--force")[0] == 0
-    assert sync(project.root, "--format", "plugin")[0] == 0
+    assert sync(other, "--format", "plugin").status == 0
+    assert sync(project.create({"a.md": A}).root, "--format", "plugin", "--force").status == 0
+    assert sync(project.root, "--format", "plugin").status == 0
 
 
 def test_an_index_is_recorded_under_the_first_package_that_has_skills(sync, tmp_path, out):
@@ -72,7 +72,7 @@ def test_a_bare_folder_s_module_skill_that_stays_keeps_its_shared_files(sync, tm
 def test_a_module_skill_that_stays_keeps_no_other_skill(sync, project, out):
     project.create({"a.md": A, "b.md": B, "m.py": COMPUTED_NAME})
     with importable(project.root / "src"):
-        assert sync("demo")[0] == 0
+        assert sync("demo").status == 0
     (project.folder / "b.md").unlink()
     sync(project.root)
     assert set(tree(out)) == {RECORD, "a/SKILL.md", "m/SKILL.md"}
@@ -81,9 +81,9 @@ def test_a_module_skill_that_stays_keeps_no_other_skill(sync, project, out):
 def test_a_module_skill_that_is_gone_is_removed(sync, project, out):
     project.create({"a.md": A, "m.py": module("m")})
     with importable(project.root / "src"):
-        assert sync("demo")[0] == 0
+        assert sync("demo").status == 0
     (project.folder / "m.py").unlink()
-    assert sync(project.root)[0] == 0
+    assert sync(project.root).status == 0
     assert set(tree(out)) == {RECORD, "a/SKILL.md"}
 
 
@@ -93,7 +93,7 @@ def test_the_record_learns_that_a_skill_has_changed_its_kind(sync, project, out)
         sync("demo")
         record = (out / RECORD).read_text()
         write(out, {RECORD: record.replace('"module"', '"packaged"')})
-        assert sync("demo")[0] == 0
+        assert sync("demo").status == 0
     assert (out / RECORD).read_text() == record
 
 
@@ -101,22 +101,22 @@ def test_a_file_that_was_deleted_on_both_sides_is_stale_until_the_record_knows(s
     sync(skills := write(tmp_path / "skills", {"a/SKILL.md": A, "a/x.txt": "X"}))
     (skills / "a/x.txt").unlink()
     (out / "a/x.txt").unlink()
-    assert sync(skills, "--check")[0] == 1
-    assert sync(skills)[0] == 0
-    assert sync(skills, "--check")[0] == 0
+    assert sync(skills, "--check").status == 1
+    assert sync(skills).status == 0
+    assert sync(skills, "--check").status == 0
 
 
 def test_an_empty_folder_does_not_answer_for_a_package_of_its_name(sync, project, tmp_path, out):
     sync(project.create({"a.md": A}).root)
     (empty := tmp_path / "elsewhere/demo").mkdir(parents=True)
-    assert sync(empty)[0] != 0
+    assert sync(empty).status != 0
     assert (out / "a/SKILL.md").exists()
 
 
 @pytest.mark.parametrize("make", [wheel, project_folder])
 def test_a_project_answers_only_for_the_packages_that_it_has(sync, tmp_path, out, make):
     sync(write(tmp_path / "acme", {"__init__.py": "", "skills/b/SKILL.md": B}))
-    assert sync(make(tmp_path, {"demo/__init__.py": "", "demo/skills/a/SKILL.md": A}))[0] == 0
+    assert sync(make(tmp_path, {"demo/__init__.py": "", "demo/skills/a/SKILL.md": A})).status == 0
     assert (out / "b/SKILL.md").exists()
 
 
@@ -130,7 +130,7 @@ def test_the_record_learns_of_a_change_to_a_file_that_is_named_like_junk(sync, p
     def export_with(text):
         code = module("m", f"'Body', files={{'x.pyc': '{text}'}}")
         with importable(project.create({"m.py": code}).root / "src"):
-            return json.loads(sync("demo", "--json")[1])
+            return json.loads(sync("demo", "--json").out)
 
     export_with("Old")
     before = (out / RECORD).read_text()

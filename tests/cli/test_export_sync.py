@@ -33,18 +33,21 @@ def other(tmp_path):
 @every_format
 def test_it_follows_the_source(sync, cli, project, out, tmp_path, form):
     flags = "--format", form
-    assert (sync(*flags, "--check")[0], out.exists()) == (1, False)
+    assert sync(*flags, "--check").status == 1
+    assert not out.exists()
     assert [
-        sync(*flags)[0],
-        sync(*flags, "--check")[0],
-        sync(*flags, "--check", source=project.wheel())[0],
+        sync(*flags).status,
+        sync(*flags, "--check").status,
+        sync(*flags, "--check", source=project.wheel()).status,
     ] == [0] * 3
     write(out, {"mine/SKILL.md": "Mine"})
     shutil.rmtree(project.folder / "_s")
     (project.folder / "b.md").unlink()
     write(project.folder, {"a/x.txt": "New"})
     before = tree(out)
-    assert (sync(*flags, "--check")[0], tree(out), sync(*flags)[0]) == (1, before, 0)
+    assert sync(*flags, "--check").status == 1
+    assert tree(out) == before
+    assert sync(*flags).status == 0
     cli("export", project.root, "--to", fresh := tmp_path / "fresh", *flags)
     assert tree(out) | {RECORD: b""} == tree(fresh) | {RECORD: b"", "mine/SKILL.md": b"Mine"}
     assert list(out.rglob("_s")) == []
@@ -56,8 +59,11 @@ def test_an_edit_is_named_and_kept_unless_forced(sync, project, out, path):
     (project.folder / "b.md").unlink()
     before = tree(write(out, {path: "Mine", "a/__pycache__/x.pyc": ""}))
     status, _, errors = sync()
-    assert (status, errors.endswith(f"would be lost:\n  {path}\n"), tree(out)) == (1, True, before)
-    assert (path in sync("--force")[2], sync("--check")[0]) == (True, 0)
+    assert status == 1
+    assert errors.endswith(f"would be lost:\n  {path}\n")
+    assert tree(out) == before
+    assert path in sync("--force").err
+    assert sync("--check").status == 0
 
 
 def test_a_repository_in_a_skill_is_the_users_work(sync, project, out):
@@ -65,7 +71,9 @@ def test_a_repository_in_a_skill_is_the_users_work(sync, project, out):
     write(project.folder, {"a/x.txt": "Newer"})
     before = tree(write(out, {"a/.git/HEAD": "", "a/.git/config": "", "a/node_modules/x.js": ""}))
     status, _, errors = sync()
-    assert (status, errors.endswith("would be lost:\n  a/.git\n"), tree(out)) == (1, True, before)
+    assert status == 1
+    assert errors.endswith("would be lost:\n  a/.git\n")
+    assert tree(out) == before
 
 
 @pytest.mark.parametrize(
@@ -75,19 +83,22 @@ def test_a_backup_in_a_skill_is_the_users_work(sync, project, out, name):
     sync()
     write(project.folder, {"a/x.txt": "Newer"})
     before = tree(write(out, {f"a/{name}": "Mine", "a/.DS_Store": "", "a/.#x.txt": ""}))
-    assert sync()[2].endswith(f"would be lost:\n  a/{name}\n")
+    assert sync().err.endswith(f"would be lost:\n  a/{name}\n")
     assert tree(out) == before
 
 
 def test_two_packages_share_a_folder(sync, project, other, out):
-    assert (sync()[0], sync(source=other.root)[0]) == (0, 0)
+    assert sync().status == 0
+    assert sync(source=other.root).status == 0
     for path in ("_s/same", "b.md"):
         (project.folder / path).unlink()
-    assert (sync()[0], sync("--check", source=other.root)[0]) == (0, 0)
+    assert sync().status == 0
+    assert sync("--check", source=other.root).status == 0
     assert set(tree(out)) == {RECORD, "a/SKILL.md", "a/x.txt", "c/SKILL.md", "_s/same"}
     before = tree(out)
     write(project.folder, {"c.md": markdown("Mine too.")})
-    assert ("already has c," in sync()[2], tree(out)) == (True, before)
+    assert "already has c," in sync().err
+    assert tree(out) == before
 
 
 def test_two_packages_share_a_folder_of_zips(sync, other, out):
@@ -104,8 +115,8 @@ def test_two_bare_folders_of_one_name_are_two_sources(sync, tmp_path, out):
 
 def test_a_plugin_has_one_source(sync, other, out):
     sync("--format", "plugin")
-    assert "one source" in sync("--format", "plugin", source=other.root)[2]
-    assert sync("--format", "plugin", "--force", source=other.root)[0] == 0
+    assert "one source" in sync("--format", "plugin", source=other.root).err
+    assert sync("--format", "plugin", "--force", source=other.root).status == 0
     assert sorted(path.name for path in (out / "skills").iterdir()) == ["_s", "c"]
 
 
@@ -123,7 +134,9 @@ def test_without_a_sound_record_nothing_is_ours(sync, project, out, text):
     sync()
     (out / RECORD).unlink() if text is None else write(out, {RECORD: text})
     (project.folder / "b.md").unlink()
-    assert (sync()[0], sync("--force")[0], (out / "b/SKILL.md").exists()) == (1, 0, True)
+    assert sync().status == 1
+    assert sync("--force").status == 0
+    assert (out / "b/SKILL.md").exists()
 
 
 @pytest.mark.parametrize(
@@ -143,7 +156,8 @@ def test_no_path_in_a_record_leads_out(sync, out, tmp_path, path):
     record = json.loads((out / RECORD).read_text())
     record["formats"]["folders"]["demo"][path.format(victim=victim)] = {"files": {}}
     write(out, {RECORD: json.dumps(record)})
-    assert (sync("--force")[0], victim.read_text()) == (0, "Mine")
+    assert sync("--force").status == 0
+    assert victim.read_text() == "Mine"
 
 
 @every_format
@@ -154,17 +168,18 @@ def test_a_module_skill_that_cannot_be_rendered_is_never_removed(
     sync, project, on_path, out, code, form
 ):
     on_path(write(project.folder, {"m.py": code}).parents[1])
-    assert sync("--format", form, source="demo")[0] == 0
+    assert sync("--format", form, source="demo").status == 0
     before = tree(out)
-    assert sync("--format", form, "--force")[0] == 1
+    assert sync("--format", form, "--force").status == 1
     assert tree(out) | {RECORD: b""} == before | {RECORD: b""}
     assert json.loads(tree(out)[RECORD])["formats"] == json.loads(before[RECORD])["formats"]
 
 
 def test_without_sync_the_refusal_names_what_force_would_lose(cli, project, out):
     call = "export", project.create(SKILLS).root, "--to", write(out, {"a/x.txt": "X", "a/mine": ""})
-    assert cli(*call)[2].endswith("would be lost:\n  a/mine\n")
-    assert ("a/mine" in cli(*call, "--force")[2], cli(*call, "--check")[0]) == (True, 2)
+    assert cli(*call).err.endswith("would be lost:\n  a/mine\n")
+    assert "a/mine" in cli(*call, "--force").err
+    assert cli(*call, "--check").status == 2
 
 
 @pytest.mark.parametrize(("file", "to"), [("out/_s", "out"), ("out", "out/below")])
@@ -183,12 +198,12 @@ def test_a_linked_subfolder_is_kept_current_but_nothing_in_it_is_removed(
 ):
     sync()
     (out / "_s").symlink_to((out / "_s").rename(elsewhere := tmp_path / "elsewhere"))
-    assert sync("--check")[0] == 0
+    assert sync("--check").status == 0
     write(project.folder, {"a/x.txt": "New", "_s/same": "New"})
-    assert sync()[0] == 0
+    assert sync().status == 0
     assert tree(elsewhere) == {"same": b"New"}
     shutil.rmtree(project.folder / "_s")
-    assert "_s/same is no longer wanted, but a link" in sync("--force")[2]
+    assert "_s/same is no longer wanted, but a link" in sync("--force").err
     assert tree(elsewhere) == {"same": b"New"}
 
 
@@ -196,6 +211,6 @@ def test_a_copy_that_was_updated_by_hand_is_stale_until_the_record_knows(sync, p
     sync()
     for folder in (project.folder, out):
         write(folder, {"a/x.txt": "New"})
-    assert sync("--check")[0] == 1
-    assert sync()[0] == 0
-    assert sync("--check")[0] == 0
+    assert sync("--check").status == 1
+    assert sync().status == 0
+    assert sync("--check").status == 0

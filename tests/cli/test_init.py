@@ -48,10 +48,14 @@ def document(root):
 def test_it_makes_a_project_ready_once(cli, root, files):
     before = tree(write(root, files))
     status, diff, errors = cli("init", "--from", URL, "--dry-run")
-    assert (status, errors, f'+    "{OURS}",' in diff, tree(root)) == (0, "", True, before)
-    assert cli("init", "--from", URL)[0] == 0
+    assert status == 0
+    assert errors == ""
+    assert f'+    "{OURS}",' in diff
+    assert tree(root) == before
+    assert cli("init", "--from", URL).status == 0
     text, after = (root / "pyproject.toml").read_bytes().decode(), tree(root)
-    assert (text.startswith("# Ours."), '"httpx",  # Keep this.' in text) == (True, True)
+    assert text.startswith("# Ours.")
+    assert '"httpx",  # Keep this.' in text
     assert text.count("\r\n") == text.count("\n") * ("\r" in files["pyproject.toml"])
     assert document(root)["build-system"] == {
         "requires": ["hatchling", OURS],
@@ -59,12 +63,11 @@ def test_it_makes_a_project_ready_once(cli, root, files):
     }
     assert "allow-direct-references = true" in text + after.get("hatch.toml", b"").decode()
     status, output, _ = cli("check", "--strict")
-    assert (status, output.splitlines()[-1].startswith("1 skill, 0 errors, 0 warnings")) == (
-        0,
-        True,
-    )
+    assert status == 0
+    assert output.splitlines()[-1].startswith("1 skill, 0 errors, 0 warnings")
     for again in (["--from", URL], []):
-        assert (json.loads(cli("init", "--json", *again)[1])["changed"], tree(root)) == ([], after)
+        assert json.loads(cli("init", "--json", *again).out)["changed"] == []
+        assert tree(root) == after
 
 
 def test_uv_s_settings_are_carried_over_and_no_skill_is_added_beside_others(cli, root):
@@ -77,7 +80,7 @@ def test_uv_s_settings_are_carried_over_and_no_skill_is_added_beside_others(cli,
             "acme/bot/skills/a.md": markdown(),
         },
     )
-    assert json.loads(cli("init", "--json", "--from", URL)[1])["changed"] == ["pyproject.toml"]
+    assert json.loads(cli("init", "--json", "--from", URL).out)["changed"] == ["pyproject.toml"]
     tool = document(root)["tool"]
     assert tool["hatch"]["build"]["targets"] == {
         "wheel": {"only-include": ["acme/bot"]},
@@ -92,12 +95,12 @@ def test_what_uv_add_left_is_noted_and_gets_its_url(cli, root):
     )
     text = PROJECT.replace('"httpx"', "\"hatch-skills[mcp]>=0.1; os_name != 'x'\"") + HATCH + source
     write(root, {"pyproject.toml": text, "skills/a.md": markdown()})
-    assert "note[bare-dependency]" in cli("check")[1]
+    assert "note[bare-dependency]" in cli("check").out
     cli("init", "--from", URL)
     assert document(root)["project"]["dependencies"] == [
         f"hatch-skills[mcp] @ {URL} ; os_name != 'x'"
     ]
-    assert "note" not in cli("check")[1]
+    assert "note" not in cli("check").out
 
 
 @pytest.mark.parametrize(
@@ -125,7 +128,9 @@ def test_what_uv_add_left_is_noted_and_gets_its_url(cli, root):
 def test_what_it_cannot_carry_over_stays_untouched(cli, root, files, says):
     before = tree(write(root, files))
     status, _, errors = cli("init", "--from", URL)
-    assert (status, says in errors, tree(root)) == (1, True, before)
+    assert status == 1
+    assert says in errors
+    assert tree(root) == before
 
 
 @pytest.mark.parametrize(
@@ -154,6 +159,7 @@ def test_the_url_comes_from_the_installation(cli, root, on_path):
     )
     write(root, {"pyproject.toml": PROJECT})
     status, _, errors = cli("init")
-    assert (status, "Pass --from" in errors) == (2, True)
+    assert status == 2
+    assert "Pass --from" in errors
     write(root / "site", {"hatch_skills-9.dist-info/direct_url.json": json.dumps(record)})
-    assert "hatch-skills @ git+file://localhost/srv/a@abc#subdirectory=x" in cli("init")[1]
+    assert "hatch-skills @ git+file://localhost/srv/a@abc#subdirectory=x" in cli("init").out

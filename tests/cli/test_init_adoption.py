@@ -94,18 +94,20 @@ def test_it_writes_the_least_that_keeps_the_wheel(cli, plain, files, more, table
     project = plain(files, more)
     before = files_of(project.wheel())
     status, output, _ = cli("init", "--build-only", *URL)
-    assert (status, hook_table(project)) == (0, table)
+    assert status == 0
+    assert hook_table(project) == table
     assert f'load_skills("{package}")' in output
     assert ("+# Check and list" in output) == ("keep-layout" in table)
     after = files_of(wheel := project.wheel())
     manifest = after.pop(f"{package.replace('.', '/')}/skills-manifest.json")
-    assert (after, len(json.loads(manifest)["skills"])) == (before, count)
+    assert after == before
+    assert len(json.loads(manifest)["skills"]) == count
     assert b"Requires-Dist" not in members(wheel)["demo-1.0.dist-info/METADATA"]
 
 
 def test_it_names_the_skills_that_it_cannot_list(cli, plain):
     project = plain({"SKILL.md": B, "more/a/SKILL.md": A, ".agents/skills/a/SKILL.md": A})
-    output = cli("init", *URL)[1]
+    output = cli("init", *URL).out
     assert hook_table(project) == {}
     assert "demo/SKILL.md ships, but is not listed" in output
     assert "demo/more/a/SKILL.md ships, but is not listed: it has the same name as" in output
@@ -129,7 +131,7 @@ def test_a_first_skill_fits_beside_ordinary_code(cli, plain):
 @pytest.mark.parametrize(("code", "stays"), [("", False), ("import hatch_skills", True)])
 def test_build_only_takes_back_a_dependency_that_nothing_uses(cli, plain, code, stays):
     project = plain({"skills/a/SKILL.md": A, "app.py": code})
-    assert ("--build-only" in cli("init", *URL)[1]) != stays
+    assert ("--build-only" in cli("init", *URL).out) != stays
     cli("init", "--build-only")
     assert (b"Requires-Dist" in members(project.wheel())["demo-1.0.dist-info/METADATA"]) == stays
 
@@ -137,7 +139,7 @@ def test_build_only_takes_back_a_dependency_that_nothing_uses(cli, plain, code, 
 def test_what_uv_build_shipped_in_spite_of_git_still_ships(cli, plain):
     files = {"static/dist/app.js": "", "_version.py": "", "../../.gitignore": "dist/\n_version.py"}
     project = plain(files | {"skills/a/SKILL.md": A}, head=UV)
-    assert cli("init", *URL)[0] == 0
+    assert cli("init", *URL).status == 0
     write(project.root, {"src/demo/static/dist/next.js": ""})
     for each in (project, project.from_sdist()):
         assert {"demo/static/dist/next.js", "demo/_version.py"} <= each.shipped()
@@ -154,14 +156,17 @@ def test_a_failed_write_leaves_every_file_as_it_was(plain):
     project = plain({}, "# A comment.\n" * 10_000)
     before = tree(project.root)
     done = python("-Bm", "hatch_skills", "init", *URL, preexec_fn=full_disk, check=False)
-    assert (done.returncode, "Traceback" in done.stderr, tree(project.root)) == (1, False, before)
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    assert tree(project.root) == before
 
 
 @windows_lacks("POSIX permissions")
 def test_a_file_keeps_its_permissions(cli, plain):
     (config := plain({}).root / "pyproject.toml").chmod(0o600)
     cli("init", *URL)
-    assert (config.stat().st_mode & 0o777, "hooks.skills" in config.read_text()) == (0o600, True)
+    assert config.stat().st_mode & 0o777 == 0o600
+    assert "hooks.skills" in config.read_text()
 
 
 @pytest.mark.parametrize(
@@ -178,6 +183,6 @@ def test_a_skill_in_a_private_folder_of_the_package(project, cli, monkeypatch, f
     files = {f"src/demo/{each}/SKILL.md": markdown(name=each[-1]) for each in folders}
     pyproject = PYPROJECT.partition("dependencies")[0]
     monkeypatch.chdir(project.create(files=files | {"pyproject.toml": pyproject}).root)
-    assert cli("init", "--build-only", "--from", REPOSITORY)[0] == 0
+    assert cli("init", "--build-only", "--from", REPOSITORY).status == 0
     skills = project.report().bundles[0].contents.skills
     assert [skill.folder for skill in skills] == listed

@@ -24,7 +24,7 @@ def test_a_project_that_has_the_hook_can_change_its_url_with_a_broken_skill(
     cli, project, monkeypatch
 ):
     monkeypatch.chdir(project.create({"a.md": markdown(), "b/SKILL.md": "No frontmatter"}).root)
-    assert cli("init", "--from", URL)[0] == 0
+    assert cli("init", "--from", URL).status == 0
     assert URL in (project.root / "pyproject.toml").read_text()
 
 

@@ -69,7 +69,8 @@ def test_a_closed_pipe_is_quiet_and_keeps_the_status(tmp_path, call, status):
     os.close(reading)
     done = subprocess.run([*COMMAND, *call, tmp_path], stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
-    assert (done.returncode, done.stderr) == (status, b"")
+    assert done.returncode == status
+    assert done.stderr == b""
 
 
 def test_the_c_locale(tmp_path):

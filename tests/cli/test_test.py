@@ -139,14 +139,14 @@ def test_requirements_are_read_as_their_specifications_say(project, tmp_path, pa
 def test_it_takes_the_flags_of_check(cli, project):
     script = "import sys\nsys.path.append('vendor')\nimport absent"
     root = project.create({"a/SKILL.md": markdown(), "a/edit.py": script}).root
-    assert cli("test", root)[0] == 0
-    assert "uncertain-import" not in cli("test", root, "--ignore", "uncertain-import")[1]
+    assert cli("test", root).status == 0
+    assert "uncertain-import" not in cli("test", root, "--ignore", "uncertain-import").out
     status, output, _ = cli(
         "test", root, "--error", "uncertain-import", "--output-format", "github"
     )
     assert status == 1
     assert output.startswith("::error title=hatch-skills (uncertain-import),file=")
-    assert json.loads(cli("test", root, "--output-format", "json")[1])["ok"]
+    assert json.loads(cli("test", root, "--output-format", "json").out)["ok"]
 
 
 def test_the_advice_for_a_requirement_that_clashes_can_be_followed(project):
@@ -166,7 +166,7 @@ def test_it_says_what_it_did_not_check(cli, tmp_path):
     assert status == 0
     assert "Not checked: what the instructions' commands need" in output
     assert "Not checked: 1 script without the suffix .py: slides/go.js" in output
-    assert json.loads(cli("test", folder, "--json")[1])["unchecked_scripts"] == ["slides/go.js"]
+    assert json.loads(cli("test", folder, "--json").out)["unchecked_scripts"] == ["slides/go.js"]
 
 
 def test_per_file_ignores_excuse_the_scripts_of_some_paths(project):

@@ -55,21 +55,23 @@ def run(project, cli, on_path):
 
 def test_search_judges_only_what_should_trigger(run):
     status, output, _ = run()
-    assert (status, output.splitlines()[1]) == (0, "Queries: 1 passed, 0 failed, 1 skipped")
-    assert ("not a model" in output, "1 skill without queries: wind" in output) == (True, True)
+    assert status == 0
+    assert output.splitlines()[1] == "Queries: 1 passed, 0 failed, 1 skipped"
+    assert "not a model" in output
+    assert "1 skill without queries: wind" in output
 
 
 def test_a_failure_says_what_was_listed_instead(run):
     status, output, _ = run(description="Lunar tables.")
-    assert (status, output.splitlines()[0]) == (
-        1,
+    assert status == 1
+    assert output.splitlines()[0] == (
         "src/demo/skills/tides/eval_queries.json:2: error[not-triggered]: search does not list "
-        "tides for 'can I walk on the shore?': no word matches it. It lists wind",
+        "tides for 'can I walk on the shore?': no word matches it. It lists wind"
     )
     rivals = {f"s{n}.md": markdown("Walk the shore.") for n in range(5)}
     assert (
         "it ranks 7. It lists s0, s1, s2, s3, s4"
-        in run(description="A long walk, tables of the moon.", files=rivals)[1]
+        in run(description="A long walk, tables of the moon.", files=rivals).out
     )
 
 
@@ -95,7 +97,8 @@ def test_where_and_how_queries_may_be_written(run, path, content):
         "tides/evals/y.json": "{",
     }
     status, output, _ = run("--json", files=others | {f"tides/{path}": content})
-    assert (status, json.loads(output)["queries"]["passed"]) == (0, 1)
+    assert status == 0
+    assert json.loads(output)["queries"]["passed"] == 1
 
 
 @pytest.mark.parametrize(
@@ -120,7 +123,8 @@ def test_where_and_how_queries_may_be_written(run, path, content):
 )
 def test_a_malformed_file(run, content, says):
     status, output, _ = run(files={"tides/evals/a.json": content})
-    assert (status, says in output) == (1, True), output
+    assert status == 1, output
+    assert says in output, output
 
 
 def test_a_folder_of_queries_and_a_hidden_skill(run, tmp_path):
@@ -128,28 +132,26 @@ def test_a_folder_of_queries_and_a_hidden_skill(run, tmp_path):
         tmp_path / "q", {f"{name}.json": json.dumps([SHORE]) for name in ("wind", "manual", "wnd")}
     )
     hidden = {"manual.md": markdown(disable_model_invocation="true")}
-    result = json.loads(run("--json", "--queries", tmp_path / "q", files=hidden)[1])
+    result = json.loads(run("--json", "--queries", tmp_path / "q", files=hidden).out)
     assert result["queries"] == {"passed": 1, "failed": 0, "skipped": 1, "error": 0}
     assert [problem["cause"] for problem in result["problems"]] == ["there is no skill 'wnd'"]
 
 
 def test_a_wheel_s_own_queries(run, project, cli):
     run()
-    assert "1 passed, 0 failed, 1 skipped" in cli("test", project.wheel())[1]
+    assert "1 passed, 0 failed, 1 skipped" in cli("test", project.wheel()).out
 
 
 def test_a_run_that_tested_nothing_says_so(run):
-    assert "Nothing was tested" in run(files={})[1]
+    assert "Nothing was tested" in run(files={}).out
 
 
 @pytest.mark.parametrize("agent", ["threaded", "cached"])
 def test_runs_at_once_keep_their_observations_apart(run, agent):
     status, output, _ = run("--agent", f"demo.agents:{agent}", "--jobs", "2", "--runs", "1")
-    assert (status, "2 passed, 0 failed, 0 skipped" in output, "not a model" in output) == (
-        0,
-        True,
-        False,
-    )
+    assert status == 0
+    assert "2 passed, 0 failed, 0 skipped" in output
+    assert "not a model" not in output
 
 
 @pytest.mark.parametrize(
@@ -162,9 +164,12 @@ def test_runs_at_once_keep_their_observations_apart(run, agent):
 )
 def test_an_agent_that_fails(run, agent, says, summary):
     status, output, _ = run("--agent", f"demo.agents:{agent}")
-    assert (status, says in output, summary in output, "noise" in output) == (1, True, True, False)
+    assert status == 1
+    assert says in output
+    assert summary in output
+    assert "noise" not in output
 
 
 @pytest.mark.parametrize("reference", ["demo.agents", "demo.agents:gone", "demo.agents:TOOLS"])
 def test_an_agent_that_is_none(run, reference):
-    assert run("--agent", reference)[0] == 2
+    assert run("--agent", reference).status == 2

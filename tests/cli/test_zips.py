@@ -21,19 +21,19 @@ def upload(tmp_path):
 
 
 def test_export_keeps_the_scripts(cli, upload, tmp_path):
-    assert cli("export", upload, "--to", tmp_path / "out", "--sync")[0] == 0
+    assert cli("export", upload, "--to", tmp_path / "out", "--sync").status == 0
     assert tree(tmp_path / "out/a").keys() == FILES.keys()
 
 
 def test_check_gives_the_problems_of_check_skills(cli, upload, tmp_path, monkeypatch):
-    found = json.loads(cli("check", upload, "--json")[1])["problems"]
+    found = json.loads(cli("check", upload, "--json").out)["problems"]
     assert found == [each._asdict() for each in check_skills(upload).problems]
     monkeypatch.chdir(write(tmp_path, {"SKILL.md": "Another file\n" * 9}))
-    assert "Another file" not in cli("check", upload)[1]
+    assert "Another file" not in cli("check", upload).out
 
 
 def test_test_names_the_script(cli, upload):
-    assert cli("test", upload)[1].startswith("scripts/go.py:1: error[missing-import]")
+    assert cli("test", upload).out.startswith("scripts/go.py:1: error[missing-import]")
 
 
 def test_a_damaged_zip(cli, upload):
@@ -44,9 +44,9 @@ def test_a_damaged_zip(cli, upload):
 
 
 def test_it_cannot_be_compared_with_a_project(cli, upload, project):
-    assert cli("check", upload, "--against", project.create({"a.md": markdown()}).root)[0] == 2
+    assert cli("check", upload, "--against", project.create({"a.md": markdown()}).root).status == 2
 
 
 def test_a_wheel_that_is_named_zip_is_still_a_wheel(cli, project, tmp_path):
     renamed = shutil.copy(project.create({"a.md": markdown()}).wheel(), tmp_path / "wheel.zip")
-    assert cli("verify", renamed)[0] == 0
+    assert cli("verify", renamed).status == 0

@@ -33,28 +33,28 @@ def sync(request, cli, project, out):
 
 
 def test_the_copy_is_current(sync):
-    assert sync("--check")[0] == 0
+    assert sync("--check").status == 0
 
 
 def test_the_copy_follows_the_source(sync, project, out):
     write(project.folder, {"a/mixed.txt": "New"})
     shutil.rmtree(project.root / "src/two/skills")
-    assert sync()[0] == 0
+    assert sync().status == 0
     assert set(tree(out)) == {RECORD, "a/SKILL.md", "a/mixed.txt"}
     assert (out / "a/mixed.txt").read_text() == "New"
 
 
 def test_an_edit_is_kept(sync, out):
     write(out, {"_s/x.md": "Mine"})
-    assert sync()[2].endswith("would be lost:\n  _s/x.md\n")
+    assert sync().err.endswith("would be lost:\n  _s/x.md\n")
 
 
 def test_a_shared_file_is_its_own_packages(sync, project, out):
     """The first release recorded every shared file under the project's first package."""
-    assert sync("--package", "demo")[0] == 0
+    assert sync("--package", "demo").status == 0
     write(project.root, {"src/two/skills/_s/x.md": "New"})
     assert (out / "_s/x.md").exists()
-    assert sync("--package", "two")[0] == 0
+    assert sync("--package", "two").status == 0
 
 
 def test_what_is_written_today_has_the_stored_shape(sync, out):
@@ -69,7 +69,7 @@ def test_a_key_from_a_later_release_is_kept(sync, project, out):
     record["formats"]["folders"]["two"]["b"]["later"] = [1]
     write(out, {RECORD: json.dumps(record)})
     write(project.folder, {"a/mixed.txt": "New"})
-    assert sync()[0] == 0
+    assert sync().status == 0
     assert json.loads((out / RECORD).read_text())["formats"]["folders"]["two"]["b"]["later"] == [1]
 
 
@@ -77,5 +77,5 @@ def test_a_stored_zip_is_its_source_s_to_remove(cli, tmp_path, out):
     write(out, {RECORD: (STORED / "with-zips.json").read_bytes()})
     shutil.copy(STORED / "a.zip", out)
     skills = write(tmp_path / "skills", {"b.md": markdown()})
-    assert cli("export", skills, "--to", out, "--format", "zip", "--sync")[0] == 0
+    assert cli("export", skills, "--to", out, "--format", "zip", "--sync").status == 0
     assert set(tree(out)) == {RECORD, "b.zip"}

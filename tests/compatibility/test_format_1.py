@@ -32,8 +32,10 @@ def test_it_opens_whole(tmp_path, on_path, unpacked):
         "天气": ("查询天气", "带伞。"),
     }
     tides = skills["tides"]
-    assert (tides.license, tides.compatibility) == ("MIT", "Needs sh")
-    assert (tides.allowed_tools, tides.frontmatter["level"]) == (("Read", "Bash(git add:*)"), 3)
+    assert tides.license == "MIT"
+    assert tides.compatibility == "Needs sh"
+    assert tides.allowed_tools == ("Read", "Bash(git add:*)")
+    assert tides.frontmatter["level"] == 3
     assert tides.metadata == {"version": "1.10", "tags": ["sea"]}
     assert tides.references == {"table.md": "high 06:10\r\n"}
     assert tides.files == ("assets/map.png", "references/table.md", "scripts/fetch.sh")
@@ -64,7 +66,10 @@ def test_pickles_of_the_first_release_load(on_path):
     stored = {each.stem: pickle.loads(each.read_bytes()) for each in WHEEL.parent.glob("pickles/*")}
     skills, mine = load_skills("demo"), stored["created-skill"]
     assert stored["bundled-skill"] is skills["tides"]
-    assert (mine.instructions, mine.references, mine.metadata) == ("Go.", {"a.md": "A"}, {"v": "1"})
-    assert (mine.read_bytes("run.sh"), mine.package) == (b"echo hi", None)
+    assert mine.instructions == "Go."
+    assert mine.references == {"a.md": "A"}
+    assert mine.metadata == {"v": "1"}
+    assert mine.read_bytes("run.sh") == b"echo hi"
+    assert mine.package is None
     assert list(stored["skill-set"].items()) == [*skills.items(), ("mine", mine)]
     assert stored["skill-set"].search("go")[0].skill == mine

@@ -11,6 +11,7 @@ import pytest
 from hatch_skills import load_skills
 from support.platforms import is_executable, windows_lacks
 from support.projects import REPOSITORY, markdown, members, module, python, run
+from support.tools import by_name
 
 WHEEL = Path(__file__).with_name("format-2.whl")
 SCHEMA = json.loads((REPOSITORY / "docs/manifest.schema.json").read_text())
@@ -29,7 +30,7 @@ def test_it_opens_whole(tmp_path, on_path, unpacked):
         "tides": ("See [the rules](../../_shared/rules.md).", ("scripts/fetch.sh",)),
         "units": ("Give both.", ()),
     }
-    assert skills.tools()[1]("tides", "../../_shared/rules.md") == "Rules."
+    assert by_name(skills.tools()).read_skill_file("tides", "../../_shared/rules.md") == "Rules."
     with skills.as_directory() as folder:
         assert is_executable(folder / "tides/scripts/fetch.sh")
 

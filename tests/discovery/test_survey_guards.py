@@ -12,11 +12,11 @@ PACKAGE = {"demo/__init__.py": "", "demo/skills/a/SKILL.md": A}
 
 
 def names(cli, source):
-    return [row["name"] for row in json.loads(cli("list", "--json", source)[1])]
+    return [row["name"] for row in json.loads(cli("list", "--json", source).out)]
 
 
 def check(cli, *source):
-    return json.loads(cli("check", "--json", *source)[1])
+    return json.loads(cli("check", "--json", *source).out)
 
 
 def test_a_package_s_skills_hide_the_project_s_others(cli, tmp_path):
@@ -55,7 +55,7 @@ def test_what_git_ignores_counts_only_in_an_sdist(cli, tmp_path, make, found):
 
 def test_a_file_that_git_ignores_is_left_out_without_a_warning(cli, tmp_path):
     root = project_folder(tmp_path, PACKAGE | {".gitignore": "*.log", "demo/skills/a/x.log": ""})
-    assert json.loads(cli("list", "--json", root)[1])[0]["files"] == []
+    assert json.loads(cli("list", "--json", root).out)[0]["files"] == []
     assert check(cli, root)["problems"] == []
 
 
@@ -104,13 +104,13 @@ def test_a_file_s_name_matters_only_inside_a_skill(cli, tmp_path):
 
 def test_another_backend_may_ship_a_secret(cli, tmp_path):
     root = project_folder(tmp_path, PACKAGE | {"demo/skills/a/.env": "KEY=1"})
-    assert "it may hold secrets, and your build may ship it" in cli("check", root)[1]
+    assert "it may hold secrets, and your build may ship it" in cli("check", root).out
 
 
 def test_another_backend_may_ship_what_a_link_leads_to(cli, project, tmp_path):
     project_folder(tmp_path, PACKAGE | {"notes/x.txt": ""})
     project.link("demo/skills/a/more", project.root / "notes")
-    assert "your build may ship whatever it leads to" in cli("check", project.root)[1]
+    assert "your build may ship whatever it leads to" in cli("check", project.root).out
 
 
 def test_a_name_that_windows_forbids_matters_only_if_a_folder_has_it(cli, tmp_path):

@@ -86,19 +86,19 @@ def test_a_skill_brings_its_instructions_once_and_its_tool(chat, cancelled, mode
     one.say("Hi", CANCEL, load("Orders"), CANCEL)
     one.say("Again", load("orders"), script("buy.py"))
     first = one.requests[0].text
-    assert (OWN_INSTRUCTIONS in first, "Use for post." in first, "refund" in first) == (
-        True,
-        True,
-        False,
-    )
+    assert OWN_INSTRUCTIONS in first
+    assert "Use for post." in first
+    assert "refund" not in first
     assert list(map(orders, one.requests)) == [(False, 0)] * 2 + [(True, 1)] * 5
-    assert (cancelled, "Exit status: 0" in one.last.text) == (["7"], True)
+    assert cancelled == ["7"]
+    assert "Exit status: 0" in one.last.text
     assert one.last.text.startswith(first[:-1]), "a load may not spoil a cached prompt"
 
 
 def test_parallel_calls(chat):
     (one := chat()).say("Hi", [load("orders"), load("post"), load("Orders")])
-    assert (orders(one.last), one.last.text.count("POSTAGE")) == ((True, 1), 1)
+    assert orders(one.last) == (True, 1)
+    assert one.last.text.count("POSTAGE") == 1
 
 
 def test_many_conversations_on_one_agent_do_not_mix(chat, framework):
@@ -140,7 +140,8 @@ def test_a_load_in_the_history_opens_no_hidden_skill(chat, framework):
     open_set = SkillSet([parse_skill(markdown(), name="refund")])
     (before := chat(open_set)).say("Hi", load("refund"))
     (after := framework(chat().agent, stored=before.stored)).say("Again", read("refund", "a.md"))
-    assert ("POLICY" in after.last.text, "REFUND" in after.last.text) == (False, False)
+    assert "POLICY" not in after.last.text
+    assert "REFUND" not in after.last.text
 
 
 @every_mode
@@ -177,9 +178,12 @@ def test_the_context_chooses_skills_and_values_once_a_run(chat, cancelled, mode)
 
     one = chat(skills, mode, values=lambda plan: {"plan": plan})
     one.say("Hi", load("orders"), SEARCH, context="gold")
-    assert ("ORDERS gold" in one.last.text, "cancel" in one.last.tools) == (True, True)
+    assert "ORDERS gold" in one.last.text
+    assert "cancel" in one.last.tools
     one.say("Again", CANCEL, context="free")
-    assert (asked, cancelled, "cancel" in one.last.tools) == (["gold", "free"], [], False)
+    assert asked == ["gold", "free"]
+    assert cancelled == []
+    assert "cancel" not in one.last.tools
 
 
 def test_preload_and_budget(chat):
@@ -190,12 +194,14 @@ def test_preload_and_budget(chat):
 
 def test_commands(chat, framework):
     (one := chat(commands=True)).say("/refund 7", read("refund", "a.md"))
-    assert ("REFUND 7." in one.requests[0].text, "POLICY" in one.last.text) == (True, True)
+    assert "REFUND 7." in one.requests[0].text
+    assert "POLICY" in one.last.text
     one.say("/refund 8")
     assert one.last.text.count("REFUND") == 1
     assert ("REFUND 8." if framework is OpenAIAgents else "instructions for: 8") in one.last.text
     (other := chat()).say("/refund 7", read("refund", "a.md"))
-    assert ("REFUND" in other.last.text, "POLICY" in other.last.text) == (False, False)
+    assert "REFUND" not in other.last.text
+    assert "POLICY" not in other.last.text
 
 
 @every_mode
@@ -209,7 +215,8 @@ def test_approval(chat, framework, tmp_path, mode, approve):
     assert not (tmp_path / "bought").exists()
     dangerous.clear()  # The answer holds, whatever the function says from now on.
     assert one.decide(approve) == []
-    assert ((tmp_path / "bought").exists(), orders(one.last)) == (approve, (True, 1))
+    assert (tmp_path / "bought").exists() == approve
+    assert orders(one.last) == (True, 1)
 
 
 def test_an_edited_call_is_resolved_again(chat, framework, tmp_path):
@@ -246,7 +253,8 @@ def test_no_mistake_ends_a_run(chat, tmp_path):
     (one := chat()).say(
         "Hi", *mistakes * 3, script("buy.py", config=1), script("buy.py", args='["a b"]')
     )
-    assert (len(one.requests), (tmp_path / "bought").read_text()) == (12, "['a b']")
+    assert len(one.requests) == 12
+    assert (tmp_path / "bought").read_text() == "['a b']"
 
 
 @pytest.mark.parametrize(
@@ -272,7 +280,7 @@ def test_tools_and_names_that_do_not_match_are_logged(chat, caplog):
 
 
 @pytest.mark.parametrize(
-    "options", [{"skills": "demo"}, {"preload": ["typo"]}, {"runner": LocalRunner}]
+    "options", [{"skills": "demo"}, {"preload": ["typo"]}, {"runner": LocalRunner}], ids=", ".join
 )
 def test_a_wrong_argument_is_refused_at_once(chat, options):
     with pytest.raises(SkillError):
@@ -295,7 +303,8 @@ def test_openai_agents_with_a_session_and_with_a_stored_state(tmp_path):
     (one := WithSession(agent)).say("Hi", load("orders"))
     assert one.say("Again", load("orders"), script("buy.py"))
     one.decide(True)
-    assert ((tmp_path / "bought").exists(), one.last.text.count("ORDERS")) == (True, 1)
+    assert (tmp_path / "bought").exists()
+    assert one.last.text.count("ORDERS") == 1
     session.close()
 
 

@@ -171,6 +171,7 @@ def test_a_load_that_is_cut_before_it_is_sent_moves_no_earlier_message():
         {"loads": [["hidden", None]]},
         {"loads": [["hidden", "/a"]]},
     ],
+    ids=str,
 )
 def test_a_record_from_a_client_ends_no_run_and_opens_no_hidden_skill(record):
     hidden = parse_skill(markdown(body="SECRET", disable_model_invocation="true"), name="hidden")

@@ -25,6 +25,7 @@ from support.recipes import (
     assert_the_model_saw_each_step,
     run_recipe,
 )
+from support.tools import by_name
 
 pytestmark = pytest.mark.usefixtures("weather_agent")
 
@@ -109,7 +110,7 @@ def test_the_skill_and_its_digest_are_on_the_span(monkeypatch):
     monkeypatch.setattr(logging.getLogger("hatch_skills.tools"), "handlers", [])
     skills = run_recipe("Tracing")["skills"]
     with TracerProvider().get_tracer("test").start_as_current_span("tool") as span:
-        asyncio.run(skills.conversation().atools()[0]("units"))
+        asyncio.run(by_name(skills.conversation().atools()).load_skill("units"))
     assert span.attributes == {"gen_ai.skill.name": "units", "skill.digest": skills["units"].digest}
 
 

@@ -42,4 +42,5 @@ def test_its_own_skills_take_ours():
     model = ScriptedModel()
     assert run_recipe("Strands", model=model)["answer"] == ANSWER
     assert ["Say what to do first" in request for request in model.seen] == [False, True]
-    assert ("/users/{id}" in model.seen[0], "Deploys" in model.seen[0]) == (True, False)
+    assert "/users/{id}" in model.seen[0]
+    assert "Deploys" not in model.seen[0]

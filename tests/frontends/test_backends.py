@@ -38,7 +38,8 @@ def problems(cli, root, backend, settings, files):
     archives = sorted(root.glob("dist/demo*"))
     status, output, _ = cli("check", "--strict", "--json", *archives, "--against", root)
     rows = json.loads(output)["problems"]
-    assert (len(archives), status) == (2, bool(rows))
+    assert len(archives) == 2
+    assert status == bool(rows)
     return sorted((row["code"], row["path"].partition("skills/")[2]) for row in rows)
 
 

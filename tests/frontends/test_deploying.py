@@ -94,7 +94,8 @@ def test_pyinstaller(root, tmp_path, urls):
     env, command = {"PATH": f"{environment}/bin:{os.environ['PATH']}"}, recipe("PyInstaller", "sh")
     run("sh", "-ec", command, cwd=root, env=env)
     output = run(root / "dist/main/main").stdout
-    assert (output.splitlines()[0], "LocalRunner(python=" in output) == ("a m a", True)
+    assert output.splitlines()[0] == "a m a"
+    assert "LocalRunner(python=" in output
     run("sh", "-ec", command.replace("--collect-all my_agent", "--noconfirm"), cwd=root, env=env)
     assert "pass `--collect-all my_agent`" in run(root / "dist/main/main", check=False).stderr
 

@@ -119,4 +119,5 @@ def test_the_pre_commit_hook(tmp_path, clone):
     assert "Passed" in run(TOOLS / "pre-commit", "run", cwd=root).stdout
     write(root, {"src/my_agent/skills/a.md": markdown(name="b")})
     done = run(TOOLS / "pre-commit", "run", cwd=root, check=False)
-    assert (done.returncode, "warning[name-mismatch]" in done.stdout) == (1, True)
+    assert done.returncode == 1
+    assert "warning[name-mismatch]" in done.stdout

@@ -11,7 +11,8 @@ from support.projects import REPOSITORY, run
 def test_the_client_lists_the_sample_s_skills(cli, tmp_path, on_path):
     on_path(REPOSITORY / "sample_agent")
     assert (
-        cli("export", "weather_agent", "--to", tmp_path / "site", "--format", "well-known")[0] == 0
+        cli("export", "weather_agent", "--to", tmp_path / "site", "--format", "well-known").status
+        == 0
     )
     run(
         "npm",

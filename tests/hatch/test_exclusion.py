@@ -110,7 +110,8 @@ def test_the_audit_finds_a_secret_that_no_filter_saw(project):
         {"a/SKILL.md": markdown(), "a/x.env": "PRIVATE"}, files={"pyproject.toml": pyproject}
     )
     build = project.build()
-    assert (build.artifact, "x.env: error[withheld-file]" in build.output) == (None, True)
+    assert build.artifact is None
+    assert "x.env: error[withheld-file]" in build.output
 
 
 @pytest.mark.parametrize("folder", ["vendor", "node_modules"])
@@ -119,7 +120,8 @@ def test_a_licence_glob_reaches_no_secret_in_a_withheld_folder(project, folder):
     pyproject = PYPROJECT.replace("[project]", licences) + "exclude = ['vendor/']"
     skill = {"a/SKILL.md": markdown(), f"a/{folder}/x.env": "PRIVATE"}
     build = project.create(skill, files={"pyproject.toml": pyproject}).build()
-    assert (build.artifact, "x.env: error[withheld-file]" in build.output) == (None, True)
+    assert build.artifact is None
+    assert "x.env: error[withheld-file]" in build.output
 
 
 @pytest.mark.parametrize("path", ["a/.env", "a/vendor/deep/notes.txt"])
@@ -134,7 +136,8 @@ SdistArchive.__exit__ = leak
 """
     project.create({"a/SKILL.md": markdown(), path: "PRIVATE"}, "exclude = ['vendor/']")
     build = project.build("sdist", before)
-    assert (build.artifact, "error[withheld-file]" in build.output) == (None, True)
+    assert build.artifact is None
+    assert "error[withheld-file]" in build.output
 
 
 def test_a_vendored_package_may_have_the_same_metadata(project):
@@ -161,11 +164,9 @@ def test_the_sdist_s_own_exclude_is_obeyed_with_a_warning(project, cli):
         "src/demo/skills/a/open.csv"
     ]
     assert "x.csv: warning[not-in-sdist]" in sdist.output
-    assert "x.csv: warning[not-in-sdist]" in cli("check", project.root)[1]
-    assert ("demo/skills/a/x.csv" in members(wheel.artifact), "warning" in wheel.output) == (
-        True,
-        False,
-    )
+    assert "x.csv: warning[not-in-sdist]" in cli("check", project.root).out
+    assert "demo/skills/a/x.csv" in members(wheel.artifact)
+    assert "warning" not in wheel.output
 
 
 def test_a_folder_whose_files_are_all_excluded(project):

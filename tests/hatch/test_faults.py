@@ -28,7 +28,8 @@ def fails(project, tmp_path):
     def fails(*arguments, **options):
         (temporary := tmp_path / "temporary").mkdir()
         build = project.build(*arguments, env={"TMPDIR": temporary}, **options)
-        assert (build.artifact, list(temporary.glob("hatch-skills*"))) == (None, [])
+        assert build.artifact is None
+        assert list(temporary.glob("hatch-skills*")) == []
         return build.output
 
     project.create(SKILLS)

@@ -8,6 +8,7 @@ import pytest
 from hatch_skills import LocalRunner, SkillError, load_skills
 from support.importing import importable
 from support.projects import markdown, members, module, snapshot, tree, write
+from support.tools import by_name
 
 KEEP = "keep-layout = true\nstrict = true\n"
 BOTH = f"{KEEP}paths = ['src/demo/skills', 'src/demo/data']\n"
@@ -48,10 +49,8 @@ def test_every_route_gives_working_skills(kept, install, tmp_path):
     skills = load_skills("demo")
     skills.verify()
     assert list(skills) == ["fog", "notes", "secret", "style", "tides", "units"]
-    assert (skills["notes"].files, skills["units"].instructions) == (
-        ("other.md",),
-        "[a](_shared/a.txt)",
-    )
+    assert skills["notes"].files == ("other.md",)
+    assert skills["units"].instructions == "[a](_shared/a.txt)"
     assert skills["units"].read_text("SKILL.md").startswith("---\nname: units\n")
     assert skills.search("tides")[0].skill.name == "tides"
     load, read, _, run = skills.tools(runner=LocalRunner(tmp_path))
@@ -71,7 +70,9 @@ def test_every_route_gives_working_skills(kept, install, tmp_path):
     with skills.as_directory() as folder:
         assert {"_shared/a.txt", "fog/SKILL.md", "notes/other.md"} <= set(tree(folder))
     copy = pickle.loads(pickle.dumps(skills))
-    assert "SHARED" in copy.tools(runner=LocalRunner(tmp_path))[-1]("tides", "scripts/go.py")
+    assert "SHARED" in by_name(copy.tools(runner=LocalRunner(tmp_path))).run_skill_script(
+        "tides", "scripts/go.py"
+    )
 
 
 def test_a_checkout_and_its_wheel_give_the_same(kept):
@@ -115,7 +116,8 @@ def test_a_damaged_skill_is_still_reported(project, files, code):
 
 def test_a_variable_called_skill_is_no_skill_in_a_package_that_never_imports_us(project):
     report = project.create({"a.md": markdown(), "cli.py": "skill = object()"}, KEEP).report()
-    assert (report.problems, report.bundles[0].contents.modules) == ([], [])
+    assert report.problems == []
+    assert report.bundles[0].contents.modules == []
 
 
 def test_a_module_skill_is_imported_where_it_stands(project, install):
@@ -154,7 +156,8 @@ def test_a_folder_that_force_include_fills(project, install, path, present):
 def test_a_folder_of_ordinary_code_gets_one_message(project):
     code = {"__init__.py": "", "loader.py": "", "models.py": ""}
     [problem] = project.create(code).problems()
-    assert (problem.path, "`paths`" in problem.fix) == ("src/demo/skills", True)
+    assert problem.path == "src/demo/skills"
+    assert "`paths`" in problem.fix
 
 
 def test_a_single_skill_that_moves_is_noted(project):

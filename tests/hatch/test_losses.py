@@ -264,7 +264,8 @@ def test_git_tells_a_link_as_text_from_a_file_that_holds_a_name(project, tmp_pat
     commit(project.root)
     run("git", "clone", "-q", "-c", "core.symlinks=false", project.root, tmp_path / "clone")
     [problem] = Project(tmp_path / "clone").problems()
-    assert (problem.code, problem.path) == ("symlink", "src/demo/skills/a/link")
+    assert problem.code == "symlink"
+    assert problem.path == "src/demo/skills/a/link"
 
 
 @pytest.mark.parametrize(

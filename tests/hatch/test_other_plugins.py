@@ -5,6 +5,7 @@ import pytest
 from hatch_skills import load_skills
 from support.platforms import WINDOWS
 from support.projects import markdown, members, module
+from support.tools import by_name
 
 FORCE = "[tool.hatch.build.targets.wheel.force-include]\n"
 CUSTOM = "[tool.hatch.build.hooks.custom]"
@@ -99,7 +100,8 @@ def test_the_audit_finds_a_skill_that_the_manifest_lacks(project):
     build = project.create(
         {"a.md": markdown()}, "[tool.hatch.build.targets.custom]", builder(body)
     ).build("custom")
-    assert (build.artifact, "late/SKILL.md: error[path-clash]" in build.output) == (None, True)
+    assert build.artifact is None
+    assert "late/SKILL.md: error[path-clash]" in build.output
 
 
 def test_the_hook_changes_nothing_that_the_rest_of_the_process_sees(project):
@@ -134,7 +136,7 @@ def test_a_forced_folder_is_read_like_any_other(cli, project, on_path, options):
     }
     options += f"strict = true\n{FORCE}ext = 'demo/skills'"
     project.create(None if "keep" in options else {"a.md": markdown()}, options, files)
-    assert cli("verify", project.wheel())[0] == 0
+    assert cli("verify", project.wheel()).status == 0
     assert {
         "demo/skills/b/made.js",
         "demo/skills/loader.py",
@@ -146,7 +148,7 @@ def test_a_forced_folder_is_read_like_any_other(cli, project, on_path, options):
     on_path(project.root / "src")
     skills = load_skills("demo")
     assert skills["m"].instructions == "Body"
-    assert skills.tools()[1]("b", "../_shared/c.md") == "Shared"
+    assert by_name(skills.tools()).read_skill_file("b", "../_shared/c.md") == "Shared"
 
 
 def test_a_secret_behind_a_link_in_a_forced_folder_stays_out(project):
@@ -175,8 +177,8 @@ def test_forced_code_ships_though_it_is_junk_elsewhere(cli, project, options, fo
     options += f"strict = true\n{FORCE}ext = 'demo/skills'"
     wheel = project.create({"a.md": markdown()}, options, files).wheel()
     assert [path for path in code + junk if f"demo/skills/{path}" in members(wheel)] == code
-    assert cli("verify", wheel)[0] == 0
-    assert "2 skills" in cli("check", project.root)[1]
+    assert cli("verify", wheel).status == 0
+    assert "2 skills" in cli("check", project.root).out
 
 
 @pytest.mark.parametrize("name", ["node_modules", "data.bak"])
@@ -185,7 +187,7 @@ def test_a_junk_folder_ships_if_force_include_names_it(cli, project, name):
     forced = f"{FORCE}built = 'demo/skills/a/{name}'"
     project.create({"a/SKILL.md": markdown()}, forced, files)
     wheel = project.wheel()
-    assert cli("verify", wheel)[0] == 0
+    assert cli("verify", wheel).status == 0
     shipped = [path for path in members(wheel) if name in path]
     assert shipped == [f"demo/skills/a/{name}/x/index.js"]
 

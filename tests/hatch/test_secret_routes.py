@@ -108,7 +108,7 @@ def test_check_applies_the_same_rule_to_an_archive(project, cli, target):
     files |= {"src/demo/x/SKILL.md": SKILL, "src/demo/tests/y/SKILL.md": SKILL}
     plain = PYPROJECT.partition("dependencies")[0]
     archive = project.create(A, "", files | {"pyproject.toml": plain}).wheel(target)
-    reported = [line for line in cli("check", archive)[1].splitlines() if "secret-shipped" in line]
+    reported = [line for line in cli("check", archive).out.splitlines() if "secret-shipped" in line]
     if target == "wheel":  # There the skills of tests are checked like any other.
         reported = [line for line in reported if "tests/" not in line]
     assert [line.partition(":")[0].removeprefix("src/") for line in reported] == ["demo/x/.env"]

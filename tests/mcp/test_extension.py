@@ -100,7 +100,8 @@ def test_files_are_read_on_demand_and_only_listed_ones(project, on_path, caplog)
 
     async def conversation(client, extension):
         [skill] = (await extension.list_skills()).skills
-        assert (len(skill.resources), (await client.list_tools()).tools) == (2, [])
+        assert len(skill.resources) == 2
+        assert (await client.list_tools()).tools == []
         assert (await client.read_resource("notes://mine")).contents[0].text == "Still served."
         with pytest.raises(MCPError, match="missing"):
             await client.read_resource("skill://a/x.md")

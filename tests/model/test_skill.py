@@ -25,11 +25,13 @@ def full():
 
 def test_every_field():
     skill = full()
-    assert (skill.name, skill.description) == ("tides", "Use when: --- tides turn")
+    assert skill.name == "tides"
+    assert skill.description == "Use when: --- tides turn"
     assert skill.instructions == "One\n\n---\nTwo"
     assert skill.references == {"b.md": "B\r\n"}
     assert skill.files == ("a.sh", "references/b.md", "references/deep/c.md", "references/map.png")
-    assert (skill.license, skill.compatibility) == ("MIT", "3.10")
+    assert skill.license == "MIT"
+    assert skill.compatibility == "3.10"
     assert skill.metadata == {"version": "1.10", "tags": ["x"]}
     assert skill.allowed_tools == ("Read", "Bash(git add:*)")
     assert "test_skill.py:" in skill.origin
@@ -38,8 +40,12 @@ def test_every_field():
 
 def test_defaults():
     skill = create_skill(**PLAIN)
-    assert (skill.license, skill.compatibility, skill.allowed_tools) == (None, None, ())
-    assert (skill.files, skill.references, skill.metadata) == ((), {}, {})
+    assert skill.license is None
+    assert skill.compatibility is None
+    assert skill.allowed_tools == ()
+    assert skill.files == ()
+    assert skill.references == {}
+    assert skill.metadata == {}
 
 
 def test_nothing_can_change_a_skill():

@@ -59,11 +59,9 @@ def test_valid_frontmatter_is_never_repaired(value):
     frontmatter = {"name": "a", "description": "A.", "extra": value}
     assert_portable(content := render_skill_file(frontmatter, "Body"), frontmatter)
     skill, problems = read(content)
-    assert (json.dumps(skill.frontmatter), skill.content, problems) == (
-        json.dumps(frontmatter),
-        content,
-        [],
-    )
+    assert json.dumps(skill.frontmatter) == json.dumps(frontmatter)
+    assert skill.content == content
+    assert problems == []
 
 
 @settings(max_examples=500)

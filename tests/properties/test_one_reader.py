@@ -58,8 +58,8 @@ def some_of(files):
 
 def answer(cli, source):
     """The skills with their files, and the problems, with paths from the skills folder."""
-    rows = json.loads(cli("list", "--json", source)[1])
-    problems = json.loads(cli("check", "--json", source)[1])["problems"]
+    rows = json.loads(cli("list", "--json", source).out)
+    problems = json.loads(cli("check", "--json", source).out)["problems"]
     skills = {(row["name"], row["format"], tuple(row["files"] or ())) for row in rows}
     codes = {"secret-shipped": "secret-file"}
     return skills, {

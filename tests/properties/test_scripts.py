@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from hatch_skills import LocalRunner, SkillSet
 from support.projects import markdown, write
+from support.tools import by_name
 
 
 def test_nothing_that_a_model_sends_starts_an_unlisted_file(tmp_path, monkeypatch):
@@ -18,7 +19,7 @@ def test_nothing_that_a_model_sends_starts_an_unlisted_file(tmp_path, monkeypatc
     workspace = write(tmp_path / "workspace", {"go.py": ""})
     everything = SkillSet.from_path(tmp_path / "skills")
     skills = SkillSet(skill for skill in everything.values() if skill.name != "out")
-    run = skills.tools(runner=LocalRunner(workspace, allow_external=True))[-1]
+    run = by_name(skills.tools(runner=LocalRunner(workspace, allow_external=True))).run_skill_script
     root = skills["a"].directory().parent
     allowed = {root / "a/go.py", root / "a/s/go.py", root / "b/go.py"}
     started, attempts = [], []
@@ -58,7 +59,8 @@ def test_nothing_that_a_model_sends_starts_an_unlisted_file(tmp_path, monkeypatc
         started.clear()
         assert isinstance(run(name, path, args), str)
         for (program, script, *_), options in started:
-            assert (program, Path(script) in allowed) == (sys.executable, True)
+            assert program == sys.executable
+            assert Path(script) in allowed
             assert not options.keys() & {"shell", "executable"}
             attempts.append(Path(script))
 

@@ -10,6 +10,7 @@ import pytest
 from hatch_skills import LocalRunner, SkillError, SkillSet, create_skill, load_skills
 from support.platforms import posix_only
 from support.projects import markdown, module, write
+from support.tools import by_name
 
 REPORT = """\
 import json, os, sys
@@ -87,7 +88,8 @@ def test_nothing_in_the_workspace_is_imported_or_run(run, workspace, monkeypatch
     monkeypatch.setattr(sys, "path", ["", ".", str(workspace), str(workspace / "lib"), *sys.path])
     monkeypatch.setenv("PATH", os.pathsep.join([".", "", os.environ["PATH"]]))
     done = run("import json, os; print(all(map(os.path.isabs, os.get_exec_path())))")
-    assert (done.returncode, done.stdout) == (0, "True\n")
+    assert done.returncode == 0
+    assert done.stdout == "True\n"
 
 
 def test_another_interpreter_is_not_shown_this_one_s_library(run):
@@ -101,7 +103,9 @@ def test_status_and_output_that_is_not_utf8(run):
     done = run(
         "import sys; sys.stdout.buffer.write(b'caf\\xe9'); print('雨', file=sys.stderr); exit(3)"
     )
-    assert (done.returncode, done.stdout, done.stderr) == (3, "caf\ufffd", "雨\n")
+    assert done.returncode == 3
+    assert done.stdout == "caf\ufffd"
+    assert done.stderr == "雨\n"
 
 
 def test_a_flood_keeps_its_start_and_end_in_constant_memory(run):
@@ -111,8 +115,11 @@ def test_a_flood_keeps_its_start_and_end_in_constant_memory(run):
     output = run(code, stdin="unread" * 100_000).stdout
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert (output[:6], output[-5:], len(output) < 21_000) == ("first\n", "last\n", True)
-    assert ("bytes left out" in output, peak < 5_000_000) == (True, True)
+    assert output[:6] == "first\n"
+    assert output[-5:] == "last\n"
+    assert len(output) < 21_000
+    assert "bytes left out" in output
+    assert peak < 5_000_000
 
 
 CHILD = """
@@ -217,7 +224,8 @@ def test_a_shebang_is_read_as_env_reads_it(run, workspace, line):
     )
     if sys.platform != "linux" and by_env.returncode:
         pytest.skip("This env lacks some of GNU's options")
-    assert (run(script, "go").stdout, by_env.returncode) == (by_env.stdout, 0)
+    assert run(script, "go").stdout == by_env.stdout
+    assert by_env.returncode == 0
 
 
 def test_settings_need_the_systems_env(run, tmp_path, monkeypatch):
@@ -251,7 +259,11 @@ def test_typescript_runs_with_what_is_installed(run, tmp_path, program, prints):
 def test_no_call_is_advised_that_would_be_refused(workspace):
     def advice(files, **options):
         skills = SkillSet([create_skill(name="a", description="A.", instructions="A", files=files)])
-        return skills.tools(runner=LocalRunner(workspace, **options))[0]("a").rpartition("\n\n")[2]
+        return (
+            by_name(skills.tools(runner=LocalRunner(workspace, **options)))
+            .load_skill("a")
+            .rpartition("\n\n")[2]
+        )
 
     missing, external = {"scripts/a": "#!/usr/bin/env no-such-thing\n"}, {"allow_external": True}
     assert "run_skill_script" not in advice({"scripts/data.json": "{}"}, **external)

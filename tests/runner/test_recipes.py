@@ -13,6 +13,7 @@ from support.docs import blocks
 from support.platforms import posix_only
 from support.projects import Project, markdown, python, write
 from support.recipes import run_recipe
+from support.tools import by_name
 
 pytestmark = pytest.mark.usefixtures("weather_agent")
 
@@ -34,7 +35,7 @@ def recipe(section):
 
 
 def answer(names, runner):
-    return names["skills"].tools(runner=runner)[-1](*names["call"])
+    return by_name(names["skills"].tools(runner=runner)).run_skill_script(*names["call"])
 
 
 @pytest.mark.parametrize("reply", "yn")
@@ -144,7 +145,7 @@ def test_an_environment_for_one_script(tmp_path, monkeypatch):
     work = write(tmp_path / "work", planted)
     (work / ".venv/bin/python").chmod(0o755)
     runner = LocalRunner(work, env=settings, allow_external=True, wrap=names["with_uv"])
-    run = SkillSet([skill]).tools(runner=runner)[-1]
+    run = by_name(SkillSet([skill]).tools(runner=runner)).run_skill_script
     assert run("a", "scripts/own.py", ["x"]).endswith("Output:\n0.1 x")
     assert "Exit status: 0" in run("a", "scripts/bare.py")
     assert not (tmp_path / "ran").exists()

@@ -9,6 +9,7 @@ import pytest
 from hatch_skills import LocalRunner, SkillError, SkillSet, create_skill, load_skills
 from support.platforms import posix_only
 from support.projects import markdown
+from support.tools import by_name
 
 SKILLS = {
     "tools/a/SKILL.md": markdown(name="a"),
@@ -92,7 +93,7 @@ def test_wrap_may_refuse_and_must_return_a_command(tmp_path):
     def answer(wrap):
         runner = LocalRunner(tmp_path, wrap=wrap, allow_external=True)
         skill = script("#!/usr/bin/env python\nopen('ran', 'w')")
-        return SkillSet([skill]).tools(runner=runner)[-1]("a", "go")
+        return by_name(SkillSet([skill]).tools(runner=runner)).run_skill_script("a", "go")
 
     assert answer(refuse) == "Not this one."
     assert answer(lambda command: None) == "`wrap` returned NoneType, not its command."
@@ -108,5 +109,5 @@ def test_a_shebang_gets_no_program_started_outside_the_wrapper(tmp_path):
     files = {"go.ts": f"#!/usr/bin/env -S PATH={tmp_path}\n"}
     skill = create_skill(name="a", description="A.", instructions="", files=files)
     runner = LocalRunner(tmp_path, wrap=recording([]), allow_external=True)
-    assert "names no program" in SkillSet([skill]).tools(runner=runner)[0]("a")
+    assert "names no program" in by_name(SkillSet([skill]).tools(runner=runner)).load_skill("a")
     assert not (tmp_path / "ran").exists()

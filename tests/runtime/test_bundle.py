@@ -11,6 +11,7 @@ from hatch_skills import SkillError, load_skills
 from support.faults import C_LOCALE
 from support.invariants import manifest_holds
 from support.projects import markdown, module, python, write
+from support.tools import by_name
 
 SKILLS = {"a/SKILL.md": markdown(body="A long body"), "a/references/x.md": "X", "b.py": module("b")}
 
@@ -118,7 +119,7 @@ def test_a_deleted_file(package, caplog):
     skills = load_skills("demo")
     with pytest.raises(SkillError, match=r"references/x\.md.*package demo.*missing"):
         skills["a"].read_text("references/x.md")
-    assert "missing" in skills.tools()[1]("a", "x.md")
+    assert "missing" in by_name(skills.tools()).read_skill_file("a", "x.md")
     assert "missing" in caplog.text
 
 

@@ -18,7 +18,8 @@ LIBRARY = skills_called("tone", "billing-us", "legal", "billing-eu")
 def test_select_and_without_keep_the_order():
     assert list(LIBRARY.select("billing-*", "tone")) == ["tone", "billing-us", "billing-eu"]
     assert list(LIBRARY.without("billing-[e]?", "tone")) == ["billing-us", "legal"]
-    assert (LIBRARY.select(), LIBRARY.without()) == (SkillSet(), LIBRARY)
+    assert LIBRARY.select() == SkillSet()
+    assert LIBRARY.without() == LIBRARY
 
 
 @pytest.mark.parametrize("method", [LIBRARY.select, LIBRARY.without])
@@ -33,7 +34,8 @@ def test_a_pattern_that_matches_nothing(method, pattern, says):
 
 def test_a_composed_set_is_a_full_one_and_reaches_nothing_that_it_lacks(caplog):
     skills = LIBRARY.without("legal") | skills_called("tone", "units", body="Mine")
-    assert ("'tone'" in caplog.text, skills["tone"].instructions) == (True, "Mine")
+    assert "'tone'" in caplog.text
+    assert skills["tone"].instructions == "Mine"
     assert LIBRARY["tone"].instructions == "Ours"
     assert LIBRARY.search("legal")
     for each in (skills, pickle.loads(pickle.dumps(skills))):
@@ -64,7 +66,9 @@ def test_parse_skill_follows_the_rules_of_a_file(tmp_path, caplog):
     )
     caplog.clear()
     skill = parse_skill(text.encode("utf-16-le"), files={"a.md": "A"})
-    assert (skill.name, skill.read_text("a.md"), skill.package) == ("other", "A", None)
+    assert skill.name == "other"
+    assert skill.read_text("a.md") == "A"
+    assert skill.package is None
     assert [record.message.split(": ")[1] for record in caplog.records] == [
         "warning[unquoted-value]"
     ]

@@ -13,6 +13,7 @@ import pytest
 from hatch_skills import SkillError, SkillSet, create_skill, load_skills
 from support.platforms import is_executable, windows_lacks
 from support.projects import markdown, module, python, tree, write
+from support.tools import by_name
 
 SKILLS = {
     "sea/a/SKILL.md": markdown(name="a"),
@@ -86,10 +87,8 @@ print(folder.exists(), theirs.exists())
 def test_a_skill_from_a_checkout_keeps_its_package_and_shared_files_in_a_pickle(project, on_path):
     on_path(project.create(SKILLS).root / "src")
     skill = pickle.loads(pickle.dumps(load_skills("demo")["a"]))
-    assert (skill.package, (skill.directory() / "../_shared/deep/x.txt").read_text()) == (
-        "demo",
-        "X",
-    )
+    assert skill.package == "demo"
+    assert (skill.directory() / "../_shared/deep/x.txt").read_text() == "X"
 
 
 def test_of_two_shared_files_at_one_path_the_later_wins(tmp_path, caplog):
@@ -122,7 +121,7 @@ def test_a_manifest_that_lists_no_shared_files_still_gives_them(project, on_path
     on_path(site := project.create(SKILLS).install())
     manifest = site / "demo/skills-manifest.json"
     manifest.write_text(manifest.read_text().replace('"shared"', '"unknown"'))
-    assert load_skills("demo").tools()[1]("a", "../_shared/deep/x.txt") == "X"
+    assert by_name(load_skills("demo").tools()).read_skill_file("a", "../_shared/deep/x.txt") == "X"
 
 
 def test_a_file_may_still_be_open_when_the_copy_is_removed():

@@ -22,9 +22,11 @@ def test_config_comes_last_and_wins_with_one_warning(caplog):
     for _ in range(2):
         skills = load_skills("demo", config=config)
     assert list(skills) == ["b", "a", "c", "z"]
-    assert (skills["a"].instructions, skills["z"].instructions) == ("Mine", "Last")
+    assert skills["a"].instructions == "Mine"
+    assert skills["z"].instructions == "Last"
     first, second = caplog.records
-    assert (first.name, first.levelname) == ("hatch_skills", "WARNING")
+    assert first.name == "hatch_skills"
+    assert first.levelname == "WARNING"
     assert all(each in first.message for each in ("'a'", "skills/a.md", "test_load.py"))
     assert "'z'" in second.message
     assert load_skills("demo")["a"].instructions == "Body"

@@ -36,12 +36,15 @@ def test_every_format_reads_back():
     skills = load_skills("demo")
     assert list(skills) == ["a-style", "tides", "units"]
     style, tides, units = skills.values()
-    assert (units.description, units.instructions) == ("Use for units.", "Give both.")
-    assert (units.license, units.files) == ("MIT", ())
+    assert units.description == "Use for units."
+    assert units.instructions == "Give both."
+    assert units.license == "MIT"
+    assert units.files == ()
     assert units.origin == "src/demo/skills/units.md (package demo)"
     assert style.instructions == "Be brief: 50"
     assert style.origin == "src/demo/skills/style.py (package demo)"
-    assert (tides.allowed_tools, tides.metadata) == (("Read",), {"v": "1.10"})
+    assert tides.allowed_tools == ("Read",)
+    assert tides.metadata == {"v": "1.10"}
     assert tides.references == {"table.md": "high 06:10\n", "wide.txt": "é"}
     assert tides.files[:3] == ("fetch.sh", "references/map.png", "references/ports/north.md")
     assert tides.read_bytes("references/map.png") == b"\x89PNG\0"
@@ -49,7 +52,9 @@ def test_every_format_reads_back():
         tides.read_bytes("../units/SKILL.md")
     with pytest.raises(KeyError, match="Did you mean 'tides'"):
         skills["tide"]
-    assert (skills.get("tide"), "tide" in skills, skills.verify()) == (None, False, None)
+    assert skills.get("tide") is None
+    assert "tide" not in skills
+    assert skills.verify() is None
     assert load_skills(sys.modules["demo"]) == load_skills("demo.limits") == skills
 
 

@@ -15,6 +15,7 @@ from hatch_skills import LocalRunner, SkillError, SkillSet, create_skill, load_s
 from hatch_skills._model import copies
 from support.platforms import windows_lacks
 from support.projects import markdown, module, python, write
+from support.tools import by_name
 
 
 @windows_lacks("fork")
@@ -47,7 +48,7 @@ def test_an_upgrade_says_to_restart_and_a_reinstall_does_not(project, on_path, t
     install("New")
     with pytest.raises(SkillError, match="Restart the process"):
         skills["a"].read_text("SKILL.md")
-    assert "Restart the process" in skills.tools(locations=True)[0]("b")
+    assert "Restart the process" in by_name(skills.tools(locations=True)).load_skill("b")
 
 
 def test_threads_leave_the_warning_filters_alone(project, on_path):
@@ -84,7 +85,8 @@ def test_copies_that_only_scripts_needed_are_bounded(tmp_path, monkeypatch):
             assert runner(tenant(number), "a.py").stdout == "ran\n"
         (tmp_path / "go").touch()
         assert running.result().returncode == 0
-    assert ((promised / "a.py").is_file(), len(list(tmp_path.glob("copies/**/a.py")))) == (True, 3)
+    assert (promised / "a.py").is_file()
+    assert len(list(tmp_path.glob("copies/**/a.py"))) == 3
 
 
 def test_a_copy_keeps_no_content_in_memory():
@@ -100,7 +102,8 @@ def test_a_copy_keeps_no_content_in_memory():
 def test_a_copy_heals_where_it_stands():
     skill = tenant("cleaned")
     (script := skill.directory() / "a.py").unlink()
-    assert (skill.directory(), script.read_text()) == (script.parent, "print('ran')")
+    assert skill.directory() == script.parent
+    assert script.read_text() == "print('ran')"
 
 
 @pytest.mark.parametrize(

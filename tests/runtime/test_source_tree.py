@@ -97,10 +97,8 @@ def test_an_edited_reference_is_searched_anew(project, on_path):
     on_path(project.create({"a/SKILL.md": markdown(), "a/references/x.md": "hail"}).root / "src")
     assert load_skills("demo").search("hail")
     write(project.folder, {"a/references/x.md": "thunder"})
-    assert (load_skills("demo").search("hail"), len(load_skills("demo").search("thunder"))) == (
-        [],
-        1,
-    )
+    assert load_skills("demo").search("hail") == []
+    assert len(load_skills("demo").search("thunder")) == 1
 
 
 def test_a_project_around_site_packages_is_not_consulted(tmp_path, on_path):

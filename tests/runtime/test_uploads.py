@@ -238,7 +238,9 @@ def test_a_missing_path_is_not_shown_to_the_customer(tmp_path):
     assert tmp_path.name not in str(problem)
 
 
-@pytest.mark.parametrize("source", [None, io.BytesIO(), {"a.md": None}])
+@pytest.mark.parametrize(
+    "source", [None, io.BytesIO(), {"a.md": None}], ids=["none", "stream", "no content"]
+)
 def test_the_application_s_own_mistake_raises(source):
     with pytest.raises(SkillError):
         check_skills(source)

@@ -54,11 +54,13 @@ def test_queries_are_plain_text(query, expected):
 
 def test_a_hit_shows_where_the_match_is():
     [hit] = sample().search("dented by a golf ball")
-    assert (hit.skill.name, hit.path) == ("storms", "references/sizes.md")
+    assert hit.skill.name == "storms"
+    assert hit.path == "references/sizes.md"
     assert hit.snippet.startswith("Stones like golf balls dent roofs.")
     assert len(hit.snippet) < 220
     first, second = sample().search("hail")
-    assert (first.path, first.snippet) == ("SKILL.md", "Use for hail.")
+    assert first.path == "SKILL.md"
+    assert first.snippet == "Use for hail."
     assert first.score > second.score > 0
 
 
@@ -75,7 +77,8 @@ def test_a_word_that_half_of_a_small_set_has_still_counts():
 
 
 def test_limits():
-    assert (names("hail", limit=1), names("hail", limit=0)) == (["storms"], [])
+    assert names("hail", limit=1) == ["storms"]
+    assert names("hail", limit=0) == []
     for arguments in (("hail", -1), ("hail", "1"), (None, 1)):
         with pytest.raises(SkillError, match="must be"):
             sample().search(*arguments)

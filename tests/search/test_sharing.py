@@ -93,7 +93,8 @@ def test_equal_sets_build_one_index_between_them(built):
     with ThreadPoolExecutor(8) as pool:
         assert all(pool.map(request, range(16)))
     gc.collect()
-    assert (request(None), built) == (True, [3])
+    assert request(None)
+    assert built == [3]
 
 
 def test_the_indexes_of_past_users_are_freed():
@@ -110,7 +111,8 @@ def test_a_shipped_index_is_used_and_gives_the_same_hits(project, built, form):
     assert project.from_sdist().wheel().read_bytes() == wheel.read_bytes()
     built.clear(), sharing._latest.clear()
     with importable(wheel if form == "zip" else project.install()):
-        assert (results(load_skills("demo")), built) == (expected, [1])
+        assert results(load_skills("demo")) == expected
+        assert built == [1]
 
 
 @pytest.mark.parametrize(
@@ -136,7 +138,9 @@ def test_a_damaged_or_foreign_index_is_passed_over(project, on_path, built, dama
         document["search_index"]["crc32"] = zlib.crc32(index.read_bytes())
         manifest.write_text(json.dumps(document))
     skills = load_skills("demo")
-    assert (bool(skills.search("hail")), skills.search("secret"), built) == (True, [], [13, 1])
+    assert bool(skills.search("hail"))
+    assert skills.search("secret") == []
+    assert built == [13, 1]
 
 
 def test_a_removed_skill_fails_no_search(project, on_path, built, caplog):
@@ -146,7 +150,8 @@ def test_a_removed_skill_fails_no_search(project, on_path, built, caplog):
     (site / "demo/skills/a/SKILL.md").unlink()
     for _ in range(2):
         assert [hit.skill.name for hit in load_skills("demo").search("hail")] == ["a", "b"]
-    assert (built, caplog.text.count("missing")) == ([2], 1)
+    assert built == [2]
+    assert caplog.text.count("missing") == 1
 
 
 @windows_lacks("fork")

@@ -18,7 +18,7 @@ MAIN_BYTES = len(markdown(name="a"))
 
 
 def problems(cli, archive):
-    found = json.loads(cli("check", "--json", archive)[1]).get("problems", [])
+    found = json.loads(cli("check", "--json", archive).out).get("problems", [])
     return [(each["code"], each["path"]) for each in found]
 
 
@@ -103,7 +103,7 @@ def test_a_compression_that_cannot_be_streamed_is_never_read(cli, tmp_path, path
         more.writestr(path, "X")
         more.getinfo(path).compress_type = zipfile.ZIP_BZIP2
     assert problems(cli, archive) == [("bad-archive", path)] * is_refused
-    assert ("wheels do not use" in cli("check", archive)[1]) == is_refused
+    assert ("wheels do not use" in cli("check", archive).out) == is_refused
 
 
 @pytest.mark.parametrize("path", ["demo-1.dist-info/METADATA", "demo/skills-manifest.json"])
@@ -173,7 +173,7 @@ def test_a_file_keeps_its_executable_bit(cli, tmp_path, kind, mode):
     in_zip.external_attr, in_tar.mode = (stat.S_IFREG | mode) << 16, mode
     is_wheel = kind == "wheel"
     archive = wheel(tmp_path, SKILL | {in_zip: ""}) if is_wheel else sdist(tmp_path, SKILL, in_tar)
-    assert cli("export", archive, "--to", tmp_path / "out")[0] == 0
+    assert cli("export", archive, "--to", tmp_path / "out").status == 0
     assert is_executable(tmp_path / "out/a/run") == (mode == 0o755)
 
 
@@ -216,4 +216,4 @@ def test_a_wheel_with_no_skill(cli, tmp_path):
 
 def test_a_skill_s_own_file_is_not_taken_for_a_manifest(cli, project):
     project.create({"a/SKILL.md": markdown(), "a/skills-manifest.json": "Text"})
-    assert cli("show", "a", "skills-manifest.json", "--source", project.wheel())[1] == "Text\n"
+    assert cli("show", "a", "skills-manifest.json", "--source", project.wheel()).out == "Text\n"

@@ -64,9 +64,11 @@ def markdown_holds(data):
     again, problems = read(skill.content)
     if again is None:
         # Quoting and expanded aliases can take frontmatter past its size limit.
-        assert (problems[0].code, len(skill.content) > 65_536) == ("limit", True)
+        assert problems[0].code == "limit"
+        assert len(skill.content) > 65_536
     else:
-        assert (again.content, again.frontmatter) == (skill.content, skill.frontmatter)
+        assert again.content == skill.content
+        assert again.frontmatter == skill.frontmatter
 
 
 def manifest_holds(data):

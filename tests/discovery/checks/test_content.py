@@ -28,7 +28,9 @@ SCOTLAND = "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e00
 )
 def test_damage(project, path, content, code, line, says):
     [problem] = project.create({"a/SKILL.md": markdown(), f"a/{path}": content}).problems()
-    assert (problem.code, problem.line, says in str(problem)) == (code, line, True)
+    assert problem.code == code
+    assert problem.line == line
+    assert says in str(problem)
 
 
 def test_look_alikes_stay_quiet(project):

@@ -23,7 +23,8 @@ BOTH = {"name": "a", "description": "A."}
 )
 def test_literals_are_read_without_running_anything(project, code, literals):
     report = project.create({"a.py": code}).report()
-    assert (report.problems, report.bundles[0].contents.modules[0].literals) == ([], literals)
+    assert report.problems == []
+    assert report.bundles[0].contents.modules[0].literals == literals
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,8 @@ def test_literals_are_read_without_running_anything(project, code, literals):
 )
 def test_problems(project, code, expected, line):
     [problem] = project.create({"a.py": code}).problems()
-    assert (problem.code, problem.line) == (expected, line)
+    assert problem.code == expected
+    assert problem.line == line
 
 
 def test_a_helper_is_offered_its_name(project):

@@ -82,16 +82,15 @@ def test_paths_that_are_there_or_mean_something_else(project, body):
 def test_notes_fail_nothing_and_can_be_ignored(project, cli):
     project.create({"a/SKILL.md": markdown(), "a/go.py": "("}, "strict = true")
     status, output, _ = cli("check", project.root)
-    assert (status, output.splitlines()[-1]) == (0, "1 skill, 0 errors, 0 warnings, 1 note")
-    result = json.loads(cli("check", project.root, "--json")[1])
-    assert (result["ok"], result["problems"], result["notes"][0]["code"]) == (
-        True,
-        [],
-        "script-syntax",
-    )
+    assert status == 0
+    assert output.splitlines()[-1] == "1 skill, 0 errors, 0 warnings, 1 note"
+    result = json.loads(cli("check", project.root, "--json").out)
+    assert result["ok"] is True
+    assert result["problems"] == []
+    assert result["notes"][0]["code"] == "script-syntax"
     assert "go.py" not in project.build().output
     project.create(options="ignore = ['script-syntax']")
-    assert "note" not in cli("check", project.root)[1]
+    assert "note" not in cli("check", project.root).out
 
 
 @pytest.mark.parametrize(
@@ -111,6 +110,7 @@ def test_notes_fail_nothing_and_can_be_ignored(project, cli):
         ),
         ({"a.md": markdown("Use for <file> tags.")}, ["tag-in-description"]),
     ],
+    ids=["same description", "over the limits", "at the limits", "tag"],
 )
 def test_advice(project, files, expected):
     assert [note.code for note in project.create(files).report().find_notes()] == expected
@@ -130,10 +130,8 @@ def test_the_text_from_new_is_noted_until_all_of_it_is_edited(project, cli, monk
 
 def test_nested_metadata_is_advice_and_fails_no_strict_build(project):
     report = project.create({"a.md": markdown(metadata="{tags: [x]}")}, "strict = true").report()
-    assert (report.problems, [note.code for note in report.find_notes()]) == (
-        [],
-        ["nested-metadata"],
-    )
+    assert report.problems == []
+    assert [note.code for note in report.find_notes()] == ["nested-metadata"]
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,9 @@ def test_what_adk_needs_in_metadata_ships_as_typed_and_earns_no_warning():
     metadata = "\n  adk_inject_state: true\n  adk_additional_tools:\n  - search"
     skill, problems = read(markdown(name="a", metadata=metadata))
     expected = {"adk_inject_state": True, "adk_additional_tools": ["search"]}
-    assert (skill.frontmatter["metadata"], skill.rewritten, problems) == (expected, False, [])
+    assert skill.frontmatter["metadata"] == expected
+    assert skill.rewritten is False
+    assert problems == []
 
 
 def test_references_that_are_not_text(project):
@@ -38,7 +40,8 @@ def test_references_that_are_not_text(project):
         {"a/SKILL.md": markdown()} | {f"a/references/{k}": v for k, v in references.items()}
     )
     [problem] = project.problems()
-    assert (problem.code, problem.path.rpartition("/")[2]) == ("binary-reference", "old.txt")
+    assert problem.code == "binary-reference"
+    assert problem.path.rpartition("/")[2] == "old.txt"
 
 
 @pytest.mark.parametrize(
@@ -80,7 +83,8 @@ def test_links_that_are_fine_or_no_links(project, body):
 
 def test_a_flood_of_broken_links_is_counted():
     problems = read(markdown(body="\n".join(f"[a]({n}.md)" for n in range(250))))[1]
-    assert (len(problems), problems[-1].cause) == (201, "from here on, 50 more links lead nowhere")
+    assert len(problems) == 201
+    assert problems[-1].cause == "from here on, 50 more links lead nowhere"
 
 
 @pytest.mark.parametrize(

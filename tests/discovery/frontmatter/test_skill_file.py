@@ -16,7 +16,8 @@ def test_encodings_and_line_ends(encoding, newline):
     tidy = "---\nname: a\ndescription: 天气 café\n---\n\n  One  \n\n---\nTwo"
     mark = "\ufeff" if "16" in encoding else ""
     skill, problems = read((mark + tidy.replace("\n", newline)).encode(encoding))
-    assert (skill.content, problems) == (tidy.encode(), [])
+    assert skill.content == tidy.encode()
+    assert problems == []
 
 
 @pytest.mark.parametrize(
@@ -32,7 +33,9 @@ def test_encodings_and_line_ends(encoding, newline):
 def test_portable_files_ship_byte_for_byte(text):
     data = f"---\n{text}\n---\nBody  \n\n".encode()
     skill, problems = read(data)
-    assert (skill.content, skill.rewritten, problems) == (data, False, [])
+    assert skill.content == data
+    assert skill.rewritten is False
+    assert problems == []
 
 
 def test_a_missing_name_is_the_only_change():
@@ -67,7 +70,8 @@ def test_a_banner_moves_below_the_frontmatter():
 )
 def test_values_keep_what_was_typed(typed, value):
     values, problems = parsed(f"description: A.\ncontent: {typed}")
-    assert (repr(values["content"]), problems) == (repr(value), [])
+    assert repr(values["content"]) == repr(value)
+    assert problems == []
 
 
 def test_the_fields_of_the_specification_are_text():
@@ -94,7 +98,8 @@ def test_empty_optional_fields_are_left_out():
 
 def test_aliases_and_merges_are_expanded():
     values, _ = parsed("description: A.\nbase: &b {x: 1, z: 2}\nmine:\n  <<: *b\n  z: 3\nsame: *b")
-    assert (values["mine"], values["same"]) == ({"x": 1, "z": 3}, {"x": 1, "z": 2})
+    assert values["mine"] == {"x": 1, "z": 3}
+    assert values["same"] == {"x": 1, "z": 2}
 
 
 @pytest.mark.parametrize(
@@ -125,7 +130,8 @@ def test_a_repair_leaves_the_other_values_alone():
     )
     assert problems == [("unquoted-value", 8), ("unquoted-value", 10)]
     assert list(values.values())[1:4] == ["a: b: c", "x: y", ["a", "b"]]
-    assert (values["m"], values["l"]) == ({"k": "v: w"}, [{"k": "v: w"}])
+    assert values["m"] == {"k": "v: w"}
+    assert values["l"] == [{"k": "v: w"}]
 
 
 @pytest.mark.parametrize(
@@ -134,7 +140,8 @@ def test_a_repair_leaves_the_other_values_alone():
 )
 def test_a_hash_in_the_description(typed, text):
     values, problems = parsed(f"description: {typed}\nother: b #comment")
-    assert (values["description"], values["other"]) == (text, "b")
+    assert values["description"] == text
+    assert values["other"] == "b"
     assert problems == [("hash-in-description", 2)]
 
 
@@ -147,7 +154,8 @@ def test_keys_in_another_case():
 
 def test_a_list_where_text_belongs_is_joined():
     values, problems = parsed("description: A.\ncompatibility:\n  - git\n  - python: 3.10")
-    assert (values["compatibility"], problems) == ("git, python: 3.10", [("joined-value", 3)])
+    assert values["compatibility"] == "git, python: 3.10"
+    assert problems == [("joined-value", 3)]
 
 
 @pytest.mark.parametrize(
@@ -216,7 +224,8 @@ def test_an_odd_space_around_a_fence_is_repaired(opening, closing, lines):
 @pytest.mark.parametrize("start", ["|\n ", "\n ", "Voici\n "])
 def test_french_punctuation_in_a_value_stays(start):
     values, problems = parsed(f"description: {start} Note\xa0:\xa0ici")
-    assert (values["description"][-10:], problems) == ("Note\xa0:\xa0ici", [])
+    assert values["description"][-10:] == "Note\xa0:\xa0ici"
+    assert problems == []
 
 
 @pytest.mark.parametrize(
@@ -236,7 +245,9 @@ def test_french_punctuation_in_a_value_stays(start):
 )
 def test_errors_in_the_file(data, code, line):
     skill, [problem] = read(data)
-    assert (skill, problem.code, problem.line) == (None, code, line)
+    assert skill is None
+    assert problem.code == code
+    assert problem.line == line
 
 
 def test_a_missing_description_shows_frontmatter_to_paste():
@@ -260,7 +271,8 @@ def test_a_missing_description_shows_frontmatter_to_paste():
 )
 def test_names(kind, label, declared, name, codes):
     values, problems = parsed(f"name: {declared}\ndescription: A.", kind=kind, label=label)
-    assert (values and values["name"], [code for code, _ in problems]) == (name, codes)
+    assert (values and values["name"]) == name
+    assert [code for code, _ in problems] == codes
 
 
 def test_found_by_fuzzing():

@@ -30,7 +30,9 @@ READER = "def load():\n    import os, hatch_skills"
 )
 def test_bad_options(project, option, code, says):
     [problem] = project.create({"a/SKILL.md": markdown()}, f"# A comment\n{option}").problems()
-    assert (problem.code, problem.path, problem.line) == (code, "pyproject.toml", 12)
+    assert problem.code == code
+    assert problem.path == "pyproject.toml"
+    assert problem.line == 12
     assert says in str(problem)
 
 
@@ -133,7 +135,8 @@ def test_hatch_toml_is_read_and_no_hook_of_the_project_runs(project):
     config = "[metadata.hooks.custom]\n[build.hooks.custom]\n[build.hooks.skills]\nstirct = 1\n"
     files = {"hatch.toml": config, "hatch_build.py": "raise SystemExit('ran')"}
     [problem] = project.create({"a.md": markdown()}, files=files).problems()
-    assert (problem.path, problem.line) == ("hatch.toml", 4)
+    assert problem.path == "hatch.toml"
+    assert problem.line == 4
 
 
 @pytest.mark.parametrize("text", ["[project", "tool = 1", "[tool.hatch.build.hooks]\nskills = 1"])

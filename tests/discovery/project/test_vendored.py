@@ -40,7 +40,11 @@ def test_the_fix_for_a_duplicate_name_keeps_the_other_skill(project, options, se
         pytest.param(["vendor/two/skills/"], ["one/skills/a.md"], id="a whole folder"),
         pytest.param(["vendor/two/"], ["one/skills/a.md"], id="its parent"),
         pytest.param(["vendor/*/skills/b.md"], ["one/skills/a.md", "two/skills/c.md"], id="glob"),
-        pytest.param(["vendor/two/skills/*", "!c.md"], ["one/skills/a.md", "two/skills/c.md"]),
+        pytest.param(
+            ["vendor/two/skills/*", "!c.md"],
+            ["one/skills/a.md", "two/skills/c.md"],
+            id="exception by name",
+        ),
         pytest.param(["*.md", "!vendor/two/skills/c.md"], ["two/skills/c.md"], id="exception"),
     ],
 )

@@ -133,13 +133,15 @@ def test_following_the_advice_on_artifacts_works(project, table, before):
         r'add (".*") to `artifacts` in (\S+);', project.problems()[0].fix
     ).groups()
     project.create(options=f"{advised}\nartifacts = [{pattern}]")
-    assert (advised, found(project)[2]) == (table, [("not-selected", "a/i.log")])
+    assert advised == table
+    assert found(project)[2] == [("not-selected", "a/i.log")]
 
 
 def test_a_file_is_named_and_a_folder_is_summed_up(project):
     files = {"a/SKILL.md": markdown(), "a/one/x": ""} | {f"a/many/{n}": "" for n in range(6)}
     many, one = project.create(files, files={".gitignore": "one/\nmany/"}).problems()
-    assert (one.path, one.cause[-9:]) == ("src/demo/skills/a/one/x", "this file")
+    assert one.path == "src/demo/skills/a/one/x"
+    assert one.cause[-9:] == "this file"
     assert many.cause.endswith("many/4, ...)")
 
 

@@ -24,9 +24,11 @@ def shipped(project):
 )
 def test_a_secret_stays_out_unless_it_is_an_artifact(project, name, content):
     [problem] = project.create({"a/SKILL.md": markdown(), f"a/{name}": content}).problems()
-    assert (problem.code, shipped(project)) == ("secret-file", [])
+    assert problem.code == "secret-file"
+    assert shipped(project) == []
     project.create(options=f"[tool.hatch.build]\nartifacts = [{problem.fix.split()[-5]}]")
-    assert (project.problems(), shipped(project)) == ([], [name])
+    assert project.problems() == []
+    assert shipped(project) == [name]
 
 
 def test_look_alikes_ship(project):
@@ -39,7 +41,8 @@ def test_look_alikes_ship(project):
     }
     skill = {"SKILL.md": markdown(body="Copy [this](./linked.env).")}
     project.create({f"a/{path}": text for path, text in (skill | files).items()})
-    assert (project.problems(), shipped(project)) == ([], sorted(files))
+    assert project.problems() == []
+    assert shipped(project) == sorted(files)
 
 
 def test_a_link_overrules_neither_git_nor_the_rule_for_dotenv(project):

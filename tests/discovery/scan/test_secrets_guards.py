@@ -12,7 +12,7 @@ SKILL = {"demo/__init__.py": "", "demo/skills/a/SKILL.md": markdown(name="a")}
 
 
 def problems(cli, *arguments):
-    found = json.loads(cli("check", "--json", *arguments)[1])["problems"]
+    found = json.loads(cli("check", "--json", *arguments).out)["problems"]
     return [(each["code"], each["path"]) for each in found]
 
 
