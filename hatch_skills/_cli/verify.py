@@ -25,7 +25,7 @@ class Verification(NamedTuple):
 
 def run(options: Namespace) -> int:
     source = open_source(options.source)
-    if source.archive and source.archive.members is None:  # The archive could not be read.
+    if source.errors and not source.bundles:  # It could not be read.
         raise FatalProblemError(source.errors[0])
     if not source.built:
         kind = SkillError if source.archive else UsageError

@@ -36,10 +36,7 @@ def open_source(
 ) -> Source:
     """Open a command's SOURCE. `for_check` also opens the skills that other commands skip."""
     if given is None:
-        here = Path.cwd()
-        if is_repository(here) and not any(map(is_project, (here, *here.parents))):
-            return open_repository(Path(), for_check)
-        return open_project(current_project(), for_check)
+        return _current_folder(for_check)
     path = Path(given)
     if not given or not os.path.exists(path) or _means_installed_package(given):
         return _installed(given, import_modules)
@@ -58,11 +55,18 @@ def open_source(
     return source_of(bundle_at(path), given)
 
 
+def _current_folder(for_check: bool) -> Source:
+    here = Path.cwd()
+    if is_repository(here) and not any(map(is_project, (here, *here.parents))):
+        return open_repository(Path(), for_check)
+    return open_project(current_project(), for_check)
+
+
 def _upload(path: Path) -> Source:
     skills, report = read_upload(path, UPLOAD_BYTES)
     bundle = Bundle(None, SKILLS)
     bundle.markdown_skills = {skill.name: skill for skill in skills}
-    return Source(str(path), [bundle], report._replace(root=path))
+    return Source(str(path), [bundle] if report.bundles else [], report._replace(root=path))
 
 
 def _folder(given: str, for_check: bool) -> Source:

@@ -50,3 +50,10 @@ def test_it_cannot_be_compared_with_a_project(cli, upload, project):
 def test_a_wheel_that_is_named_zip_is_still_a_wheel(cli, project, tmp_path):
     renamed = shutil.copy(project.create({"a.md": markdown()}).wheel(), tmp_path / "wheel.zip")
     assert cli("verify", renamed).status == 0
+
+
+def test_verify_names_the_damage(cli, upload):
+    upload.write_bytes(upload.read_bytes()[:-9])
+    result = cli("verify", upload)
+    assert result.status == 1
+    assert "error[bad-archive]" in result.err
