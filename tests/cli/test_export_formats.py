@@ -9,7 +9,8 @@ from typing import NamedTuple
 import pytest
 
 from hatch_skills import SkillSet
-from support.projects import PYPROJECT, markdown, tree, write
+from support.faults import full_disk
+from support.projects import PYPROJECT, markdown, python, tree, write
 
 METADATA = """name = "My_Agent.v2"
 description = "Tides, für alle."
@@ -220,3 +221,14 @@ def test_the_limit_on_files_counts_the_main_file(export, tmp_path, form, limit):
     assert errors == ""
     _, errors = export(write(tmp_path / "skills", many(limit + 1)), form)
     assert f"more than {limit:,} files" in errors
+
+
+@pytest.mark.parametrize("form", ["zip", "well-known"])
+def test_a_full_disk_names_the_archive_and_the_fix(tmp_path, form):
+    write(tmp_path / "skills", SKILLS | {"a/big": random.Random(0).randbytes(200_000)})
+    call = ["export", "skills", "--to", "out", "--format", form]
+    done = python("-m", "hatch_skills", *call, cwd=tmp_path, check=False, preexec_fn=full_disk)
+    assert done.returncode == 1
+    assert "Cannot pack a." in done.stderr
+    assert "set TMPDIR" in done.stderr
+    assert not (tmp_path / "out").exists()

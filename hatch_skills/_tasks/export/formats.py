@@ -20,6 +20,7 @@ from hatch_skills._runtime.directory import shared_files, skill_files
 from hatch_skills._sources.source import Source
 from hatch_skills._tasks.export import refusals
 from hatch_skills._tasks.export.about import about
+from hatch_skills.exceptions import SkillError
 
 _PLUGIN_SCHEMA = "https://agent-plugins.org/schemas/1.0.0/plugin.schema.json"
 _PLUGIN_SKILLS = "skills/"
@@ -126,8 +127,14 @@ def _packed(
     write: Callable[[SkillContent, IO[bytes]], None], skill: Skill, scratch: Path, name: str
 ) -> File:
     path = scratch / name
-    with open(path, "wb") as stream:
-        write(content_of(skill), stream)
+    try:
+        with open(path, "wb") as stream:
+            write(content_of(skill), stream)
+    except OSError as error:
+        raise SkillError(
+            f"Cannot pack {name} in {scratch.parent}: {error.strerror or error}. Nothing was "
+            "written. Free some space there, or set TMPDIR."
+        ) from error
     on_disk = source_file(str(path), name, name, path.stat())
     return File(FolderFiles({name: on_disk}), name, "the export")
 
