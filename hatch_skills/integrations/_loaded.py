@@ -98,10 +98,8 @@ class LoadedSkills:
 
     def _load(self, name: str, result: ToolResult, note: str) -> Answer:
         """The workspace's `note` stays outside the `<skill>` tag, as it is no part of a version."""
-        text, version = (
-            result.text if result.loaded else self.instructions(name),
-            self.version(name),
-        )
+        text = result.text if result.loaded else self.instructions(name)
+        version = self.version(name)
         ending = f"\n{note}" if note else ""
         whole = framed(name, text, version, self.marks(name)) + ending
         return Answer(ToolResult(whole, loaded=name), already_loaded(name, version) + ending)
