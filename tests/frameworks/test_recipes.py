@@ -67,6 +67,16 @@ def test_recipe(section, fake):
     assert_the_model_saw_each_step(seen)
 
 
+def test_a_stored_history_keeps_a_skill_loaded():
+    agent = run_recipe("pydantic-ai", model=pydantic_ai_model([]))["agent"]
+    say = run_recipe(page="conversations")["say"]
+    with agent.override(model=pydantic_ai_model([], CALLS[:1])):
+        _, history = say(agent, "Hail?")
+    with agent.override(model=pydantic_ai_model(seen := [], CALLS[:1])):
+        say(agent, "And now?", history)
+    assert "already loaded" in seen[-1]
+
+
 def test_the_general_purpose_sub_agent_has_the_skills():
     task = "task", {"description": "Hail?", "subagent_type": "general-purpose"}
     run_recipe("deepagents", model=langchain_model(seen := [], [task, *CALLS], answers=2))
