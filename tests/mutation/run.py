@@ -147,7 +147,8 @@ def survives(scratch, module, mutant, files, kills, budget):
     killer.write_text("")
     module.write_text(mutant.code, encoding="utf-8")
     try:
-        limit = 10 + 2 * min(sum(seconds.values()), budget)
+        # A timeout counts as a kill, so allow for a slow test that starts as the budget ends.
+        limit = 10 + 2 * min(sum(seconds.values()), budget + max(seconds.values()))
         needed = sorted({test.partition("::")[0] for test in tests})
         if passes(scratch, needed, Selection(scratch, tests, budget), limit):
             return True
