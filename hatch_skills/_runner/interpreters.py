@@ -95,6 +95,11 @@ def command_line(launch: Shebang, search_path: str) -> list[str]:
             f"The script's #! line sets {' '.join(launch.settings)}, which needs the program env. "
             "Install it, or move those settings into the script."
         )
+    if "=" in launch.words[0]:
+        raise SkillError(
+            f"The script's #! line needs env, which would take {launch.words[0]} for a variable. "
+            "Use a path without `=`, or move the line's settings into the script."
+        )
     return [env, *launch.settings, *launch.words]
 
 

@@ -214,6 +214,12 @@ def test_proxies_and_certificates_are_passed_on_but_no_password(run, monkeypatch
         "-iS A=${HOME} /bin/sh # a comment",
         "--split-string=--unset=HOME --chdir=/ -- A= sh -e",
         '-SA="x \\"y" sh',
+        '-S A="issue #12" B=a#b sh # it\'s a comment',
+        "-S A='${HOME}' B=\\${HOME} sh",
+        "-S A='x' B=${HOME} sh",
+        "-vS A='x y' sh",
+        "-iSsh",
+        "-S -iu HOME sh",
     ],
 )
 def test_a_shebang_is_read_as_env_reads_it(run, workspace, line):
@@ -234,6 +240,22 @@ def test_settings_need_the_systems_env(run, tmp_path, monkeypatch):
     assert run("#!/usr/bin/env -S python -O\nprint(1)", "go", **options).stdout == "1\n"
     with pytest.raises(SkillError, match="sets A=1, which needs the program env"):
         run("#!/usr/bin/env -S A=1 python\n", "go", **options)
+
+
+@posix_only
+@pytest.mark.parametrize("line", ["-iS python3", "-i -S python3", "--split-string A=1 python3"])
+def test_env_does_not_split_the_interpreter_s_path(run, tmp_path, line):
+    python = write(tmp_path, {"my env/python": "#!/bin/sh\necho ran"}) / "my env/python"
+    python.chmod(0o755)
+    assert run(f"#!/usr/bin/env {line}\n", "go", python=python).stdout == "ran\n"
+
+
+@posix_only
+def test_env_does_not_take_the_interpreter_for_a_variable(run, tmp_path):
+    python = write(tmp_path, {"k=v/python": ""}) / "k=v/python"
+    python.chmod(0o755)
+    with pytest.raises(SkillError, match="for a variable"):
+        run("#!/usr/bin/env -S A=1 python3\n", "go", python=python)
 
 
 def test_a_shebang_that_cannot_be_followed(run):
