@@ -1,11 +1,13 @@
 """`hatch-skills verify`."""
 
 from argparse import Namespace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from hatch_skills._cli.terminal import FAILURE, SUCCESS, print_json, print_text
 from hatch_skills._model.problems import FatalProblemError, counted
 from hatch_skills._runtime.verify import Difference, differences
+from hatch_skills._sources.archives import is_upload
 from hatch_skills._sources.opening import open_source
 from hatch_skills._sources.source import Source, UsageError
 from hatch_skills.exceptions import SkillError
@@ -25,10 +27,11 @@ class Verification(NamedTuple):
 
 def run(options: Namespace) -> int:
     source = open_source(options.source)
-    if source.errors and not source.bundles:  # It could not be read.
+    is_packed = source.archive is not None or is_upload(Path(source.label))
+    if is_packed and source.errors and not source.bundles:  # It could not be read.
         raise FatalProblemError(source.errors[0])
     if not source.built:
-        kind = SkillError if source.archive else UsageError
+        kind = SkillError if is_packed else UsageError
         raise kind(
             f"{source.label} has no manifest to verify against. Give a wheel or an "
             "installed package that has one; for anything else, use `hatch-skills check`."

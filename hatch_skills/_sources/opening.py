@@ -66,7 +66,9 @@ def _upload(path: Path) -> Source:
     skills, report = read_upload(path, UPLOAD_BYTES)
     bundle = Bundle(None, SKILLS)
     bundle.markdown_skills = {skill.name: skill for skill in skills}
-    return Source(str(path), [bundle] if report.bundles else [], report._replace(root=path))
+    problems = [p._replace(path=path.name) if p.path == "." else p for p in report.problems]
+    report = report._replace(root=path, problems=problems)
+    return Source(str(path), [bundle] if report.bundles else [], report)
 
 
 def _folder(given: str, for_check: bool) -> Source:

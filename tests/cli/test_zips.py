@@ -40,7 +40,7 @@ def test_a_damaged_zip(cli, upload):
     upload.write_bytes(upload.read_bytes()[:-9])
     status, output, _ = cli("check", upload)
     assert status == 1
-    assert "error[bad-archive]" in output
+    assert output.startswith("upload.zip: error[bad-archive]")
 
 
 def test_it_cannot_be_compared_with_a_project(cli, upload, project):
@@ -56,4 +56,16 @@ def test_verify_names_the_damage(cli, upload):
     upload.write_bytes(upload.read_bytes()[:-9])
     result = cli("verify", upload)
     assert result.status == 1
-    assert "error[bad-archive]" in result.err
+    assert "upload.zip: error[bad-archive]" in result.err
+
+
+def test_verify_fails_for_a_zip_with_no_manifest(cli, upload):
+    result = cli("verify", upload)
+    assert result.status == 1
+    assert "has no manifest" in result.err
+
+
+def test_verify_of_a_project_is_a_mistake_even_if_it_has_errors(cli, project):
+    result = cli("verify", project.create().root)
+    assert result.status == 2
+    assert "has no manifest" in result.err
