@@ -1,5 +1,6 @@
 """Reads an untrusted wheel or sdist, with limits on memory and disk space."""
 
+import errno
 import gzip
 import posixpath
 import re
@@ -20,6 +21,7 @@ from hatch_skills._model.problems import Code, FatalProblemError
 from hatch_skills.exceptions import SkillError
 
 _BUILD_AGAIN = "do not install it; build it again"
+_OUT_OF_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _MAX_PATH = 4096
 _MAX_TAR_HEADER_BYTES = 1 << 20
 _MAX_MANIFEST_BYTES = 64 << 20
@@ -194,6 +196,8 @@ def reading(path: str, fix: str = _BUILD_AGAIN) -> Iterator[None]:
     # Archives and their decompressors share no narrower base class.
     except Exception as error:
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        if getattr(error, "errno", None) in _OUT_OF_SPACE:
+            fix = "free some space in the temporary folder, or set TMPDIR"
         raise _bad(path, f"it cannot be unpacked: {cause}", fix) from None
 
 

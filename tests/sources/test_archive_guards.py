@@ -10,8 +10,9 @@ import pytest
 
 from hatch_skills._model import limits
 from support.archives import sdist, wheel
+from support.faults import full_disk
 from support.platforms import is_executable, windows_lacks
-from support.projects import PYPROJECT, markdown, members
+from support.projects import PYPROJECT, markdown, members, python
 
 SKILL = {"demo/__init__.py": "", "demo/skills/a/SKILL.md": markdown(name="a")}
 MAIN_BYTES = len(markdown(name="a"))
@@ -217,3 +218,11 @@ def test_a_wheel_with_no_skill(cli, tmp_path):
 def test_a_skill_s_own_file_is_not_taken_for_a_manifest(cli, project):
     project.create({"a/SKILL.md": markdown(), "a/skills-manifest.json": "Text"})
     assert cli("show", "a", "skills-manifest.json", "--source", project.wheel()).out == "Text\n"
+
+
+@pytest.mark.parametrize("make", [wheel, sdist])
+def test_a_full_temporary_folder_is_not_blamed_on_the_archive(tmp_path, make):
+    archive = make(tmp_path, SKILL | {"demo/skills/a/big": "x" * 200_000})
+    done = python("-m", "hatch_skills", "check", archive, check=False, preexec_fn=full_disk)
+    assert done.returncode == 1
+    assert "set TMPDIR" in done.stdout
