@@ -113,6 +113,11 @@ def test_it_names_the_skills_that_it_cannot_list(cli, plain):
     assert "demo/more/a/SKILL.md ships, but is not listed: it has the same name as" in output
 
 
+def test_it_does_not_advise_to_ship_an_exported_copy(cli, plain):
+    plain({"skills/a/SKILL.md": A, "../../before/a/SKILL.md": A})
+    assert "To ship them" not in cli("init", *URL).out
+
+
 def test_it_says_which_paths_would_ship_the_repositorys_skills(cli, plain):
     others = ("guides/skills/a", ".claude/skills/b", "tests/data/c", "examples/d")
     project = plain({f"../../{folder}/SKILL.md": A for folder in others})

@@ -17,7 +17,7 @@ from hatch_skills._discovery.survey import (
     project_skills,
     without_exports,
 )
-from hatch_skills._model.names import parent
+from hatch_skills._model.names import basename, parent
 from hatch_skills._tasks.init.options import Choice
 
 
@@ -25,11 +25,13 @@ def unshipped_folders(project: Project, choice: Choice) -> list[str]:
     """Return the `paths` that would ship the repository's other skills."""
     tree, seen = FileTree.of_folder(project.root), _seen_files(project, choice)
     own = project_skills(tree, find_skills(tree), git_rules(project.root))
-    unshipped = [
-        path
-        for path in without_exports(tree, own)
-        if not path.startswith(".claude/") and project.real_path(path) not in seen
-    ]
+    names = {skill.name for each in choice.report.bundles for skill in each.contents.skills}
+    unshipped = []
+    for path in without_exports(tree, own):
+        # A namesake, such as an exported copy, could not ship beside the skill.
+        is_shipped = project.real_path(path) in seen or basename(parent(path)) in names
+        if not (is_shipped or path.startswith(".claude/")):
+            unshipped.append(path)
     folders: set[str] = set()
     for group in group_skills(tree, unshipped):
         if not group.is_one_skill:
