@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from hatch_skills._model.names import is_relative_path
 from hatch_skills._model.text import decode
+from hatch_skills.exceptions import SkillError
 
 RECORD = ".hatch-skills.json"
 
@@ -62,6 +63,9 @@ def read_record(folder: Path) -> ExportRecord:
     try:
         with open(folder / RECORD, "rb") as stream:
             return _parse(json.loads(decode(stream.read(_MAX_RECORD_BYTES))))
+    except PermissionError as error:
+        # To take it for missing would drop the entries of all other sources.
+        raise SkillError(f"Cannot read {error.filename}. Make it readable for this user.") from None
     except (OSError, ValueError, RecursionError, AttributeError, LookupError, TypeError):
         return ExportRecord({}, {})
 

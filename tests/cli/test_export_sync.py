@@ -3,8 +3,9 @@ import shutil
 
 import pytest
 
+from support.faults import obey_permissions
 from support.platforms import windows_lacks
-from support.projects import PYPROJECT, Project, markdown, module, tree, write
+from support.projects import PYPROJECT, Project, markdown, module, python, tree, write
 
 SKILLS = {"a/SKILL.md": markdown(), "a/x.txt": "X", "b.md": markdown("B."), "_s/same": "Same"}
 RECORD = ".hatch-skills.json"
@@ -214,3 +215,16 @@ def test_a_copy_that_was_updated_by_hand_is_stale_until_the_record_knows(sync, p
     assert sync("--check").status == 1
     assert sync().status == 0
     assert sync("--check").status == 0
+
+
+@pytest.mark.parametrize("path", [RECORD, "a/x.txt", "a"])
+def test_what_another_user_has_made_unreadable_is_named_and_kept(sync, project, out, path):
+    sync()
+    before = tree(out)
+    write(project.folder, {"a/x.txt": "New"})
+    (out / path).chmod(0o100)
+    call = ["export", project.root, "--to", out, "--sync", "--force"]
+    done = python("-m", "hatch_skills", *call, check=False, preexec_fn=obey_permissions)
+    (out / path).chmod(0o700)
+    assert f"Cannot read {out / path}" in done.stderr
+    assert tree(out) == before

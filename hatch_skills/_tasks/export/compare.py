@@ -9,6 +9,7 @@ from hatch_skills._model.export_record import Digests, RecordedEntry
 from hatch_skills._model.files import measure_path
 from hatch_skills._tasks.export.formats import ExportEntry
 from hatch_skills._tasks.export.line_ends import Conversions, conversions, conversions_at
+from hatch_skills.exceptions import SkillError
 
 _NO_REGULAR_FILE = "link"
 _REPOSITORIES = (".git", ".hg", ".svn")
@@ -65,7 +66,13 @@ class Copy(NamedTuple):
 
 
 def copy_at(folder: Path, path: str) -> Copy:
-    return Copy(folder, _digests_at(folder, path))
+    try:
+        return Copy(folder, _digests_at(folder, path))
+    except PermissionError as error:
+        raise SkillError(
+            f"Cannot read {error.filename}, so nothing was written. Make it readable for this "
+            "user, or move it away."
+        ) from None
 
 
 def _digests_at(folder: Path, entry: str) -> Digests:
