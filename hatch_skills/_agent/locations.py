@@ -1,12 +1,11 @@
 """Writes a skill's real folder into its instructions, so that their commands run as they stand."""
 
-import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hatch_skills._model.names import PLACEHOLDER, ancestors, expand_placeholders
+from hatch_skills._model.names import PLACEHOLDER, ancestors, expand_placeholders, parent
 from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.text import printable
 from hatch_skills._runner.interpreters import is_script
@@ -42,7 +41,7 @@ def with_folder(skill: Skill, folder: str) -> str:
 
 def how_to_import(skill: Skill) -> str:
     """Return the advice on importing the skill's Python modules, or "" if it has none."""
-    counts = Counter(posixpath.dirname(path) for path in skill.files if path.endswith(".py"))
+    counts = Counter(parent(path) for path in skill.files if path.endswith(".py"))
     if not counts:
         return ""
     home = min(counts, key=lambda each: (each != "scripts", each.count("/"), -counts[each]))

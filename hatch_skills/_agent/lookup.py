@@ -15,6 +15,7 @@ from hatch_skills._model.names import (
     expand_placeholders,
     join,
     normalize_name,
+    parent,
 )
 from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.text import did_you_mean, printable
@@ -132,7 +133,7 @@ def _with_counts(skill: Skill) -> dict[str, int]:
     """
     kinds: dict[tuple[str, str], list[str]] = {}
     for path in skill.files:
-        kinds.setdefault((posixpath.dirname(path), posixpath.splitext(path)[1]), []).append(path)
+        kinds.setdefault((parent(path), posixpath.splitext(path)[1]), []).append(path)
     entries = {}
     for (folder, suffix), paths in kinds.items():
         is_bulk = len(paths) > _MAX_LIKE_FILES and folder and suffix != ".md"

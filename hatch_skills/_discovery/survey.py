@@ -36,7 +36,7 @@ from hatch_skills._discovery.scan.mapped import MappedWalker
 from hatch_skills._discovery.scan.submodules import unfetched_below, unfetched_problem
 from hatch_skills._discovery.scan.tracked import TrackedFiles
 from hatch_skills._discovery.scan.walk import source_file
-from hatch_skills._model.export_record import RECORD, read_record
+from hatch_skills._model.export_record import EXPORT_RECORD, read_export_record
 from hatch_skills._model.files import measure_path
 from hatch_skills._model.names import SKILL_FILE, ancestors, basename, is_skill_file, parent
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
@@ -345,8 +345,8 @@ def without_exports(tree: FileTree, skills: Collection[str]) -> list[str]:
     """Drop the skills that `export --sync` wrote into a folder below the top of the tree."""
     written = {
         f"{folder}/{entry}"
-        for folder in (parent(path) for path in tree.paths if path.endswith(f"/{RECORD}"))
-        for owners in read_record(Path(tree.on_disk(folder))).formats.values()
+        for folder in (parent(path) for path in tree.paths if path.endswith(f"/{EXPORT_RECORD}"))
+        for owners in read_export_record(Path(tree.on_disk(folder))).formats.values()
         for entries in owners.values()
         for entry in entries
     }

@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from hatch_skills._model import limits
 from hatch_skills._model.manifest import MANIFEST_NAME
-from hatch_skills._model.names import ancestors, is_relative_path, is_skill_file
+from hatch_skills._model.names import ancestors, basename, is_relative_path, is_skill_file, parent
 from hatch_skills._model.problems import Code, FatalProblemError
 from hatch_skills.exceptions import SkillError
 
@@ -58,7 +58,7 @@ class Wheel:
         return ["", *sorted({match[0] for match in matches if match})]
 
     def folder_of(self, path: str) -> zipfile.Path:
-        return zipfile.Path(self._zip, f"{posixpath.dirname(self.members[path].filename)}/")
+        return zipfile.Path(self._zip, f"{parent(self.members[path].filename)}/")
 
     @contextmanager
     def open(self, path: str) -> Iterator[IO[bytes]]:
@@ -103,7 +103,7 @@ class Wheel:
                         pass
 
     def _require_safe_member(self, path: str) -> None:
-        member, name = self.members[path], posixpath.basename(path)
+        member, name = self.members[path], basename(path)
         if stat.S_ISLNK(member.external_attr >> 16):
             raise link_error(path)
         self._require_streamable(path)

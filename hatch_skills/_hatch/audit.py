@@ -31,8 +31,8 @@ def audit(
     for archive in archives:
         problems += _leaks(plan, archive, _harmless(plan, admitted, named))
         if plan.is_wheel:
-            record = _read_record(archive)
-            problems += [*_wrong_digests(plan, record), *plan.unlisted_skills(record)]
+            digests = _listed_digests(archive)
+            problems += [*_wrong_digests(plan, digests), *plan.unlisted_skills(digests)]
     return problems
 
 
@@ -47,7 +47,8 @@ def _modified_sources(plan: ArchivePlan) -> Iterator[Problem]:
             yield Code.CHANGED_DURING_BUILD(file.display_path, cause, _BUILD_AGAIN)
 
 
-def _read_record(wheel: str) -> dict[str, str]:
+def _listed_digests(wheel: str) -> dict[str, str]:
+    """Return the digest that a wheel's RECORD gives for each file."""
     with zipfile.ZipFile(wheel) as archive:
         name = next(n for n in reversed(archive.namelist()) if n.endswith(".dist-info/RECORD"))
         lines = archive.read(name).decode().split("\n")
@@ -59,11 +60,11 @@ def _read_record(wheel: str) -> dict[str, str]:
     }
 
 
-def _wrong_digests(plan: ArchivePlan, record: dict[str, str]) -> Iterator[Problem]:
-    """Compare the plan with the digests in the wheel's RECORD, as timestamps can miss a change."""
+def _wrong_digests(plan: ArchivePlan, digests: dict[str, str]) -> Iterator[Problem]:
+    """Compare the plan with the wheel's digests, as timestamps can miss a change."""
     for path, (content, info) in plan.files.items():
         encoded = base64.urlsafe_b64encode(bytes.fromhex(info.sha256 or "")).decode().rstrip("=")
-        if record.get(path) != f"sha256={encoded}":
+        if digests.get(path) != f"sha256={encoded}":
             place = path if isinstance(content, bytes) else content.display_path
             cause = "the file changed during the build, so it differs from the manifest"
             yield Code.CHANGED_DURING_BUILD(place, cause, _BUILD_AGAIN)

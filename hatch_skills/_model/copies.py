@@ -19,7 +19,7 @@ _MAX_LEASED = 64
 
 
 @dataclass
-class _Copy:
+class _TemporaryFolder:
     top: Path
     remove: Callable[[], object]
     users: int = 0
@@ -27,9 +27,9 @@ class _Copy:
 
 
 # Callers hold paths into these copies, so they stay until the process ends.
-_permanent: dict[Hashable, _Copy] = {}
+_permanent: dict[Hashable, _TemporaryFolder] = {}
 # Copies that only scripts needed, least recently used first.
-_leased: dict[Hashable, _Copy] = {}
+_leased: dict[Hashable, _TemporaryFolder] = {}
 
 
 def private_copy(
@@ -89,7 +89,7 @@ def temporary_folder() -> Path:
         raise SkillError(f"Cannot make a temporary folder: {error}. Set TMPDIR.") from error
 
 
-def _find_or_make(key: Hashable, is_permanent: bool) -> _Copy:
+def _find_or_make(key: Hashable, is_permanent: bool) -> _TemporaryFolder:
     leased = _leased.pop(key, None)
     # A parent process may remove its leased copies at any time.
     copy = _permanent.get(key) or (leased if leased and leased.process == os.getpid() else None)
@@ -99,11 +99,11 @@ def _find_or_make(key: Hashable, is_permanent: bool) -> _Copy:
     return copy
 
 
-def _new_copy() -> _Copy:
+def _new_copy() -> _TemporaryFolder:
     top = temporary_folder()
     # Unlike `atexit`, this also runs in a pool's workers, and only in the process that made it.
     remove = Finalize(None, partial(shutil.rmtree, top, ignore_errors=True), exitpriority=-100)
-    return _Copy(top, remove)
+    return _TemporaryFolder(top, remove)
 
 
 def _write_missing(top: Path, sources: Mapping[str, FileSource], owner: str) -> None:
@@ -114,7 +114,7 @@ def _write_missing(top: Path, sources: Mapping[str, FileSource], owner: str) -> 
                 write_file(File(source, path, owner), Path(destination))
 
 
-def _release(copy: _Copy) -> None:
+def _release(copy: _TemporaryFolder) -> None:
     with copying_lock:
         copy.users -= 1
         idle = [key for key, each in _leased.items() if not each.users]

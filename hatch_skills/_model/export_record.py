@@ -12,7 +12,7 @@ from hatch_skills._model.names import is_relative_path
 from hatch_skills._model.text import decode
 from hatch_skills.exceptions import SkillError
 
-RECORD = ".hatch-skills.json"
+EXPORT_RECORD = ".hatch-skills.json"
 
 # Released readers treat any other version as damage, so add optional keys instead of raising it.
 _VERSION = 1
@@ -58,10 +58,10 @@ class ExportRecord(NamedTuple):
         return {"version": _VERSION, "formats": formats} | projects
 
 
-def read_record(folder: Path) -> ExportRecord:
+def read_export_record(folder: Path) -> ExportRecord:
     """Read a folder's export record. A missing or damaged record is returned as empty."""
     try:
-        with open(folder / RECORD, "rb") as stream:
+        with open(folder / EXPORT_RECORD, "rb") as stream:
             return _parse(json.loads(decode(stream.read(_MAX_RECORD_BYTES))))
     except PermissionError as error:
         # To take it for missing would drop the entries of all other sources.
@@ -82,7 +82,7 @@ def _parse(document: Any) -> ExportRecord:
 
 
 def _parse_entry(path: str, stored: Any) -> RecordedEntry:
-    if path == RECORD or not is_relative_path(path):
+    if path == EXPORT_RECORD or not is_relative_path(path):
         raise ValueError("a path that no export writes")
     rest = {**stored}  # `**` raises for anything but a mapping.
     files, with_lf = {**rest.pop("files")}, {**rest.pop("with_lf", {})}

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cache
 
 from hatch_skills._model.files import File
+from hatch_skills._model.names import basename
 from hatch_skills._runner.shebang import Shebang, read_shebang
 from hatch_skills.exceptions import SkillError
 
@@ -104,7 +105,7 @@ def command_line(launch: Shebang, search_path: str) -> list[str]:
 
 
 def _is_python(program: str) -> bool:
-    return _PYTHON.fullmatch(posixpath.basename(program)) is not None
+    return _PYTHON.fullmatch(basename(program)) is not None
 
 
 @cache

@@ -16,7 +16,7 @@ from hatch_skills._discovery.checks.context import CheckContext, with_folders
 from hatch_skills._discovery.checks.markdown import without_code
 from hatch_skills._discovery.results import MarkdownSkill
 from hatch_skills._model import limits
-from hatch_skills._model.names import expand_placeholders, join
+from hatch_skills._model.names import basename, expand_placeholders, join, parent
 from hatch_skills._model.problems import Code, Problem
 from hatch_skills._model.text import decode_leniently, did_you_mean
 
@@ -84,9 +84,7 @@ class _LinkableFiles:
 
     @cached_property
     def _own(self) -> set[str]:
-        return with_folders(
-            [".", posixpath.basename(self.skill.bundle_path), *self.skill.resources]
-        )
+        return with_folders([".", basename(self.skill.bundle_path), *self.skill.resources])
 
     def has(self, link: str, folder: str = "") -> bool:
         # A model opens files by their path in the skill, so a link relative to the skill works too.
@@ -127,7 +125,7 @@ def _unwarned_links(
             yield skill.file.display_path, skill.body_line + offset, link, ""
     for page, file in skill.resources.items():
         if page.lower().endswith(".md") and not _SAMPLE.search(page):
-            folder = posixpath.dirname(page)
+            folder = parent(page)
             text = decode_leniently(file.read(limits.MARKDOWN_BYTES))
             text = expand_placeholders(text, _path_to_top(folder), skill.name)
             for link, offset in _dead_targets(text, partial(files.has, folder=folder)).items():

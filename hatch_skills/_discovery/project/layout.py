@@ -26,7 +26,7 @@ from hatch_skills._discovery.project.packages import (
 from hatch_skills._discovery.results import Directory
 from hatch_skills._discovery.scan.junk import is_environment, is_junk
 from hatch_skills._discovery.scan.submodules import FETCH_SUBMODULES, is_unfetched
-from hatch_skills._model.names import ancestors
+from hatch_skills._model.names import ancestors, basename
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 from hatch_skills._model.text import did_you_mean
 
@@ -43,7 +43,7 @@ class Placement(NamedTuple):
         is_outside_project = folder.manifest_source.startswith(f"{OUTSIDE}/")
         if not is_outside_project and (inner := self.package.inner(folder.display_path)):
             return inner, inner
-        return self.target, f"{self.target}/{posixpath.basename(folder.manifest_source)}"
+        return self.target, f"{self.target}/{basename(folder.manifest_source)}"
 
 
 class _Folder(NamedTuple):

@@ -15,8 +15,8 @@ _NO_REGULAR_FILE = "link"
 _REPOSITORIES = (".git", ".hg", ".svn")
 
 
-class Copy(NamedTuple):
-    """The files that the destination holds at an entry's path."""
+class ExportedFiles(NamedTuple):
+    """Files of the destination at or below an entry's path, with their digests."""
 
     folder: Path
     digests: Digests
@@ -65,9 +65,9 @@ class Copy(NamedTuple):
         return conversions_at(self.folder / path)
 
 
-def copy_at(folder: Path, path: str) -> Copy:
+def exported_at(folder: Path, path: str) -> ExportedFiles:
     try:
-        return Copy(folder, _digests_at(folder, path))
+        return ExportedFiles(folder, _digests_at(folder, path))
     except PermissionError as error:
         raise SkillError(
             f"Cannot read {error.filename}, so nothing was written. Make it readable for this "

@@ -7,7 +7,7 @@ from unicodedata import normalize
 from hatch_skills._discovery.checks.links import linked_paths
 from hatch_skills._model import limits
 from hatch_skills._model.folder import SkillsFolder
-from hatch_skills._model.names import SKILL_FILE, ancestors, join
+from hatch_skills._model.names import SKILL_FILE, ancestors, join, parent
 from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._model.text import decode_leniently
 from hatch_skills._tasks.export.formats import Entries, Format
@@ -53,7 +53,7 @@ def _lost_links(skill: Skill, export_paths: dict[str, str], is_alone: bool) -> I
     for page in [SKILL_FILE, *pages]:
         text = decode_leniently(content_of(skill).file(page).read(limits.MARKDOWN_BYTES))
         for link in sorted(linked_paths(text)):
-            if _is_lost(skill, join(posixpath.dirname(page), link), export_paths, is_alone):
+            if _is_lost(skill, join(parent(page), link), export_paths, is_alone):
                 yield f"{skill.name}: the link to {link} in {page} does not work in the export."
 
 

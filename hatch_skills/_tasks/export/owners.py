@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 
 from hatch_skills._discovery.project.config import read_toml
 from hatch_skills._discovery.project.packages import SKILLS
-from hatch_skills._model.export_record import ExportRecord, Holdings, read_record
+from hatch_skills._model.export_record import ExportRecord, Holdings, read_export_record
 from hatch_skills._model.problems import Code
 from hatch_skills._model.skill import Skill, content_of
 from hatch_skills._runtime.bundle import Bundle
@@ -70,7 +70,7 @@ def open_to_sync(
     except NoSkillsError:
         assert given  # Only the name of an installed package raises this.
         source = source_of(Bundle(import_package(given).__name__, SKILLS), given)
-    source, record = replace(source, package=package), read_record(folder)
+    source, record = replace(source, package=package), read_export_record(folder)
     owners = owners_of(Export(source, source.skills, folder, format_name, force), record)
     synced = owners.chosen.intersection(record.formats.get(format_name, {}))
     has_errors = any(error.code != Code.NO_SKILLS.code for error in source.errors)

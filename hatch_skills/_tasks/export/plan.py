@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hatch_skills._model.export_record import ExportRecord, RecordedEntry
 from hatch_skills._model.skill import Skill
 from hatch_skills._sources.source import Source
-from hatch_skills._tasks.export.compare import copy_at
+from hatch_skills._tasks.export.compare import exported_at
 from hatch_skills._tasks.export.formats import FORMATS, Entries, ExportEntry, Format
 
 
@@ -76,11 +76,11 @@ def plain_plan(export: Export, entries: Entries) -> Plan:
     """Plan an export without `--sync`, which owns nothing in the destination."""
     decisions = []
     for path, entry in entries.items():
-        copy = copy_at(export.folder, path)
-        if entry.skill is None and copy.is_current(entry, entry.digests):
+        present = exported_at(export.folder, path)
+        if entry.skill is None and present.is_current(entry, entry.digests):
             decisions.append(Decision(path, Action.LEAVE, entry))
         elif os.path.lexists(export.folder / path):
-            lost = copy.differing(entry.digests)
+            lost = present.differing(entry.digests)
             decisions.append(Decision(path, Action.WRITE, entry, is_taken=True, lost=lost))
         else:
             decisions.append(Decision(path, Action.WRITE, entry))

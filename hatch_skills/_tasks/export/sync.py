@@ -7,9 +7,9 @@ from hatch_skills._model.export_record import (
     ExportRecord,
     Holdings,
     RecordedEntry,
-    read_record,
+    read_export_record,
 )
-from hatch_skills._tasks.export.compare import Copy, copy_at
+from hatch_skills._tasks.export.compare import ExportedFiles, exported_at
 from hatch_skills._tasks.export.formats import Entries, ExportEntry
 from hatch_skills._tasks.export.line_ends import conversions
 from hatch_skills._tasks.export.owners import Owners, owners_of
@@ -20,7 +20,7 @@ from hatch_skills.exceptions import SkillError
 
 def sync_plan(export: Export, entries: Entries) -> Plan:
     """Compare a source's entries with the destination and its record. Write nothing."""
-    record = read_record(export.folder)
+    record = read_export_record(export.folder)
     owners = owners_of(export, record)
     before = owners.reassign_shared(record.formats.get(export.format_name, {}))
     synced = _owners_to_sync(export, owners, before)
@@ -80,7 +80,7 @@ def _decide_unwanted(
     # itself may be a link, which is removed and not followed.
     if not target.parent.resolve().is_relative_to(export.folder.resolve()):
         return Decision(path, Action.ABANDON)
-    edited = copy_at(export.folder, path).differing(ours.files, ours.with_lf)
+    edited = exported_at(export.folder, path).differing(ours.files, ours.with_lf)
     return Decision(path, Action.REMOVE, lost=edited)
 
 
@@ -91,28 +91,28 @@ def _decide_wanted(
     ours: RecordedEntry | None,
     theirs: RecordedEntry | None,
 ) -> Decision:
-    copy, recorded = copy_at(export.folder, path), ours or theirs
+    present, recorded = exported_at(export.folder, path), ours or theirs
     # A site's index has the digest of each file, so there even line ends must match.
-    wanted = entry.digests if export.format.is_site else copy.acceptable_digests(entry, recorded)
+    wanted = entry.digests if export.format.is_site else present.acceptable_digests(entry, recorded)
 
     # Several sources may share a file, and so may the user, as long as they agree on it.
-    if (ours or entry.skill is None) and copy.is_current(entry, wanted):
+    if (ours or entry.skill is None) and present.is_current(entry, wanted):
         # Keep a record that still matches, so that it is the same in every clone.
-        if recorded and not _still_matches(recorded, entry, Copy(export.folder, wanted)):
+        if recorded and not _still_matches(recorded, entry, ExportedFiles(export.folder, wanted)):
             recorded = _record_of(entry)
         return Decision(path, Action.LEAVE, entry, recorded)
     if ours and not theirs:
-        edited = copy.differing(entry.digests, ours.files, ours.with_lf)
+        edited = present.differing(entry.digests, ours.files, ours.with_lf)
         return Decision(path, Action.WRITE, entry, _record_of(entry), lost=edited)
-    lost = copy.differing(entry.digests)
-    return Decision(path, Action.WRITE, entry, _record_of(entry), bool(copy.digests), lost)
+    lost = present.differing(entry.digests)
+    return Decision(path, Action.WRITE, entry, _record_of(entry), bool(present.digests), lost)
 
 
-def _still_matches(recorded: RecordedEntry, entry: ExportEntry, copy: Copy) -> bool:
+def _still_matches(recorded: RecordedEntry, entry: ExportEntry, present: ExportedFiles) -> bool:
     return (
         recorded.kind == (entry.skill.kind if entry.skill else None)
-        and recorded.files.keys() == copy.digests.keys()
-        and not copy.differing(recorded.files, recorded.with_lf)
+        and recorded.files.keys() == present.digests.keys()
+        and not present.differing(recorded.files, recorded.with_lf)
     )
 
 

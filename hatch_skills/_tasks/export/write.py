@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from hatch_skills._model.export_record import RECORD
+from hatch_skills._model.export_record import EXPORT_RECORD
 from hatch_skills._model.files import File
 from hatch_skills._model.names import ancestors
 from hatch_skills._sources.source import UsageError
@@ -34,7 +34,7 @@ def apply(export: Export, plan: Plan, replace: Replace) -> None:
         if decision.entry and decision.action is Action.WRITE:
             written[decision.path] = decision.entry
     if plan.record:
-        written |= json_entry(RECORD, plan.record.as_json())
+        written |= json_entry(EXPORT_RECORD, plan.record.as_json())
     files: dict[str, File] = {}
     for entry in written.values():
         files.update(entry.files)

@@ -23,6 +23,7 @@ from hatch_skills._discovery.checks.scripts import (
     or_use_uv,
     required_python,
 )
+from hatch_skills._model.names import parent
 from hatch_skills._model.problems import Code, Problem
 
 
@@ -129,7 +130,7 @@ class Environment(NamedTuple):
     def _resolves(self, module: str, script: str, own: list[str], anywhere: list[str]) -> bool:
         path = module.replace(".", "/")
         starts = (f"{path}.py", f"{path}/")
-        beside = tuple(posixpath.join(posixpath.dirname(script), each) for each in starts)
+        beside = tuple(posixpath.join(parent(script), each) for each in starts)
         return (
             any(each.startswith((*starts, *beside)) for each in own)
             or any(f"/{start}" in f"/{each}" for each in anywhere for start in starts)

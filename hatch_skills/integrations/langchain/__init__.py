@@ -165,7 +165,7 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
         if workspace := self._workspace(request):
             run.add_note(workspace.copy(run.skills.chat))
         response = handler(self._with_skills(request, run, history))
-        scripts = _record(response, run).items()
+        scripts = _settle_response(response, run).items()
         pending = {call_id: call for call_id, call in scripts if inputs.must_ask(call)}
         return self._with_state(request, response, run, pending, workspace)
 
@@ -179,7 +179,7 @@ class SkillsMiddleware(AgentMiddleware[Any, Any]):
         if workspace := await self._aworkspace(request):
             run.add_note(await workspace.acopy(run.skills.chat))
         response = await handler(self._with_skills(request, run, history))
-        scripts = _record(response, run).items()
+        scripts = _settle_response(response, run).items()
         pending = {call_id: call for call_id, call in scripts if await inputs.amust_ask(call)}
         return self._with_state(request, response, run, pending, workspace)
 
@@ -329,8 +329,8 @@ def _first_prompt(request: Any, run: Run) -> dict[str, str]:
     return dict(request.state.get(_PROMPT_KEY) or run.skills.inputs.prompt())
 
 
-def _record(response: ModelResponse[Any], run: Run) -> dict[str, ToolCall]:
-    """Store the run's record on the response. Return the calls of scripts, by id."""
+def _settle_response(response: ModelResponse[Any], run: Run) -> dict[str, ToolCall]:
+    """Repair a response's calls, and store its record. Return the calls of scripts, by id."""
     scripts: dict[str, ToolCall] = {}
     for message in response.result:
         if isinstance(message, AIMessage):
