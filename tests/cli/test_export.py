@@ -77,7 +77,7 @@ def test_after_a_kill_nothing_is_lost_and_the_next_export_says_where_it_is(
 
 
 def test_a_second_run_waits_for_one_that_has_read_the_record(cli, tmp_path, monkeypatch):
-    out, read_record = tmp_path / "out", sync.read_record
+    out, read_export_record = tmp_path / "out", sync.read_export_record
     first, second = (
         ["export", write(tmp_path / name, {f"{name}.md": markdown()}), "--to", out, "--sync"]
         for name in "xy"
@@ -85,13 +85,13 @@ def test_a_second_run_waits_for_one_that_has_read_the_record(cli, tmp_path, monk
     other_run = threading.Thread(target=cli, args=second)
 
     def overtaken(folder):
-        record = read_record(folder)
+        record = read_export_record(folder)
         if other_run.ident is None:
             other_run.start()
             other_run.join(1)
         return record
 
-    monkeypatch.setattr(sync, "read_record", overtaken)
+    monkeypatch.setattr(sync, "read_export_record", overtaken)
     assert cli(*first).status == 0
     other_run.join()
     record = json.loads((out / ".hatch-skills.json").read_text())

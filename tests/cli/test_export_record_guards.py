@@ -137,3 +137,12 @@ def test_the_record_learns_of_a_change_to_a_file_that_is_named_like_junk(sync, p
     write(out, {"m/x.pyc": "Newer"})
     assert export_with("Newer")["changed"] == []
     assert (out / RECORD).read_text() != before
+
+
+def test_a_module_skill_that_stays_does_not_keep_the_record_from_changing(sync, project, out):
+    project.create({"z.md": markdown(), "m.py": module("m")})
+    with importable(project.root / "src"):
+        assert sync("demo").status == 0
+    (project.folder / "z.md").unlink()
+    sync(project.root)
+    assert recorded(out) == {"demo": {"m"}}

@@ -102,6 +102,30 @@ def test_two_packages_share_a_folder(sync, project, other, out):
     assert tree(out) == before
 
 
+def test_a_file_that_two_packages_share_is_changed_only_by_force(sync, project, other, out):
+    sync()
+    sync(source=other.root)
+    write(project.folder, {"_s/same": "Changed"})
+    assert "already has _s/same," in sync().err
+    assert (out / "_s/same").read_text() == "Same"
+    assert sync("--force").status == 0
+    # The other package has lost its claim, so it does not take the file back unasked.
+    assert "already has _s/same," in sync(source=other.root).err
+    assert sync().status == 0
+
+
+def test_a_copy_that_was_deleted_is_stale(sync, out):
+    sync()
+    shutil.rmtree(out / "b")
+    assert sync("--check").status == 1
+
+
+def test_a_record_cannot_have_itself_removed(sync, out):
+    sync()
+    write(out, {RECORD: (out / RECORD).read_text().replace('"b":', f'"{RECORD}":')})
+    assert "already has a, b," in sync().err
+
+
 def test_two_packages_share_a_folder_of_zips(sync, other, out):
     sync("--format", "zip")
     sync("--format", "zip", source=other.root)
