@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support.archives import FOREIGN, project_folder, sdist, wheel
-from support.projects import markdown, write
+from support.projects import commit, markdown, write
 
 A, B = markdown(name="a"), markdown("Use for b.", name="b")
 PACKAGE = {"demo/__init__.py": "", "demo/skills/a/SKILL.md": A}
@@ -116,3 +116,38 @@ def test_another_backend_may_ship_what_a_link_leads_to(cli, project, tmp_path):
 def test_a_name_that_windows_forbids_matters_only_if_a_folder_has_it(cli, tmp_path):
     files = {"demo/__init__.py": "", "demo/data/SKILL.md": markdown(name="con")}
     assert check(cli, wheel(tmp_path, files))["problems"] == []
+
+
+@pytest.mark.parametrize(
+    ("path", "is_reported"),
+    [
+        pytest.param("skills/vendor", True, id="in a skills folder"),
+        pytest.param("guides/b/lib", True, id="in a skill"),
+        pytest.param("vendor", False, id="elsewhere"),
+        pytest.param(".claude/skills/vendor", False, id="of an editor"),
+        pytest.param("tests/skills/vendor", False, id="of the tests"),
+    ],
+)
+def test_an_unfetched_submodule_is_reported_where_skills_would_lack_it(
+    cli, tmp_path, path, is_reported
+):
+    files = {"guides/b/SKILL.md": B, ".gitmodules": f"path = {path}"}
+    (project_folder(tmp_path, files) / path).mkdir(parents=True)
+    codes = [each["code"] for each in check(cli, tmp_path / "project")["problems"]]
+    assert ("unfetched-submodule" in codes) == is_reported
+
+
+def test_namesakes_with_different_files_both_count(cli, tmp_path):
+    files = {"skills/a/SKILL.md": A, "plugin/skills/a/SKILL.md": A, "plugin/skills/a/x.txt": ""}
+    assert check(cli, project_folder(tmp_path, files))["skills"] == 2
+
+
+def test_a_flat_skill_beside_a_packaged_one_counts(cli, tmp_path):
+    files = {"plugin/skills/a/SKILL.md": A, "plugin/skills/b.md": B}
+    assert names(cli, project_folder(tmp_path, files)) == ["a", "b"]
+
+
+def test_a_file_that_git_tracks_is_checked_though_it_is_ignored(cli, tmp_path):
+    files = PACKAGE | {"demo/skills/b/SKILL.md": B, ".gitignore": "b/"}
+    commit(root := project_folder(tmp_path, files), ignored_too=True)
+    assert check(cli, root)["skills"] == 2

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from hatch_skills._discovery.scan.secrets import is_secret
 from support.archives import project_folder, sdist, wheel
 from support.faults import obey_permissions
 from support.projects import markdown, python
@@ -53,3 +54,17 @@ def test_only_the_project_s_own_artifact_may_be_in_an_archive(cli, project, tmp_
     assert problems(cli, make(tmp_path, shipped), *against) == []
     other = make(tmp_path, shipped | {path: "KEY=2"})
     assert problems(cli, other, *against) == [("secret-shipped", path)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_key_in_utf_16_is_found(project, encoding):
+    key = f"-----BEGIN PRIVATE KEY-----\n{'0123456789' * 7}\n-----END PRIVATE KEY-----\n"
+    data = f"\ufeff{key}".encode(encoding)
+    assert project.create({"a/SKILL.md": markdown(), "a/k.txt": data}).codes() == ["secret-file"]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [(".env.local", True), ("id_rsa", True), ("x", False)]
+)
+def test_both_kinds_of_secret_count_for_the_audit(tmp_path, name, expected):
+    assert is_secret(str(tmp_path / name)) == expected
