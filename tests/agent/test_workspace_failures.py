@@ -39,6 +39,11 @@ def test_an_operation_that_raises_ends_no_run(sandbox, operation, error, reason)
     assert reason in sandbox.copy(SKILLS)
 
 
+def test_a_load_whose_copy_fails_names_no_folder(sandbox):
+    workspace = Workspace(sandbox.run, raising(SkillError("the disk is full")))
+    assert "the disk is full" in workspace.ensure(SKILLS.conversation(workspace=True), "a")
+
+
 @pytest.mark.parametrize(
     ("result", "reason"),
     [((0, "Who?"), "answered 'Who?'"), ((127, "sh:\n gone"), ": sh: gone."), ((9, ""), "status 9")],

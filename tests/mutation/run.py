@@ -78,9 +78,10 @@ class Selection:
     """A pytest plugin that runs the given tests in their order, and records the one that fails."""
 
     def __init__(self, scratch, tests, budget):
-        self.scratch, self.tests, self.deadline = scratch, tests, time.monotonic() + budget
+        self.scratch, self.tests, self.budget = scratch, tests, budget
 
     def pytest_collection_modifyitems(self, items):
+        self.deadline = time.monotonic() + self.budget
         by_name = {item.nodeid: item for item in items}
         items[:] = [by_name[test] for test in self.tests]
 

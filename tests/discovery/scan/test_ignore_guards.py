@@ -22,6 +22,7 @@ from support.projects import write
         ("a?", "ab", "a"),
         ("??", "é", "éa"),
         ("**/a", "x/y/a", "xa"),
+        ("**/a", "a", "xa"),
         ("a/**", "a/x/y", "a"),
         ("a/**/b", "a/b", "a/xb"),
         ("a/**/b", "a/x/y/b", "x/a/b"),
