@@ -64,9 +64,9 @@ def test_a_file_from_outside_the_project_does_not_end_the_search(project, tmp_pa
 
 
 def test_a_secret_that_may_ship_does_not_end_the_search(project):
-    files = {"src/demo/z/SKILL.md": SKILL, "src/demo/z/.env": "PRIVATE"}
+    files = {"z/SKILL.md": SKILL, "z/.env": "PRIVATE"}
     skill = {"a/SKILL.md": markdown(body="[x](x.env)"), "a/x.env": "A=1"}
-    project.create(skill, f"{WHEEL}shared-data.src = 'copy'", files)
+    project.create(skill, f"{WHEEL}shared-data = {{src = 'copy', z = 'z'}}", files)
     assert private_files(project) == []
     assert "demo-1.0.data/data/copy/demo/skills/a/x.env" in built(project, WheelBuilder)
 
@@ -75,6 +75,13 @@ def test_a_secret_that_only_the_wheel_s_data_has(project):
     files = {"guide/SKILL.md": SKILL, "guide/id_rsa": "PRIVATE"}
     project.create(A, f"{WHEEL}shared-data.guide = 'data'", files)
     assert b"PRIVATE" not in built(project, WheelBuilder).values()
+
+
+def test_a_file_that_is_a_skill_s_only_in_the_wheel_s_data_stays_out_of_the_sdist(project):
+    data = "shared-data = {'guide.md' = 'guide/SKILL.md', settings = 'guide/settings'}"
+    project.create(A, WHEEL + data, {"guide.md": SKILL, "settings/.env": "PRIVATE"})
+    assert secrets(project) == ["settings/.env"]
+    assert private_files(project) == []
 
 
 def test_a_secret_is_kept_out_under_each_of_its_names(project):

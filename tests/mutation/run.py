@@ -19,6 +19,7 @@ import importlib
 import json
 import os
 import pwd
+import resource
 import select
 import shutil
 import signal
@@ -40,6 +41,8 @@ GROUPS = tomllib.loads(Path(__file__).with_name("groups.toml").read_text())
 # Imported once, before the forks.
 LIBRARIES = ["hypothesis.strategies", "hatchling.builders.wheel", "frontmatter", "tomlkit", "yaml"]
 FRAMEWORKS = ["agents.testing", "deepagents", "langchain.agents", "pydantic_ai", "langchain_openai"]
+# A broken guard may loop while it reads or writes. This bounds its memory and each of its files.
+MAX_BYTES = 4 << 30
 # A test's child processes are measured too, and learn the test's name from their environment.
 COVERAGE_CONFIG = """\
 [run]
@@ -98,6 +101,8 @@ def passes(scratch, files, plugin, seconds):
     if not (child := os.fork()):
         try:
             os.setsid()
+            for limit in (resource.RLIMIT_DATA, resource.RLIMIT_FSIZE):
+                resource.setrlimit(limit, (MAX_BYTES, MAX_BYTES))
             log = os.open(scratch / "log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
             os.dup2(log, 1)
             os.dup2(log, 2)
