@@ -114,7 +114,7 @@ def _sdist_candidates(
         for file in bundle.own_files():
             yield file, not excludes(file)
         for file in project.forced_from_project(bundle):
-            yield file, not (excludes(file) or project.sdist_ignores(file))
+            yield file, project.sdist_takes(file)
 
 
 def outline_wheel(bundles: list[DiscoveredBundle]) -> ArchivePlan:

@@ -55,9 +55,17 @@ def selected_files(builder: Any, skips: PathTest) -> list[IncludedFile]:
 
 def mapped_files(wheel: Any, skips: PathTest) -> list[list[IncludedFile]]:
     """Return the files of `shared-data`, of `shared-scripts` and of `extra-metadata`."""
-    recurse, config = _pruned(wheel, "recurse_explicit_files", skips), wheel.config
-    maps = (config.shared_data, config.shared_scripts, config.extra_metadata)
-    return [list(recurse(sources)) for sources in maps if sources]
+    recurse = _pruned(wheel, "recurse_explicit_files", skips)
+    return [list(recurse(sources)) for sources in _maps(wheel) if sources]
+
+
+def named_sources(wheel: Any) -> set[str]:
+    """Return the paths that the author names in those three, or in `force-include`."""
+    return set(wheel.config.get_force_include()).union(*_maps(wheel))
+
+
+def _maps(wheel: Any) -> tuple[dict[str, str], ...]:
+    return wheel.config.shared_data, wheel.config.shared_scripts, wheel.config.extra_metadata
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 from typing import Any
 
 from hatchling.builders.plugin.interface import IncludedFile
@@ -9,8 +10,9 @@ from hatchling.builders.wheel import WheelBuilder
 
 from hatch_skills._discovery.plan import ArchivePlan
 from hatch_skills._discovery.project.config import Project
+from hatch_skills._discovery.results import SourceFile
 from hatch_skills._hatch.exclusion import SkillFileFilter, other_files, search_mapped_files
-from hatch_skills._hatch.patches import destination_of, selected_files
+from hatch_skills._hatch.patches import destination_of, named_sources, selected_files
 from hatch_skills._hatch.project import selecting
 from hatch_skills._model.names import ancestors, with_ancestors
 from hatch_skills._model.problems import Problem
@@ -25,6 +27,7 @@ def other_files_of_sdist(
     # What the hook's `exclude` keeps out of the skills may still ship elsewhere in the wheel.
     file_filter.withhold(plan.excluded.difference(in_wheel))
     others, clashes = other_files(sdist, plan, file_filter)
+    others += _named_files(sdist, in_wheel, file_filter)
 
     # Hatch visits a folder once, so a link such as `.claude/skills` takes the place of its target.
     real_path = project.links.real_path
@@ -50,12 +53,28 @@ def _wheel_sources(plan: ArchivePlan, file_filter: SkillFileFilter) -> list[str]
         files = selected_files(wheel, file_filter.skips)
         file_filter.search(files)
         mapped = search_mapped_files(wheel, file_filter)
-    sources = [file.path for file in mapped]
+        named = named_sources(wheel)
+    sources = [file.path for file in mapped if file_filter.allows(file.path, file.path in named)]
     for file in files:
-        is_among_skills = not plan.wheel_roots.isdisjoint(ancestors(destination_of(file)))
-        if not (is_among_skills and file.path in plan.passed_over):
+        if plan.wheel_roots.isdisjoint(ancestors(destination_of(file))):
+            ships = file_filter.allows(file.path, file.path in named)
+        else:
+            ships = file_filter.allows(file.path) and file.path not in plan.passed_over
+        if ships:
             sources.append(file.path)
-    return [path for path in sources if file_filter.allows(path)]
+    return sources
+
+
+def _named_files(
+    sdist: Any, in_wheel: list[str], file_filter: SkillFileFilter
+) -> list[IncludedFile]:
+    """Return the files that the skills leave out, and that the wheel has only by their names."""
+    project, files = file_filter.project, []
+    for path in filterfalse(file_filter.allows, in_wheel):
+        relative = project.relative_path(path)
+        if relative and project.sdist_takes(SourceFile(path, relative, relative)):
+            files.append(_at(sdist, path, relative))
+    return file_filter.admit(files, in_wheel)
 
 
 def _unused_sources(project: Project, in_use: Iterable[str]) -> Iterator[str]:

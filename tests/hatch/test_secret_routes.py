@@ -172,6 +172,52 @@ def test_exclude_keeps_a_forced_file_out_of_the_skills_only(project):
     assert names == ["demo-1.0.data/data/doc/x.png"]
 
 
+PACKAGED = {"a/SKILL.md": SKILL}
+
+
+@pytest.mark.parametrize(
+    "table", ["force-include", "shared-data", "shared-scripts", "extra-metadata"]
+)
+@pytest.mark.parametrize("name", ["notes.txt", "notes.txt~"], ids=["excluded", "junk"])
+def test_a_file_that_ships_because_it_is_named_is_in_the_sdist_too(project, table, name):
+    option = f"{table}.'src/demo/skills/a/{name}' = 'named'"
+    project.create(PACKAGED | {f"a/{name}": "Notes"}, f"exclude = ['notes.txt']\n{WHEEL}{option}")
+    wheel = project.wheel()
+    assert b"Notes" in members(wheel).values()
+    assert project.from_sdist().wheel().read_bytes() == wheel.read_bytes()
+
+
+def test_a_named_file_that_the_sdist_excludes_is_missed_by_the_build_from_it(project):
+    options = (
+        f"exclude = ['notes.txt']\n{WHEEL}force-include.'src/demo/skills/a/notes.txt' = 'named'\n"
+        "[tool.hatch.build.targets.sdist]\nexclude = ['notes.txt']"
+    )
+    project.create(PACKAGED | {"a/notes.txt": "Notes"}, options)
+    assert b"Notes" not in members(project.wheel("sdist")).values()
+    assert "Forced include not found" in project.from_sdist().build().output
+
+
+def test_a_named_file_that_git_ignores_stays_out_of_the_sdist(project):
+    option = "shared-data.'src/demo/skills/a/notes.txt' = 'named'"
+    project.create(PACKAGED | {"a/notes.txt": "Notes", "a/.gitignore": "*.txt"}, WHEEL + option)
+    assert b"Notes" not in members(project.wheel("sdist")).values()
+
+
+@pytest.mark.parametrize("name", [".env", "id_rsa"])
+def test_a_named_secret_stays_out_of_the_sdist(project, name):
+    option = f"force-include.'src/demo/skills/a/{name}' = 'named'"
+    project.create(PACKAGED | {f"a/{name}": "PRIVATE"}, WHEEL + option)
+    assert b"PRIVATE" not in members(project.wheel("sdist")).values()
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "notes.txt~"], ids=["excluded", "junk"])
+def test_a_file_that_is_named_in_vain_stays_out_of_the_sdist(project, name):
+    option = f"force-include.'src/demo/skills/a/{name}' = 'demo/skills/a/{name}'"
+    project.create(PACKAGED | {f"a/{name}": "Notes"}, f"exclude = ['notes*']\n{WHEEL}{option}")
+    assert b"Notes" not in members(project.wheel("sdist")).values()
+    assert project.from_sdist().wheel().read_bytes() == project.wheel().read_bytes()
+
+
 def test_a_link_in_an_editor_s_skill_does_not_take_a_file_from_the_package(project):
     project.create(A, WHEEL, {".claude/skills/x/SKILL.md": SKILL, "src/demo/defaults.env": "A=1"})
     project.link(".claude/skills/x/defaults.env", "../../../src/demo/defaults.env")

@@ -84,6 +84,11 @@ class Project:
         inside = (file for file in bundle.forced_files() if self.relative_path(file.path))
         return [file for file in inside if not self.is_in_package(file.path)]
 
+    def sdist_takes(self, file: SourceFile) -> bool:
+        """Whether the sdist gets a file that an option forces into the wheel."""
+        is_excluded = self.sdist_excludes and self.sdist_excludes(file)
+        return not (is_excluded or self.sdist_ignores(file))
+
     def package_named(self, name: str) -> Package | None:
         for top in self.packages:
             if f"{name}.".startswith(f"{top.name}."):
