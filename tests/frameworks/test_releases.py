@@ -279,6 +279,7 @@ class TestApprovalWithoutRecords:
     ):
         page.say("Hi", load(), context=release())
         assert not page.say("Again", RUN, context=release("second"))
+        assert list(tmp_path.iterdir()) == []
         assert page.say("Again", load(), RUN, context=release("second"))
         page.approve(release("second"))
         assert [each.name for each in tmp_path.iterdir()] == ["second"]

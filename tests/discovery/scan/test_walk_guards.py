@@ -70,6 +70,11 @@ def test_a_pattern_for_a_folder_excludes_a_link_to_one(project, target, codes):
     assert project.codes() == codes
 
 
+def test_exclude_tells_letter_cases_apart(project):
+    project.create(A | {"a/notes.txt": ""}, "exclude = ['NOTES.txt']")
+    assert list(resources(project)) == ["notes.txt"]
+
+
 def test_an_environment_called_dot_env_gets_no_warning(project):
     project.create(A | {"a/.env/pyvenv.cfg": "", "a/.env/bin/activate": ""})
     assert project.codes() == []
