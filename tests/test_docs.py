@@ -12,7 +12,7 @@ import pytest
 
 from hatch_skills._model.problems import Code
 from support.docs import blocks, copy_of
-from support.platforms import HAS_MCP
+from support.platforms import HAS_MCP, WINDOWS
 from support.projects import PYPROJECT, REPOSITORY, Project, python, write
 
 PAGES = sorted(path.relative_to(REPOSITORY) for path in REPOSITORY.glob("docs/*.md"))
@@ -61,6 +61,8 @@ def test_examples(tmp_path, page):
     root = project_for(page, write(tmp_path, {".git/HEAD": ""}) / "packages/project")
     installed, script = {"PYTHONPATH": f"{root}{os.pathsep}{root / 'src'}", "PYTHONUTF8": 1}, ""
     for _, language, file, text in blocks(page):
+        if WINDOWS and '["sh", "-c"' in text:
+            continue
         if file:
             write(root, {file: text})
         elif language == "toml":
