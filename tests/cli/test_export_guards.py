@@ -27,6 +27,16 @@ def export(cli, out):
     return lambda source, *flags: cli("export", source, "--to", out, *flags)
 
 
+def test_sync_does_not_write_a_current_skill_again(export, tmp_path, out):
+    skills = write(tmp_path / "skills", {"a.md": markdown(), "b.md": markdown()})
+    export(skills, "--sync")
+    os.utime(out / "a/SKILL.md", (0, 0))
+    write(skills, {"b.md": markdown(body="New")})
+    assert export(skills, "--sync").status == 0
+    assert "New" in (out / "b/SKILL.md").read_text()
+    assert (out / "a/SKILL.md").stat().st_mtime == 0
+
+
 def test_sync_does_not_claim_an_identical_file_of_the_user_s(export, tmp_path, out):
     skills = write(tmp_path / "skills", {"a.md": markdown(), "_s/same": "Same"})
     write(out, {"_s/same": "Same"})
