@@ -197,6 +197,12 @@ def test_a_frozen_application_needs_an_interpreter(run, monkeypatch):
     assert run("print(1)", python=sys.executable).stdout == "1\n"
 
 
+def test_a_python_that_is_gone_is_not_replaced_by_another_of_its_name(run, tmp_path):
+    folder, name = os.path.split(sys.executable)
+    with pytest.raises(SkillError, match="gone"):
+        run("print(1)", python=tmp_path / "gone" / name, env={"PATH": folder})
+
+
 def test_proxies_and_certificates_are_passed_on_but_no_password(run, monkeypatch):
     settings = {"HTTPS_PROXY": "http://proxy.invalid", "no_proxy": "a", "CURL_CA_BUNDLE": "/ca"}
     for name, value in (settings | {"ALL_PROXY": "socks5://me:key@proxy.invalid"}).items():
