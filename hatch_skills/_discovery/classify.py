@@ -4,7 +4,7 @@ import os
 import re
 
 from hatch_skills._discovery.checks.modules import assigns_skill, file_imports_reader
-from hatch_skills._discovery.checks.scripts import is_test_module
+from hatch_skills._discovery.checks.python import is_test_module
 from hatch_skills._discovery.frontmatter.split import declares_description, declares_name
 from hatch_skills._discovery.results import SourceFile
 

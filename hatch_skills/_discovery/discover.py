@@ -18,7 +18,6 @@ from hatch_skills._discovery.checks.project import (
 )
 from hatch_skills._discovery.checks.skill import check_skill
 from hatch_skills._discovery.folder_reader import FolderReader, TopSkillFile
-from hatch_skills._discovery.forced import ForcedReader
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown
 from hatch_skills._discovery.frontmatter.split import require_size_within_limit
 from hatch_skills._discovery.modes import Mode, losses_as_warnings
@@ -218,7 +217,9 @@ def _read_bundle(
         elif os.path.isdir(folder.path):  # Otherwise only `force-include` fills it.
             reader.read(folder, root, top, skill_path)
     found = []
-    if project.force_include:
+    if project.forced_into(map(bundle.wheel_path, roots)):
+        from hatch_skills._discovery.forced import ForcedReader
+
         found += ForcedReader(project, bundle, roots, layout.exclude).read()
         _excuse_links_to_forced_files(project, bundle, walker)
     found += reader.problems()

@@ -12,7 +12,7 @@ from enum import Enum, auto
 from hatch_skills._discovery.checks.context import with_folders
 from hatch_skills._discovery.checks.links import linked_paths
 from hatch_skills._discovery.checks.modules import assigns_skill, read_module
-from hatch_skills._discovery.checks.scripts import is_test_module
+from hatch_skills._discovery.checks.python import is_test_module
 from hatch_skills._discovery.classify import (
     PRIVATE_PREFIXES,
     PROJECT_DOCUMENT,

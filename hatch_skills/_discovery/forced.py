@@ -2,7 +2,7 @@
 
 import filecmp
 import os
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 
 from hatch_skills._discovery.folder_reader import FolderReader, TopSkillFile
@@ -25,7 +25,6 @@ from hatch_skills._model.names import (
     is_skill_file,
     join,
     parent,
-    with_ancestors,
 )
 from hatch_skills._model.problems import Problem
 
@@ -64,7 +63,7 @@ class ForcedReader:
         roots = {self._bundle.wheel_path(root): root for root in self._roots}
         own_folders = Folders(str(project.real_path(each)) for each in self._bundle.folders)
         found: dict[str, Files] = {}
-        for source, target in _entries_that_reach(project, roots):
+        for source, target in project.forced_into(roots).items():
             for path, destination in _expand(project, source, target):
                 top = _first_in(roots, [destination, *ancestors(destination)])
                 if top is None or own_folders.hold(str(project.real_path(path))):
@@ -154,14 +153,6 @@ class ForcedReader:
                 taken[path.removeprefix(f"{root}/")] = location
         self._contents.extras = kept
         return taken
-
-
-def _entries_that_reach(project: Project, roots: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Yield the entries of `force-include` whose target is above, at or below one of `roots`."""
-    above = {"", *with_ancestors(roots)}
-    for source, target in project.force_include.items():
-        if target in above or _first_in(roots, ancestors(target)):
-            yield source, target
 
 
 def _first_in(known: Container[str], paths: Iterable[str]) -> str | None:

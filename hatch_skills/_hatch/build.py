@@ -11,7 +11,6 @@ from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
 
 from hatch_skills._discovery.discover import discover_project
-from hatch_skills._discovery.files import FolderFiles
 from hatch_skills._discovery.plan import ArchivePlan, plan_sdist, plan_wheel, plan_withholding_only
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.results import DiscoveredBundle, Report
@@ -20,7 +19,6 @@ from hatch_skills._hatch.archive import ArchiveError, applying, filtering
 from hatch_skills._hatch.exclusion import SkillFileFilter
 from hatch_skills._hatch.project import project_of_build
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
-from hatch_skills._model.skill import Skill
 from hatch_skills.exceptions import SkillError
 
 _STOPPED = "hatch-skills: the build is stopped"
@@ -135,6 +133,9 @@ class Build:
 
 def _search_index(bundle: DiscoveredBundle) -> bytes | None:
     """Return a bundle's search index, or None if it has only module skills, which are not run."""
+    from hatch_skills._discovery.files import FolderFiles
+    from hatch_skills._model.skill import Skill
+
     skills = [
         Skill(each.frontmatter, FolderFiles.of_skill(each), each.file.display_path)
         for each in sorted(bundle.contents.skills, key=lambda each: each.name)

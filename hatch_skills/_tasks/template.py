@@ -1,7 +1,7 @@
 """The first text of a new skill."""
 
 from hatch_skills._discovery.checks.advice import NEW_DESCRIPTION, NEW_INSTRUCTIONS
-from hatch_skills._discovery.checks.scripts import is_test_module
+from hatch_skills._discovery.checks.python import is_test_module
 from hatch_skills._model.names import SKILL_FILE
 from hatch_skills._model.render import render_skill_file
 

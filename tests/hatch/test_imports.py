@@ -24,11 +24,17 @@ def test_asking_for_requirements_imports_only_the_hook(project, target):
 
 
 @pytest.mark.parametrize("target", ["sdist", "wheel"])
-def test_a_build_does_not_import_the_reader(project, target):
+def test_a_plain_build_imports_neither_the_reader_nor_code_for_rare_cases(project, target):
     modules = modules_after(project, f"build_{target}('dist')")
     assert "hatch_skills._discovery.discover" in modules
-    assert "hatch_skills._runtime" not in modules
-    assert "hatch_skills._agent" not in modules
+    assert not modules & {
+        "hatch_skills._agent",
+        "hatch_skills._discovery.checks.scripts",
+        "hatch_skills._discovery.forced",
+        "hatch_skills._discovery.frontmatter.repair",
+        "hatch_skills._model.skill",
+        "hatch_skills._runtime",
+    }
 
 
 def test_the_public_names_show_before_their_first_use():

@@ -9,7 +9,6 @@ from hatch_skills._discovery.project.config import Dependencies
 from hatch_skills._discovery.results import BundleContents
 from hatch_skills._model.limits import MARKDOWN_BYTES
 from hatch_skills._model.names import parent, with_ancestors
-from hatch_skills._model.skill import POLICY_FILE, allows_model_invocation
 
 
 @dataclass
@@ -27,6 +26,8 @@ class CheckContext:
     @cached_property
     def reachable(self) -> set[str]:
         """The bundle paths of the files and folders that a model can open from any skill."""
+        from hatch_skills._model.skill import POLICY_FILE, allows_model_invocation
+
         paths = [*self.contents.shared_files(), *self.other_paths]
         for skill in self.contents.skills:
             policy = skill.resources.get(POLICY_FILE)

@@ -1,18 +1,24 @@
-"""Parses Python without running it."""
+"""Looks at Python files without running them."""
 
 import ast
+import re
 import sys
 import warnings
 
 from hatch_skills._model.locks import compiling_lock
 
 _FILENAME = "<skill>"
+_TEST_MODULE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
 
 
 class CompileError(Exception):
     def __init__(self, reason: str, line: int) -> None:
         super().__init__(reason)
         self.line = line
+
+
+def is_test_module(name: str) -> bool:
+    return _TEST_MODULE.fullmatch(name) is not None
 
 
 def parse_python(source: bytes) -> ast.Module:

@@ -8,7 +8,12 @@ from typing import Any, NamedTuple
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from hatch_skills._discovery.checks.python import CompileError, needs_newer_python, parse_python
+from hatch_skills._discovery.checks.python import (
+    CompileError,
+    is_test_module,
+    needs_newer_python,
+    parse_python,
+)
 from hatch_skills._discovery.checks.requirements import why_unmet
 from hatch_skills._discovery.compat import tomllib
 from hatch_skills._discovery.project.config import Dependencies
@@ -17,7 +22,6 @@ from hatch_skills._model.text import decode_leniently
 
 _TEMPLATE_FOLDERS = frozenset({"assets", "templates"})
 _SAMPLE_FOLDERS = frozenset({"references", "examples", "evals", "tests"})
-_TEST_MODULE = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
 # PEP 723. The block ends at the comment's last `# ///`, since a string in it may hold that line.
 _INLINE_METADATA = re.compile(r"^# /// script\n((?:#(?: .*)?\n)*)# ///$", re.MULTILINE)
 _OPENING_COMMENT = re.compile(r"^# /// script\n(?:#(?: .*)?\n)*", re.MULTILINE)
@@ -55,10 +59,6 @@ def is_code(path: str) -> bool:
     *folders, name = path.split("/")
     is_template = not _TEMPLATE_FOLDERS.isdisjoint(folders)
     return not is_template and (posixpath.splitext(name)[1] == ".py" or name == "requirements.txt")
-
-
-def is_test_module(name: str) -> bool:
-    return _TEST_MODULE.fullmatch(name) is not None
 
 
 def script_notes(

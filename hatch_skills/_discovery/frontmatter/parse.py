@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from hatch_skills._discovery.frontmatter import repair, yaml_tree
+from hatch_skills._discovery.frontmatter import yaml_tree
 from hatch_skills._discovery.frontmatter.fields import SPEC_KEYS
 from hatch_skills._discovery.frontmatter.yaml_tree import ParsedYaml
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
@@ -31,12 +31,16 @@ def parse(frontmatter: str, filename: str) -> tuple[ParsedYaml, list[Problem]]:
     try:
         tree = yaml_tree.load(frontmatter, filename)
     except yaml.YAMLError:
-        repaired, problems = repair.quote_text_values(frontmatter, filename)
+        from hatch_skills._discovery.frontmatter.repair import quote_text_values
+
+        repaired, problems = quote_text_values(frontmatter, filename)
         tree = _load_or_explain(repaired, filename)
     _require_mapping(tree, repaired, filename)
 
     if "#" in repaired and (line := _description_line(tree)):
-        with_hashes, notes = repair.keep_hash_words(repaired, line, filename)
+        from hatch_skills._discovery.frontmatter.repair import keep_hash_words
+
+        with_hashes, notes = keep_hash_words(repaired, line, filename)
         problems += notes
         if with_hashes != repaired:
             repaired, tree = with_hashes, _load_or_explain(with_hashes, filename)

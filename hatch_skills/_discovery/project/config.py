@@ -18,6 +18,7 @@ from hatch_skills._discovery.project.packages import Package
 from hatch_skills._discovery.results import DiscoveredBundle, FileRules, Folders, SourceFile
 from hatch_skills._discovery.scan.git import is_sdist
 from hatch_skills._discovery.scan.links import LinkResolver
+from hatch_skills._model.names import ancestors, with_ancestors
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
 Dependencies = dict[str, list[Requirement]]
@@ -75,6 +76,16 @@ class Project:
         """Return an absolute path as a path of the project, or None if it lies outside."""
         start = os.path.join(self.root, "")
         return path[len(start) :].replace(os.sep, "/") if path.startswith(start) else None
+
+    def forced_into(self, roots: Iterable[str]) -> dict[str, str]:
+        """Return the entries of `force_include` whose target is above, at or below a wheel path."""
+        tops = set(roots)
+        above = {"", *with_ancestors(tops)}
+        return {
+            source: target
+            for source, target in self.force_include.items()
+            if target in above or not tops.isdisjoint(ancestors(target))
+        }
 
     def forced_from_project(self, bundle: DiscoveredBundle) -> list[SourceFile]:
         """Return the forced files that the hook must bring into the sdist, or keep out of it.
