@@ -72,9 +72,23 @@ def _named_files(
     project, files = file_filter.project, []
     for path in filterfalse(file_filter.allows, in_wheel):
         relative = project.relative_path(path)
-        if relative and project.sdist_takes(SourceFile(path, relative, relative)):
-            files.append(_at(sdist, path, relative))
-    return file_filter.admit(files, in_wheel)
+        # A link would dangle, so the sdist gets its target's content.
+        target = _resolved(project, path)
+        if relative and _sdist_takes(project, path) and _sdist_takes(project, target):
+            files.append(_at(sdist, target, relative))
+    return file_filter.admit(files, [file.path for file in files])
+
+
+def _resolved(project: Project, path: str) -> str:
+    """Resolve the links in a path, but not those that lead to the project's root."""
+    real, real_root = project.real_path(path), project.real_path()
+    is_inside = real.is_relative_to(real_root)
+    return str(project.root / real.relative_to(real_root) if is_inside else real)
+
+
+def _sdist_takes(project: Project, path: str) -> bool:
+    relative = project.relative_path(path)
+    return bool(relative and project.sdist_takes(SourceFile(path, relative, relative)))
 
 
 def _unused_sources(project: Project, in_use: Iterable[str]) -> Iterator[str]:

@@ -187,6 +187,27 @@ def test_a_file_that_ships_because_it_is_named_is_in_the_sdist_too(project, tabl
     assert project.from_sdist().wheel().read_bytes() == wheel.read_bytes()
 
 
+@pytest.mark.parametrize("table", ["force-include", "shared-data"])
+@pytest.mark.parametrize("is_absolute", [False, True], ids=["relative", "absolute"])
+def test_a_named_link_to_a_left_out_file_is_a_file_in_the_sdist(project, table, is_absolute):
+    options = f"exclude = ['notes.txt']\n{WHEEL}{table}.link = 'named'"
+    project.create(PACKAGED | {"a/notes.txt": "Notes"}, options)
+    target = "src/demo/skills/a/notes.txt"
+    project.link("link", str(project.root / target) if is_absolute else target)
+    wheel = project.wheel()
+    assert b"Notes" in members(wheel).values()
+    assert b"Notes" in members(project.wheel("sdist")).values()
+    assert project.from_sdist().wheel().read_bytes() == wheel.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["ignored.txt", ".env", "id_rsa"])
+def test_a_named_link_brings_no_private_file_into_the_sdist(project, name):
+    files = PACKAGED | {f"a/{name}": "PRIVATE", "a/.gitignore": "ignored.txt"}
+    project.create(files, f"{WHEEL}shared-data.link = 'named'")
+    project.link("link", f"src/demo/skills/a/{name}")
+    assert b"PRIVATE" not in members(project.wheel("sdist")).values()
+
+
 def test_a_named_file_that_the_sdist_excludes_is_missed_by_the_build_from_it(project):
     options = (
         f"exclude = ['notes.txt']\n{WHEEL}force-include.'src/demo/skills/a/notes.txt' = 'named'\n"
