@@ -39,7 +39,7 @@ from mutants import mutants_of
 REPOSITORY = Path(__file__).resolve().parents[2]
 GROUPS = tomllib.loads(Path(__file__).with_name("groups.toml").read_text())
 # Imported once, before the forks.
-LIBRARIES = ["hypothesis.strategies", "hatchling.builders.wheel", "frontmatter", "tomlkit", "yaml"]
+LIBRARIES = ["hypothesis.strategies", "hatchling.builders.wheel", "tomlkit", "yaml"]
 FRAMEWORKS = ["agents.testing", "deepagents", "langchain.agents", "pydantic_ai", "langchain_openai"]
 # A broken guard may loop while it reads or writes. This bounds its memory and each of its files.
 MAX_BYTES = 4 << 30

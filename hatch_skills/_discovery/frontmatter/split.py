@@ -3,8 +3,6 @@
 import re
 from typing import NamedTuple
 
-from frontmatter.default_handlers import YAMLHandler
-
 from hatch_skills._discovery.frontmatter.spaces import repair_spaces
 from hatch_skills._discovery.results import SourceFile
 from hatch_skills._discovery.scan.links import RESTORE_LINK, link_as_text
@@ -16,9 +14,8 @@ FRONTMATTER_EXAMPLE = (
     "start the file with this, and say when to use the skill:\n---\ndescription: Use when ...\n---"
 )
 
-# python-frontmatter's own fence also swallows the blank lines that open the body.
+# It ends with its line, so that the body keeps the blank lines that open it.
 _FENCE = re.compile(r"^-{3,}[^\S\n]*$", re.MULTILINE)
-HANDLER = YAMLHandler(fm_boundary=_FENCE)
 
 CONFLICT = re.compile(r"^<{7} .*\n(?:(?!={7}$).*\n)*={7}\n(?:.*\n)*?>{7} ", re.MULTILINE)
 LFS_POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\s+oid sha256:\w{64}\s")
@@ -90,10 +87,10 @@ def split(data: bytes, filename: str) -> tuple[Document, list[Problem]]:
     start = _preamble_end(text)
     preamble, rest = text[:start], text[start:]
     lines_above = preamble.count("\n")
-    if not HANDLER.detect(rest):
+    if not _FENCE.match(rest):
         raise FatalProblemError(_missing_frontmatter(text, filename, lines_above + 1))
     try:
-        frontmatter, body = HANDLER.split(rest)
+        _, frontmatter, body = _FENCE.split(rest, 2)
     except ValueError:
         cause, fix = "the frontmatter is never closed", "end it with a line of just ---"
         raise FatalProblemError(

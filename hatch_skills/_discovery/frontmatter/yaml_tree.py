@@ -5,12 +5,11 @@ last of two equal keys, and hand over aliases that expand to gigabytes.
 """
 
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
 
 import yaml
 
-from hatch_skills._discovery.frontmatter.split import HANDLER
 from hatch_skills._model import limits
 from hatch_skills._model.problems import Code, FatalProblemError
 from hatch_skills._model.render import reads_as_string
@@ -53,14 +52,13 @@ class _Anchored(NamedTuple):
 def load(text: str, filename: str) -> ParsedYaml:
     """Parse YAML. Raises `yaml.YAMLError` on bad syntax and `FatalProblemError` on other faults."""
     try:
-        tree: ParsedYaml = HANDLER.load(text, Loader=partial(_Loader, filename=filename))
+        return _TreeBuilder(text, filename).build()
     except yaml.MarkedYAMLError as error:
         if _is_too_deep(error):
             raise _over_limit(filename, _LEVELS, error.problem_mark) from None
         raise
     except _BAD_ESCAPE as error:
         raise yaml.YAMLError(f"an escape names no character ({error})") from None
-    return tree
 
 
 def is_well_formed(text: str) -> bool:
@@ -89,12 +87,11 @@ def _over_limit(filename: str, limit: str, mark: Any) -> FatalProblemError:
     return FatalProblemError(Code.LIMIT(filename, cause, fix, mark.line + 1))
 
 
-class _Loader:
-    """A loader for `yaml.load` that builds a `ParsedYaml` from the parser's events."""
+class _TreeBuilder:
+    """Builds a `ParsedYaml` from the parser's events."""
 
     def __init__(self, text: str, filename: str) -> None:
-        self._parser = _Parser(text)
-        self._next = self._parser.get_event
+        self._next = _Parser(text).get_event
         self._filename = filename
         self._tree = ParsedYaml(text)
         self._anchors: dict[str, _Anchored] = {}
@@ -106,10 +103,7 @@ class _Loader:
     def _lines(self) -> list[str]:
         return self._tree.text.split("\n")
 
-    def dispose(self) -> None:
-        self._parser.dispose()
-
-    def get_single_data(self) -> ParsedYaml:
+    def build(self) -> ParsedYaml:
         self._next()
         start = self._next()
         if isinstance(start, yaml.DocumentStartEvent):
