@@ -3,8 +3,8 @@
 import os
 import re
 
-from hatch_skills._discovery.checks.modules import assigns_skill, file_imports_reader
 from hatch_skills._discovery.checks.python import is_test_module
+from hatch_skills._discovery.checks.reader_imports import file_imports_reader
 from hatch_skills._discovery.frontmatter.split import declares_description, declares_name
 from hatch_skills._discovery.results import SourceFile
 
@@ -22,6 +22,8 @@ _CATEGORY_PAGES = ("description", "index")
 def written_as_skill(name: str, file: SourceFile) -> bool:
     """Whether a page or a module shows by its own content that it is meant as a skill."""
     if name.endswith(".py") and not name.startswith(PRIVATE_PREFIXES):
+        from hatch_skills._discovery.checks.modules import assigns_skill
+
         return not is_test_module(name) and file_imports_reader(file) and assigns_skill(file)
     # A site's page may have a `name` too, but hardly that of its file.
     return _is_ordinary_page(name) and (

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from hatch_skills._discovery.checks.clashes import with_clashes
 from hatch_skills._discovery.checks.content import check_files, check_skill_file
 from hatch_skills._discovery.checks.context import CheckContext
-from hatch_skills._discovery.checks.modules import imports_reader
 from hatch_skills._discovery.checks.project import (
     check_package,
     check_project,
     why_the_hook_is_off,
 )
+from hatch_skills._discovery.checks.reader_imports import imports_reader
 from hatch_skills._discovery.checks.skill import check_skill
 from hatch_skills._discovery.folder_reader import FolderReader, TopSkillFile
 from hatch_skills._discovery.frontmatter.skill_file import parse_markdown

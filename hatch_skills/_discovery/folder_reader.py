@@ -11,7 +11,6 @@ from enum import Enum, auto
 
 from hatch_skills._discovery.checks.context import with_folders
 from hatch_skills._discovery.checks.links import linked_paths
-from hatch_skills._discovery.checks.modules import assigns_skill, read_module
 from hatch_skills._discovery.checks.python import is_test_module
 from hatch_skills._discovery.classify import (
     PRIVATE_PREFIXES,
@@ -163,6 +162,8 @@ class FolderReader:
         elif suffix.lower() == ".md" and self._is_flat_skill(name, file):
             self.read_flat(file, stem, bundle_path)
         elif suffix == ".py" and self._is_module_skill(name, file):
+            from hatch_skills._discovery.checks.modules import read_module
+
             module, problems = read_module(bundle_path, file, self._requires_python)
             self.contents.modules.append(module)
             self._problems += problems
@@ -186,6 +187,8 @@ class FolderReader:
         return is_skill
 
     def _is_module_skill(self, name: str, file: SourceFile) -> bool:
+        from hatch_skills._discovery.checks.modules import assigns_skill
+
         if self._mode in _MARKED_SKILLS_ONLY:
             return written_as_skill(name, file)
         if self._mode is Mode.UPLOAD or is_test_module(name):

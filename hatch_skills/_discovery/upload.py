@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from hatch_skills._discovery.checks.context import CheckContext
-from hatch_skills._discovery.checks.modules import file_imports_reader
+from hatch_skills._discovery.checks.reader_imports import file_imports_reader
 from hatch_skills._discovery.classify import written_as_skill
 from hatch_skills._discovery.discover import make_report, run_checks
 from hatch_skills._discovery.folder_reader import FolderReader, TopSkillFile

@@ -15,7 +15,6 @@ from hatch_skills._discovery.plan import ArchivePlan
 from hatch_skills._hatch import patches
 from hatch_skills._hatch.audit import audit
 from hatch_skills._hatch.exclusion import SkillFileFilter, other_files, search_mapped_files
-from hatch_skills._hatch.sdist import other_files_of_sdist
 
 
 class ArchiveError(Exception):
@@ -64,6 +63,8 @@ def _other_files(
         search_mapped_files(builder, file_filter)
         others, clashes = other_files(builder, plan, file_filter)
     else:
+        from hatch_skills._hatch.sdist import other_files_of_sdist
+
         others, clashes = other_files_of_sdist(builder, plan, file_filter)
     if clashes:
         raise ArchiveError(*clashes)

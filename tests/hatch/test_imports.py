@@ -27,11 +27,14 @@ def test_asking_for_requirements_imports_only_the_hook(project, target):
 def test_a_plain_build_imports_neither_the_reader_nor_code_for_rare_cases(project, target):
     modules = modules_after(project, f"build_{target}('dist')")
     assert "hatch_skills._discovery.discover" in modules
+    assert ("hatch_skills._hatch.sdist" in modules) == (target == "sdist")
     assert not modules & {
         "hatch_skills._agent",
+        "hatch_skills._discovery.checks.modules",
         "hatch_skills._discovery.checks.scripts",
         "hatch_skills._discovery.forced",
         "hatch_skills._discovery.frontmatter.repair",
+        "hatch_skills._discovery.scan.link_advice",
         "hatch_skills._model.skill",
         "hatch_skills._runtime",
     }

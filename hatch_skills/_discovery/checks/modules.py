@@ -1,48 +1,17 @@
 """Checks a module skill by reading it. The module is never run."""
 
 import ast
-import os
-import re
-from collections.abc import Container, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 
 from hatch_skills._discovery.checks.python import CompileError, needs_newer_python, parse_python
+from hatch_skills._discovery.checks.reader_imports import file_imports_reader
 from hatch_skills._discovery.checks.skill import description_problems, name_problems
 from hatch_skills._discovery.results import ModuleSkill, SourceFile
-from hatch_skills._discovery.scan.junk import is_junk
 from hatch_skills._model import limits
 from hatch_skills._model.names import basename, name_error
 from hatch_skills._model.problems import Code, FatalProblemError, Problem
 
-_READER_IMPORT = re.compile(rb"\b(?:from|import)[ \t]+(?:[\w.]+, *)*hatch_skills\b")
 _OWN_SCOPE = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda | ast.comprehension
-
-
-def imports_reader(folders: Iterable[str], skipped: Container[str] = ()) -> bool:
-    """Whether any Python file in `folders`, outside the `skipped` folders, imports hatch_skills."""
-    for folder in folders:
-        for path in _python_files(folder, skipped):
-            if _READER_IMPORT.search(_start_of(path)):
-                return True
-    return False
-
-
-def _python_files(top: str, skipped: Container[str]) -> Iterator[str]:
-    for folder, below, names in os.walk(top):
-        below[:] = [n for n in below if not is_junk(n) and os.path.join(folder, n) not in skipped]
-        for name in names:
-            if name.endswith(".py") and os.path.isfile(path := os.path.join(folder, name)):
-                yield path
-
-
-def _start_of(path: str) -> bytes:
-    with suppress(OSError), open(path, "rb") as stream:
-        return stream.read(min(os.path.getsize(path), limits.CODE_BYTES))
-    return b""
-
-
-def file_imports_reader(file: SourceFile) -> bool:
-    return _READER_IMPORT.search(file.read(limits.CODE_BYTES)) is not None
 
 
 def assigns_skill(file: SourceFile) -> bool:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from hatch_skills._discovery.checks.modules import imports_reader
+from hatch_skills._discovery.checks.reader_imports import imports_reader
 from hatch_skills._discovery.project.config import Project, table_name
 from hatch_skills._discovery.project.packages import LIBRARY_SKILLS
 from hatch_skills._discovery.results import DiscoveredBundle, Location, SourceFile

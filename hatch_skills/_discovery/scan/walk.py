@@ -23,7 +23,6 @@ from hatch_skills._discovery.scan.junk import (
     is_junk,
     without_leftovers,
 )
-from hatch_skills._discovery.scan.link_advice import link_problem
 from hatch_skills._discovery.scan.links import is_link, link_and_target, link_as_text
 from hatch_skills._discovery.scan.secrets import is_credential, is_dotenv
 from hatch_skills._discovery.scan.submodules import is_unfetched, unfetched_problem
@@ -238,6 +237,8 @@ class Walker:
         return False
 
     def _leave_out_link(self, link: SourceFile, target: str, parent: Directory) -> None:
+        from hatch_skills._discovery.scan.link_advice import link_problem
+
         self._links[link.path] = link_problem(link, target, parent)
         # To git a link is a file, but a pattern of Hatch for a folder covers a link to one.
         as_folder = link._replace(manifest_source=f"{link.manifest_source}/")

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from hatch_skills._discovery.checks.modules import imports_reader
+from hatch_skills._discovery.checks.reader_imports import imports_reader
 from hatch_skills._discovery.project.config import Project
 from hatch_skills._discovery.project.packages import SKILLS
 from hatch_skills._discovery.project.tree import FileTree, is_named_for_skills
